@@ -152,11 +152,22 @@ def _read_record(ours: dict[str, Any]) -> dict[str, Any]:
 
 def described(mention: Mention, kb: KnowledgeBase) -> Mention:
     """With what the KB says of its best candidate. A given mention keeps its label."""
-    (row,) = kb.entities.rows([mention.best])
-    if row == NO_ROW:
-        return mention
-    label = mention.label if mention.given else kb.entities.text("type", row) or ENTITY
-    return replace(mention, label=label, name=kb.entities.text("name", row), url=kb.url(row))
+    return all_described([mention], kb)[0]
+
+
+def all_described(mentions: Sequence[Mention], kb: KnowledgeBase) -> list[Mention]:
+    ids = [*{mention.best for mention in mentions}]
+    rows = {
+        kb_id: row for kb_id, row in zip(ids, kb.entities.rows(ids), strict=True) if row != NO_ROW
+    }
+    types, names = (kb.entities.values(column, [*rows.values()]) for column in ("type", "name"))
+    facts = dict(zip(rows, zip(types, names, kb.urls([*rows.values()]), strict=True), strict=True))
+    return [_with_facts(m, *facts[m.best]) if m.best in facts else m for m in mentions]
+
+
+def _with_facts(mention: Mention, kind: str, name: str, url: str) -> Mention:
+    label = mention.label if mention.given else kind or ENTITY
+    return replace(mention, label=label, name=name, url=url)
 
 
 def scaled(candidates: Candidates, factor: float) -> Candidates:

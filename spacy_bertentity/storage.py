@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import srsly
 from thinc.api import Model
 
 from spacy_bertentity.errors import InputError
@@ -42,9 +43,10 @@ def read_meta(path: Path, version: int) -> dict[str, Any]:
     return check_version(meta, version, path)
 
 
-def load_model(model: Model, data: bytes, source: Path | str) -> None:
+def load_model(model: Model, data: bytes | Path, source: Path | str) -> None:
     try:
-        model.from_bytes(data)
+        # Unlike `Model.from_disk`, this frees the file's bytes before the weights are built.
+        model.from_dict(srsly.msgpack_loads(data.read_bytes() if isinstance(data, Path) else data))
     except ValueError as error:
         raise InputError(f"{source} is damaged or does not fit the config: {error}") from error
 

@@ -71,6 +71,13 @@ def cuda():
     require_cpu()
 
 
+@pytest.fixture
+def indexed(monkeypatch):
+    """A few entities are searched as hundreds of thousands are."""
+    monkeypatch.setattr("spacy_bertentity.kb.cells._MANY", 4)
+    monkeypatch.setattr("spacy_bertentity.linker.table._POPULAR", 2)
+
+
 @pytest.fixture(params=["gated", "paper"])
 def head(request):
     return request.param

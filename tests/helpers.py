@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
+import numpy as np
 import spacy
 from spacy.tokens import DocBin
 from spacy.training import Example
@@ -82,12 +83,17 @@ def read_docs(folder):
     return [doc for shard in shards for doc in DocBin().from_disk(shard).get_docs(vocab)]
 
 
-def python(*arguments, cwd=None):
+def python(*arguments, cwd=None, **variables):
     command = [sys.executable, *map(str, arguments)]
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    environment = os.environ | {"OMP_NUM_THREADS": "1"} | variables
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def unit_vectors(count, seed=0):
+    vectors = np.random.default_rng(seed).normal(size=(count, 64)).astype(np.float32)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def copy_of(nlp):

@@ -3,6 +3,7 @@ import math
 import pytest
 import spacy
 import srsly
+from safetensors.torch import load_file
 from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 from thinc.api import Adam
@@ -10,7 +11,16 @@ from thinc.api import Adam
 from spacy_bertentity import add_entities, remove_entities
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.columns import map_table, write_table
-from tests.helpers import LINKER, copy_of, links, make_examples, make_nlp, overfit, results
+from tests.helpers import (
+    LINKER,
+    SENTENCES,
+    copy_of,
+    links,
+    make_examples,
+    make_nlp,
+    overfit,
+    results,
+)
 from tests.reranker.helpers import RERANKER, add_reranker, given, make_reranker
 
 KETTLE = {"id": "007", "name": "Blue Kettle", "aliases": ["BK-2"], "type": "PRODUCT", "url": "u"}
@@ -177,6 +187,24 @@ def test_training_keeps_added_entities(encoder, head, demo_corpus):
     add_entities(reranker, [KETTLE])
     reranker.get_pipe(RERANKER).initialize(list, kb=str(demo_corpus / "kb"))
     assert [link(reranker, name).kb_id_ for name in ("Blue Kettle", "Amman")] == ["007", "Amman"]
+
+
+def test_a_pipeline_without_cells_opens_whole_and_is_saved_with_them(
+    gated, encoder, tmp_path, request
+):
+    nlp = add_reranker(copy_of(gated), encoder, pipe={"margin": 1.0})
+    nlp.to_disk(tmp_path)
+    for name, version in (f"{LINKER}/linker.json", 2), (f"{RERANKER}/reranker.json", 1):
+        srsly.write_json(tmp_path / name, srsly.read_json(tmp_path / name) | {"format": version})
+    config = tmp_path / "config.cfg"
+    config.write_text(config.read_text().replace("exact = false\n", ""))
+    request.getfixturevalue("indexed")
+    old, (text, ids) = spacy.load(tmp_path), SENTENCES[0]
+    assert links(old(text)) == ids
+    old.to_disk(tmp_path)
+    assert "codes" in load_file(tmp_path / LINKER / "table.safetensors")
+    assert "cell" in map_table(tmp_path / RERANKER / "index/name_vectors.arrow").column_names
+    assert results(spacy.load(tmp_path)(text)) == results(old(text))
 
 
 def test_a_pipeline_of_format_1_opens_whole(gated, encoder, tmp_path):

@@ -50,8 +50,9 @@ class EncoderShim(TransformerShim):
     def encode(self, docs: list[Doc], *, is_train: bool, dropout: float) -> torch.Tensor:
         self.prepare(is_train=is_train, dropout=dropout)
         texts = [*map(spaced_words, docs)]
+        runner = self.runner(self.settings.precision)
         with torch.set_grad_enabled(is_train):
-            return encode_tokens(texts, self.transformer, self.splitter, self.settings)
+            return encode_tokens(texts, runner, self.splitter, self.settings)
 
 
 def spaced_words(doc: Doc) -> list[str]:

@@ -16,7 +16,9 @@ from spacy_transformers.layers.transformer_model import huggingface_from_pretrai
 from thinc.api import Optimizer
 from transformers import AutoModel
 
+from spacy_bertentity.encoding.adam import is_adam, step_adam
 from spacy_bertentity.encoding.pieces import PieceSplitter
+from spacy_bertentity.encoding.precision import Precision, uses_bfloat16, with_cast_weights
 from spacy_bertentity.errors import InputError
 
 logger = logging.getLogger("spacy")
@@ -40,6 +42,7 @@ class TransformerShim(HFShim):
         super().__init__(HFObjects(None, None, None), grad_scaler_config={}, model_cls=model_cls)
         self.source = source
         self.train_embeddings, self.frozen_layers = train_embeddings, frozen_layers
+        self._cast: Any = None
 
     @property
     def transformer(self) -> Any:
@@ -48,6 +51,17 @@ class TransformerShim(HFShim):
     @cached_property
     def splitter(self) -> PieceSplitter:
         return PieceSplitter(self._hfmodel.tokenizer)
+
+    def runner(self, precision: Precision) -> Any:
+        """The model to call under `autocast(precision)`."""
+        if self._model.training or not uses_bfloat16(precision, self._model.device):
+            return self._model
+        if self._cast is None:
+            cast = with_cast_weights(self._model)
+            if cast.device.type == "cpu" and cast._supports_sdpa:
+                cast.set_attn_implementation("eager")  # the fused kernel is slow in bfloat16
+            self._cast = cast
+        return self._cast
 
     def load_pretrained(self, window: int, **config: Any) -> None:
         """Load the model, unless it is there already, and check that it takes `window` pieces."""
@@ -81,26 +95,45 @@ class TransformerShim(HFShim):
                 module.p = dropout
 
     def _set_mode(self, is_train: bool) -> None:
+        self._cast = None
         self._model.train(is_train)
         if self.device.type == "cpu" and self._model._supports_sdpa:
             # On a CPU, fused attention is the faster forwards and much the slower backwards.
             self._model.set_attn_implementation("eager" if is_train else "sdpa")
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        super().finish_update(optimizer)
+        learnt = {
+            (self.id, name): weights
+            for name, weights in self._model.named_parameters()
+            if weights.grad is not None
+        }
+        if learnt:
+            self._cast = None
+        # On other devices, Thinc's arrays and torch's tensors share no memory.
+        if is_adam(optimizer) and self.device.type in ("cpu", "cuda"):
+            step_adam(optimizer, learnt)
+        else:
+            super().finish_update(optimizer)
         # With zeros in place of no gradient, momentum would move a frozen encoder.
         self._model.zero_grad(set_to_none=True)
 
+    def to_device(self, device_type: str, device_id: int) -> None:
+        self._cast = None
+        super().to_device(device_type, device_id)
+
     def from_bytes(self, bytes_data: bytes) -> "TransformerShim":
-        # `HFShim` hands weights to `torch.load` unless they look like safetensors.
-        state = srsly.msgpack_loads(bytes_data)["state"]
-        if state and (state[8:9] != b"{" or state.startswith(b"PK")):
-            raise InputError("The encoder's weights are not in the safetensors format.")
+        _require_safetensors(srsly.msgpack_loads(bytes_data)["state"])
         super().from_bytes(bytes_data)
         self.__dict__.pop("splitter", None)
         if self._model is not None:
             self._set_mode(is_train=False)
         return self
+
+
+def _require_safetensors(state: bytes) -> None:
+    """`HFShim` hands any other weights to `torch.load`."""
+    if state and (state[8:9] != b"{" or state.startswith(b"PK")):
+        raise InputError("The encoder's weights are not in the safetensors format.")
 
 
 @contextmanager

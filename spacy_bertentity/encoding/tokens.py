@@ -39,7 +39,7 @@ def encode_tokens(
             tokens = np.concatenate([owners[w.keep_start : w.keep_end] for w in batch])
             sums.index_add_(0, torch.from_numpy(tokens).to(device), states[kept].float())
     counts = torch.from_numpy(np.bincount(owners, minlength=n_tokens)).to(device)
-    return sums / counts.clamp(min=1)[:, None]
+    return sums.div_(counts.clamp(min=1)[:, None])
 
 
 def _lay_out(

@@ -46,3 +46,14 @@ def batch_by_size(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
         count = max(1, budget // sizes[ordered[done]])
         yield ordered[done : done + count]
         done += count
+
+
+def runs_of(sizes: Sequence[int], budget: int) -> Iterator[slice]:
+    """Consecutive places that hold at most `budget` together, or else one larger place alone."""
+    start = held = 0
+    for place, size in enumerate(sizes):
+        if held and held + size > budget:
+            yield slice(start, place)
+            start, held = place, 0
+        held += size
+    yield slice(start, len(sizes))

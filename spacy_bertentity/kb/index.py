@@ -67,7 +67,7 @@ class SearchIndex:
             Postings.build(with_pairs(words[:_OPENING_WORDS]) for words in descriptions),
             texts,
             VectorTable.build(names, embed),
-            VectorTable.build([[_summary(kb, row)] for row in range(len(names))], embed),
+            VectorTable.build([[summary_of(kb, row)] for row in range(len(names))], embed),
             Traits(pa.table(traits)),
         )
 
@@ -115,7 +115,7 @@ def _citations(kb: KnowledgeBase, names: Sequence[Sequence[str]], texts: Posting
             yield texts.least_frequency(pairs_of(words) if len(words) > 1 else words, world)
 
 
-def _summary(kb: KnowledgeBase, row: int) -> str:
+def summary_of(kb: KnowledgeBase, row: int) -> str:
     return kb.entities[row].text[:_SUMMARY_CHARACTERS]
 
 

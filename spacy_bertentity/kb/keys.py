@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Keys = NDArray[np.uint64]
 
 _BASE = 0x9E3779B97F4A7C15
+_LOW_64_BITS = 2**64 - 1
 _BASE_INVERSE = pow(_BASE, -1, 2**64)
 _LEGAL_FORM = r"(?:,?\s+(?:inc|corp|corporation|(?:& )?co|ltd|llc|plc|gmbh|ag)\.?)"
 _TRIMMINGS = re.compile(rf"^the\s+(?=\S)|(?<=\S){_LEGAL_FORM}?(?:['’]s)?$", re.I)
@@ -18,6 +19,7 @@ _QUALIFIER = re.compile(r"(?<=\S) \([^()]*\)$")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _DOTS_AND_DASHES = str.maketrans("", "", ".,-‐–—")
 _TEXTS_AT_ONCE = 100_000
+_FEW_TEXTS, _FEW_CHARACTERS = 32, 160  # for which a loop is quicker than setting up arrays
 
 
 @lru_cache(maxsize=2**16)
@@ -59,6 +61,8 @@ def loose_keys(texts: Iterable[str]) -> Keys:
 
 
 def keys_of(texts: Sequence[str]) -> Keys:
+    if len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= _FEW_CHARACTERS:
+        return np.array([*map(_key, texts)], np.uint64)
     keys = np.empty(len(texts), np.uint64)
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         part = slice(start, start + _TEXTS_AT_ONCE)
@@ -84,6 +88,13 @@ class RunKeys:
     def of_length(self, length: int) -> Keys:
         """The keys of `texts[i : i + length]` for each `i` where that many are left."""
         return (self._sums[length:] - self._sums[:-length]) * self._shifts[:-length]
+
+
+def _key(text: str) -> int:
+    key = 0
+    for char in reversed(text):
+        key = (key * _BASE + ord(char)) & _LOW_64_BITS
+    return key
 
 
 def _powers(base: int, count: int) -> Keys:

@@ -85,7 +85,13 @@ class KnowledgeBase:
 
     def url(self, row: int) -> str:
         """Empty if there is none. A wiki's entity has its page's, or Wikidata's."""
-        kb_id, name, url = (self.entities.text(column, row) for column in ("id", "name", "url"))
+        return self.urls([row])[0]
+
+    def urls(self, rows: Sequence[int]) -> list[str]:
+        columns = (self.entities.values(column, rows) for column in ("id", "name", "url"))
+        return list(map(self._url, rows, *columns))
+
+    def _url(self, row: int, kb_id: str, name: str, url: str) -> str:
         if url or not self.base_url or self.is_added(row):
             return url
         if name != kb_id and _WIKIDATA_ID.fullmatch(kb_id):

@@ -6,14 +6,13 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from spacy_bertentity.kb.changes import Change
 from spacy_bertentity.kb.columns import numbers
+from spacy_bertentity.kb.signals import Rows
 
-Rows = NDArray[np.int32]
-
-_NONE: Rows = np.zeros(0, np.int32)
+NO_ROWS: Rows = np.zeros(0, np.int32)
 _MOST_ADDED = 1 / 8
 
 
@@ -22,12 +21,12 @@ class Layered(ABC):
 
     def __init__(self, table: pa.Table) -> None:
         self.table = table
-        self._stale = _NONE
+        self._stale = NO_ROWS
         self._added: Self | None = None
 
     def layers(self) -> list[tuple[Self, Rows]]:
         """The oldest first, each with the entities that it no longer speaks for."""
-        return [(self, self._stale), *([(self._added, _NONE)] if self._added else [])]
+        return [(self, self._stale), *([(self._added, NO_ROWS)] if self._added else [])]
 
     def edited(self, change: Change, new: Self | None) -> Self:
         """`new` is about the change's written entities, numbered from 0."""

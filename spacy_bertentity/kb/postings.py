@@ -8,9 +8,13 @@ from numpy.typing import NDArray
 
 from spacy_bertentity.kb.columns import numbers, whole_column
 from spacy_bertentity.kb.keys import Keys
-from spacy_bertentity.kb.layers import Layered, places_among
+from spacy_bertentity.kb.layers import NO_ROWS, Layered, places_among
+from spacy_bertentity.kb.signals import Rows, Scores, Signal, find_sorted, reads_all
+from spacy_bertentity.kb.term_sums import Term, TermSums, joined
 
 _K1, _B = 1.2, 0.75
+_BUDGET = 16_384
+_NOMINEES_EACH = 4  # for each entity wanted, as the common terms may yet reorder them
 
 
 class Postings(Layered):
@@ -55,44 +59,64 @@ class Postings(Layered):
         }
         return cls(pa.table(columns))
 
-    def scores(self, query: Keys, among: range) -> NDArray[np.float32]:
+    def scores(self, query: Keys, among: range) -> Scores:
         """Each entity's BM25 score, as a share of the most that the query could give."""
-        query = np.unique(query)
-        layers = [(layer, dict(layer._find(query, among)), stale) for layer, stale in self.layers()]
-        frequencies = np.zeros(len(query))
-        for layer, found, stale in layers:
-            frequencies[list(found)] += [_n_live(layer._rows[at], stale) for at in found.values()]
-        rarities = _rarity(np.maximum(frequencies, 1), len(among)).astype(np.float32)
         scores = np.zeros(len(among), np.float32)
-        for layer, found, stale in layers:
-            for term, part in found.items():
-                scores[layer._rows[part] - among.start] += rarities[term] * layer._weights[part]
-            scores[places_among(stale, among)] = 0
-        return scores / (rarities.sum() or np.float32(1))
+        for terms, stale in self._terms_of(query, among):
+            rows, gains = joined(terms)
+            sums = np.bincount(rows - among.start, gains, len(among))
+            sums[places_among(stale, among)] = 0
+            scores += sums
+        return scores
+
+    def search(self, query: Keys, among: range, count: int, budget: float = _BUDGET) -> Signal:
+        """The `count` best. Among many entities, about `budget` postings are read to find them."""
+        if reads_all(len(among)):
+            return Signal.of_all(self.scores(query, among), among, count)
+        layers = [
+            (TermSums(terms, budget, stale), stale) for terms, stale in self._terms_of(query, among)
+        ]
+        nominees = [sums.nominees(_NOMINEES_EACH * count) for sums, _ in layers] or [NO_ROWS]
+        return Signal.of_layers(nominees, [(sums.at, stale) for sums, stale in layers], count)
 
     def least_frequency(self, query: Keys, among: range) -> int:
         """How many entities have the query's rarest term."""
         counts = [found.stop - found.start for _, found in self._find(query, among)]
         return min(counts) if len(counts) == len(query) > 0 else 0
 
+    def _terms_of(self, query: Keys, among: range) -> Iterator[tuple[list[Term], Rows]]:
+        """The postings of each layer that has any, with its stale entities."""
+        query = np.unique(query)
+        layers = [(layer, dict(layer._find(query, among)), stale) for layer, stale in self.layers()]
+        frequencies = np.zeros(len(query))
+        for layer, found, stale in layers:
+            for place, at in list(found.items()):
+                frequencies[place] += (n_live := _n_live(layer._rows[at], stale))
+                if not n_live:
+                    del found[place]
+        rarities = _rarity(np.maximum(frequencies, 1), len(among))
+        worths = (rarities / (rarities.sum() or 1)).tolist()
+        for layer, found, stale in layers:
+            rows, weights = layer._rows, layer._weights
+            if found:
+                yield [Term(rows[at], weights[at], worths[i]) for i, at in found.items()], stale
+
     def _find(self, query: Keys, among: range) -> Iterator[tuple[int, slice]]:
         """The place in the query of each term that any entity has, with its postings."""
-        starts, ends = self._terms.searchsorted(query), self._terms.searchsorted(query, "right")
+        if not len(self._terms):
+            return
+        terms, is_known = find_sorted(self._terms, query)
+        places, terms = np.flatnonzero(is_known).tolist(), terms[is_known]
+        starts, ends = self._edges[terms], self._edges[terms + 1]
+        is_inside = (among.start <= self._rows[starts]) & (self._rows[ends - 1] < among.stop)
         bounds = np.array([among.start, among.stop], np.int32)
-        for place in np.flatnonzero(ends > starts).tolist():
-            term = starts[place]
-            start, end = self._edges[term : term + 2].tolist()
-            first, after = self._rows[start:end].searchsorted(bounds).tolist()
-            if first < after:
-                yield place, slice(start + first, start + after)
-
-
-def best_of(scores: NDArray[np.float32], count: int) -> NDArray[np.int64]:
-    """The places of the highest positive scores, in no order."""
-    places = np.flatnonzero(scores > 0)
-    if len(places) <= count:
-        return places
-    return places[np.argpartition(-scores[places], count)[:count]]
+        for place, start, end, whole in zip(
+            places, starts.tolist(), ends.tolist(), is_inside.tolist(), strict=True
+        ):
+            if not whole:
+                start, end = (start + self._rows[start:end].searchsorted(bounds)).tolist()
+            if start < end:
+                yield place, slice(start, end)
 
 
 def _weigh(entities: Iterable[Keys]) -> tuple[Keys, NDArray[np.int32], NDArray[np.float16]]:
@@ -115,7 +139,7 @@ def _count(terms: Keys) -> tuple[Keys, NDArray[np.int32]]:
 
 
 def _n_live(rows: NDArray[np.int32], stale: NDArray[np.int32]) -> int:
-    return len(rows) - int(np.isin(rows, stale).sum()) if len(stale) else len(rows)
+    return len(rows) - int(find_sorted(rows, stale)[1].sum()) if len(stale) else len(rows)
 
 
 def _rarity(frequencies: NDArray[np.float64], total: int) -> NDArray[np.float64]:

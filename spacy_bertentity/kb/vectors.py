@@ -1,44 +1,56 @@
 """Unit vectors for texts about entities, any number an entity, read in place."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+import torch
 from tqdm import trange
 
+from spacy_bertentity.kb.cells import Cells, is_many
 from spacy_bertentity.kb.columns import numbers, whole_column
 from spacy_bertentity.kb.layers import Layered, places_among
+from spacy_bertentity.kb.quantised import Floats, Quantised
+from spacy_bertentity.kb.signals import Rows, Scores, Signal, best_of, reads_all
 
-Embed = Callable[[Sequence[str]], NDArray[np.float32]]
+Embed = Callable[[Sequence[str]], Floats]
 
 _VECTORS_AT_ONCE = 8192
-_STEPS = 127
+_REACH = 4096
+_NOMINEES_EACH = 2  # for each entity wanted, as one entity may have several of the nearest vectors
+_CENTRES = b"centres"
 
 
 class VectorTable(Layered):
-    """Vectors are stored in 8 bits a dimension, each with its own scale, sorted by entity."""
+    """Vectors are stored in 8 bits a dimension, sorted by entity. Many are grouped in cells."""
 
     def __init__(self, table: pa.Table) -> None:
         super().__init__(table)
-        self._entities, self._scales = numbers(table, "entity"), numbers(table, "scale")
-        vectors = whole_column(table, "vector")
-        self._vectors = vectors.values.to_numpy().reshape(-1, vectors.type.list_size)
+        self._entities, vectors = numbers(table, "entity"), whole_column(table, "vector")
+        codes = vectors.values.to_numpy().reshape(-1, vectors.type.list_size)
+        self._vectors = Quantised(codes, numbers(table, "scale"))
+        self._cells: Cells | None = None
+        if "cell" in table.column_names:
+            centres = np.frombuffer(b64decode(table.schema.metadata[_CENTRES]), "<f4")
+            homes = numbers(table, "cell")
+            self._cells = Cells(
+                self._vectors, torch.tensor(centres).view(-1, codes.shape[1]), homes
+            )
 
     @classmethod
     def build(cls, texts: Sequence[Sequence[str]], embed: Embed) -> "VectorTable":
         """From the texts of each entity, of which it has at least one."""
         flat = [text for own in texts for text in own]
-        parts, scales = [], []
-        for start in trange(0, len(flat), _VECTORS_AT_ONCE, desc="Indexing", disable=None, delay=2):
-            vectors = embed(flat[start : start + _VECTORS_AT_ONCE])
-            scales.append(np.abs(vectors).max(1).clip(1e-9) / _STEPS)
-            parts.append(np.rint(vectors / scales[-1][:, None]).astype(np.int8))
-        stored = np.concatenate(parts)
+        starts = trange(0, len(flat), _VECTORS_AT_ONCE, desc="Indexing", disable=None, delay=2)
+        codes, scales = Quantised.in_blocks(
+            embed(flat[at : at + _VECTORS_AT_ONCE]) for at in starts
+        )
         columns = {
             "entity": np.repeat(np.arange(len(texts), dtype=np.int32), [*map(len, texts)]),
-            "scale": np.concatenate(scales),
-            "vector": pa.FixedSizeListArray.from_arrays(stored.ravel(), stored.shape[1]),
+            "scale": scales,
+            "vector": pa.FixedSizeListArray.from_arrays(codes.ravel(), codes.shape[1]),
         }
         return cls(pa.table(columns))
 
@@ -47,9 +59,18 @@ class VectorTable(Layered):
         return cls(records.combine_chunks())
 
     def _records(self) -> pa.Table:
-        return self.table
+        return self.table.select(["entity", "scale", "vector"]).replace_schema_metadata()
 
-    def cosines(self, queries: NDArray[np.float32], among: range) -> NDArray[np.float32]:
+    def whole(self) -> pa.Table:
+        merged = VectorTable(super().whole()) if len(self._stale) else self
+        if not is_many(len(merged.table)):
+            return merged._records()
+        grouped = merged._grouped()
+        centres = b64encode(grouped.centres.numpy().astype("<f4").tobytes())
+        table = merged._records().append_column("cell", pa.array(grouped.homes))
+        return table.replace_schema_metadata({_CENTRES: centres})
+
+    def cosines(self, queries: Floats, among: range) -> Scores:
         """For each query and entity, the cosine with the nearest of its vectors, or 0 if none."""
         result = np.zeros((len(queries), len(among)), np.float32)
         for layer, stale in self.layers():
@@ -58,14 +79,52 @@ class VectorTable(Layered):
             result[:, places_among(stale, among)] = 0
         return result
 
-    def _blocks(
-        self, queries: NDArray[np.float32], among: range
-    ) -> Iterator[tuple[NDArray[np.int32], NDArray[np.float32]]]:
-        start, end = self._entities.searchsorted(np.array([among.start, among.stop], np.int32))
+    def search(self, queries: Floats, among: range, count: int) -> list[Signal]:
+        """For each query, the `count` entities with the highest positive cosines."""
+        start, end = self._places(among)
+        if reads_all(min(len(among), end - start)):
+            return [Signal.of_all(own, among, count) for own in self.cosines(queries, among)]
+        gone = (
+            np.flatnonzero(np.isin(self._entities[start:end], self._stale))
+            if len(self._stale)
+            else ()
+        )
+        near = (
+            self._grouped().part(start, end, gone).nearest(queries, _NOMINEES_EACH * count, _REACH)
+        )
+        added = list(self._added._blocks(queries, among)) if self._added else []
+        signals = []
+        for place, query in enumerate(queries):
+            nominees = [self._entities[start + near[place]]]
+            nominees += [entities[best_of(cosines[place], count)] for entities, cosines in added]
+            layers = [(partial(layer._cosines_at, query), stale) for layer, stale in self.layers()]
+            signals.append(Signal.of_layers(nominees, layers, count))
+        return signals
+
+    def _grouped(self) -> Cells:
+        self._cells = self._cells or Cells.build(self._vectors)
+        return self._cells
+
+    def _places(self, among: range) -> list[int]:
+        return self._entities.searchsorted(np.array([among.start, among.stop], np.int32)).tolist()
+
+    def _cosines_at(self, query: Floats, rows: Rows) -> Scores:
+        starts = self._entities.searchsorted(rows)
+        counts = self._entities.searchsorted(rows, "right") - starts
+        firsts = counts.cumsum() - counts
+        own = self._vectors.take(np.repeat(starts - firsts, counts) + np.arange(counts.sum()))
+        cosines = np.zeros(len(rows), np.float32)
+        cosines[counts > 0] = np.maximum.reduceat(own.products(query), firsts[counts > 0])
+        return cosines
+
+    def _blocks(self, queries: Floats, among: range) -> Iterator[tuple[Rows, Scores]]:
+        start, end = self._places(among)
         while start < end:
             last = self._entities[min(start + _VECTORS_AT_ONCE, end) - 1]
-            block = slice(start, self._entities.searchsorted(last, "right"))
+            block = slice(start, int(self._entities.searchsorted(last, "right")))
             entities, firsts = np.unique(self._entities[block], return_index=True)
-            cosines = queries @ self._vectors[block].astype(np.float32).T * self._scales[block]
-            yield entities, np.maximum.reduceat(cosines, firsts, axis=1)
+            codes, scales = self._vectors.take(block)
+            cosines = (torch.tensor(queries) @ torch.tensor(codes).float().T).numpy() * scales
+            is_single = len(entities) == len(codes)
+            yield entities, cosines if is_single else np.maximum.reduceat(cosines, firsts, axis=1)
             start = block.stop

@@ -15,7 +15,6 @@ from thinc.api import xp2torch
 
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.aliases import DECLARED, Senses
-from spacy_bertentity.kb.postings import best_of
 from spacy_bertentity.kb.vectors import Embed, VectorTable
 from spacy_bertentity.linker.decoding import Detection
 from spacy_bertentity.linker.inference import Ranking
@@ -80,15 +79,13 @@ class NameMatcher:
         added = self.kb.aliases.declared
         among, rankings = range(added[0], added[-1] + 1), {}
         for part in minibatch(texts, _TEXTS_AT_ONCE):
-            for text, cosines in zip(
-                part, self.vectors.cosines(self.embed(part), among), strict=True
+            for text, signal in zip(
+                part, self.vectors.search(self.embed(part), among, k), strict=True
             ):
-                places = np.sort(best_of(cosines, k))
-                weights = np.exp((cosines[places].astype(float) - _NIL_COSINE) / _TEMPERATURE)
+                rows = np.sort(signal.best)
+                weights = np.exp((signal.at(rows).astype(float) - _NIL_COSINE) / _TEMPERATURE)
                 scores = _SIMILAR * weights / (1 + weights.sum())
-                rankings[text] = list(
-                    zip((places + among.start).tolist(), scores.tolist(), strict=True)
-                )
+                rankings[text] = list(zip(rows.tolist(), scores.tolist(), strict=True))
         return rankings
 
 

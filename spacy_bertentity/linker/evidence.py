@@ -37,17 +37,30 @@ class EvidenceCollector:
     def add(self, passage: Passage, texts: Sequence[str], names: LongerNames) -> None:
         if not self._enabled:
             return
-        texts = [_usual_spelling(passage, text) for text in texts]
-        for text, (exact, loose) in zip(texts, _senses(passage, texts), strict=True):
-            longer = names.containing(text)
-            parts = [_UNKNOWN] * 2 if _is_known(loose) else _known_parts(passage, text)
-            for entity in _shortlist([exact, loose, *parts], longer, self._n_rows):
-                features = _alias_features(exact, entity) + _alias_features(loose, entity)
-                features += _longer_name_features(longer, entity)
-                features += [x for part in parts for x in _alias_features(part, entity)[:2]]
-                self._pairs.append(features)
-                self._cells.append((len(self._queries), entity))
-            self._queries.append(_query_features(text, exact, loose, longer))
+        spellings = {text: _usual_spelling(passage, text) for text in dict.fromkeys(texts)}
+        senses = _senses(passage, list(spellings.values()))
+        findings = {
+            text: self._findings(passage, usual, *own, names.containing(usual))
+            for (text, usual), own in zip(spellings.items(), senses, strict=True)
+        }
+        for query, pairs in map(findings.__getitem__, texts):
+            self._cells += [(len(self._queries), entity) for entity in pairs]
+            self._pairs += pairs.values()
+            self._queries.append(query)
+
+    def _findings(
+        self, passage: Passage, text: str, exact: Senses, loose: Senses, longer: list[LongerName]
+    ) -> tuple[list[float], dict[int, list[float]]]:
+        """The features of a query, and those of its pair with each listed entity."""
+        parts = [_UNKNOWN] * 2 if _is_known(loose) else _known_parts(passage, text)
+        pairs = {}
+        for entity in _shortlist([exact, loose, *parts], longer, self._n_rows):
+            features = _alias_features(exact, entity) + _alias_features(loose, entity)
+            features += _longer_name_features(longer, entity)
+            pairs[entity] = features + [
+                x for part in parts for x in _alias_features(part, entity)[:2]
+            ]
+        return _query_features(text, exact, loose, longer), pairs
 
     def evidence(self, device: torch.device) -> Evidence:
         cells = torch.tensor(self._cells, dtype=torch.long, device=device).reshape(-1, 2)

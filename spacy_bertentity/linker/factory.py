@@ -18,6 +18,7 @@ DEFAULT_CONFIG = {
     "nil_threshold": None,
     "n_candidates": 8,
     "spans_key": "links",
+    "exact": False,
     "scorer": {"@scorers": "spacy_bertentity.link_scorer.v1"},
 }
 
@@ -38,6 +39,7 @@ def make_linker(
     n_candidates: int,
     scorer: Callable | None,
     spans_key: str = "links",
+    exact: bool = False,
 ) -> Any:
     from spacy_bertentity.linker.pipe import BertEntityLinker
 
@@ -50,5 +52,6 @@ def make_linker(
         nil_threshold=nil_threshold,
         n_candidates=n_candidates,
         spans_key=spans_key,
+        exact=exact,
         scorer=scorer,
     )

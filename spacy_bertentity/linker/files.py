@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import srsly
+import torch
 from thinc.api import get_torch_default_device
 
 from spacy_bertentity.errors import InputError
@@ -19,7 +20,7 @@ from spacy_bertentity.storage import check_version, load_model, read_meta, repla
 if TYPE_CHECKING:
     from spacy_bertentity.linker.pipe import BertEntityLinker
 
-FORMAT = 2
+FORMAT = 3
 
 
 def to_disk(linker: "BertEntityLinker", path: Path, exclude: Iterable[str]) -> None:
@@ -43,10 +44,10 @@ def from_disk(linker: "BertEntityLinker", path: Path, exclude: Iterable[str]) ->
     if "vocab" not in exclude:
         linker.vocab.from_disk(path / "vocab")
     if meta["has_entities"]:
-        table = EntityTable.from_disk(path / "table.safetensors", get_torch_default_device())
+        table = EntityTable.from_disk(path / "table.safetensors", *_table_settings(linker))
         _set_entities(linker, KnowledgeBase.from_disk(path / "kb"), table, path)
     linker.names = VectorTable(map_table(path / "names.arrow")) if meta.get("has_names") else None
-    _set_weights(linker, meta, (path / "model").read_bytes(), path / "model")
+    _set_weights(linker, meta, path / "model", path / "model")
 
 
 def to_bytes(linker: "BertEntityLinker", exclude: Iterable[str]) -> bytes:
@@ -66,7 +67,7 @@ def from_bytes(linker: "BertEntityLinker", data: bytes, exclude: Iterable[str]) 
     if "vocab" in message and "vocab" not in exclude:
         linker.vocab.from_bytes(message["vocab"])
     if message["has_entities"]:
-        table = EntityTable.from_bytes(message["table"], get_torch_default_device())
+        table = EntityTable.from_bytes(message["table"], *_table_settings(linker))
         _set_entities(linker, KnowledgeBase.from_dict(message["kb"]), table, source)
     linker.names = VectorTable(table_from_bytes(message["names"])) if "names" in message else None
     _set_weights(linker, message, message["model"], source)
@@ -82,6 +83,10 @@ def _meta(linker: "BertEntityLinker") -> dict[str, Any]:
     }
 
 
+def _table_settings(linker: "BertEntityLinker") -> tuple[torch.device, bool]:
+    return get_torch_default_device(), linker.shim.settings.cosine
+
+
 def _set_entities(
     linker: "BertEntityLinker", kb: KnowledgeBase, table: EntityTable, source: Path | str
 ) -> None:
@@ -93,7 +98,7 @@ def _set_entities(
 
 
 def _set_weights(
-    linker: "BertEntityLinker", meta: dict[str, Any], model: bytes, source: Path | str
+    linker: "BertEntityLinker", meta: dict[str, Any], model: bytes | Path, source: Path | str
 ) -> None:
     linker.tuned = Thresholds(**meta["thresholds"])
     linker.is_trained = meta.get("is_trained", meta["has_entities"])  # version 1 did not say

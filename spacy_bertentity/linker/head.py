@@ -77,7 +77,7 @@ class Head(nn.Module):
         query, entity = evidence.pair_query, evidence.pair_entity
         bonus = vectors.new_zeros(len(query))
         if self.priors is not None:
-            likeness = cosine_similarity(vectors[query], self.table.rows[entity]).detach()
+            likeness = cosine_similarity(vectors[query], self.table.read(entity)).detach()
             prior, bonus = self.priors(vectors, evidence, likeness, self.frequency[entity])
             bias = bias + prior
         return Terms(queries, bias, query, entity, bonus)
@@ -99,22 +99,24 @@ class Head(nn.Module):
         return vectors @ self.nil_row
 
     @torch.no_grad()
-    def top(self, terms: Terms, k: int, popularity: float = 0.0) -> tuple[Tensor, Tensor]:
+    def top(
+        self, terms: Terms, k: int, popularity: float = 0.0, hasty: Sequence[bool] = ()
+    ) -> tuple[Tensor, Tensor]:
         """Each query's `k` highest logits over the whole table, and their entities.
 
         Editors seldom link well-known entities and the reader caps their fragments, so training
         sees fewer of them than text has. `popularity` makes up for that.
         """
-        entity_bias = torch.zeros_like(self.frequency) if self.removed else None
-        if self.priors is not None:
-            entity_bias = self.priors.frequency_weight * self.frequency
-            entity_bias += popularity * (self.frequency - self.usual_frequency)
-        if entity_bias is not None:
-            entity_bias[self.removed] = -torch.inf
-        logits, entities = self.table.search(terms.queries, k, entity_bias)
-        if entity_bias is not None and len(terms.pair_query):
+        if self.priors is None:
+            entity_bias, query_bias = torch.zeros_like(self.frequency), terms.query_bias
+        else:
+            entity_bias = (self.priors.frequency_weight + popularity) * self.frequency
+            query_bias = terms.query_bias - popularity * self.usual_frequency
+        entity_bias[self.removed] = -torch.inf
+        logits, entities = self.table.search(terms.queries, k, entity_bias, hasty)
+        if len(terms.pair_query):
             logits, entities = self._with_pairs(terms, logits, entities, entity_bias)
-        return logits + terms.query_bias[:, None], entities
+        return logits + query_bias[:, None], entities
 
     def _with_pairs(
         self, terms: Terms, logits: Tensor, entities: Tensor, entity_bias: Tensor
@@ -124,7 +126,7 @@ class Head(nn.Module):
         slot = torch.arange(len(query), device=query.device) - torch.searchsorted(query, query)
         pair_logits = logits.new_full((len(logits), int(slot.max()) + 1), -torch.inf)
         pair_entities = torch.full_like(pair_logits, -1, dtype=torch.long)
-        products = (terms.queries[query] * self.table.rows[entity]).sum(1)
+        products = (terms.queries[query] * self.table.read(entity)).sum(1)
         pair_logits[query, slot] = products + entity_bias[entity] + terms.pair_bonus
         pair_entities[query, slot] = entity
         repeated = (entities[:, :, None] == pair_entities[:, None, :]).any(2)

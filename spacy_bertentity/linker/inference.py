@@ -1,6 +1,6 @@
 """Detecting a batch's mentions and ranking entities for them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import islice
 
 import torch
@@ -12,6 +12,7 @@ from spacy_bertentity.linker.longer_names import LongerNames
 from spacy_bertentity.linker.passage import Passage, Range
 
 Ranking = list[tuple[int, float]]  # entities and their probabilities, best first
+Place = tuple[int, Range]  # a passage's number in its batch, and words of it
 
 # A longer name whose best entity is less likely than this counts as linking to nothing.
 _SURE_NAME = 0.3
@@ -32,11 +33,13 @@ def detect(batch: Batch) -> list[list[Detection]]:
 
 
 @torch.no_grad()
-def rank(batch: Batch, mentions: Sequence[Sequence[Range]], k: int) -> list[list[Ranking]]:
+def rank(
+    batch: Batch, mentions: Sequence[Sequence[Range]], k: int, detected: Container[Place] = ()
+) -> list[list[Ranking]]:
     """Rank all mentions, then rank again those that are short for another in their passage."""
     if not len(batch.head.table):
         return [[[] for _ in ranges] for ranges in mentions]
-    rankings = _rank(batch, mentions, [LongerNames()] * len(mentions), k)
+    rankings = _rank(batch, mentions, [LongerNames()] * len(mentions), k, detected)
     if not batch.head.settings.priors:
         return rankings
     names = list(map(_longer_names, batch.passages, mentions, rankings))
@@ -44,7 +47,7 @@ def rank(batch: Batch, mentions: Sequence[Sequence[Range]], k: int) -> list[list
         {i: words for i, words in enumerate(ranges) if longer.containing(passage.surface(*words))}
         for passage, ranges, longer in zip(batch.passages, mentions, names, strict=True)
     ]
-    again = _rank(batch, [list(in_passage.values()) for in_passage in short], names, k)
+    again = _rank(batch, [list(in_passage.values()) for in_passage in short], names, k, detected)
     for first, positions, second in zip(rankings, short, again, strict=True):
         for position, ranking in zip(positions, second, strict=True):
             first[position] = ranking
@@ -52,12 +55,18 @@ def rank(batch: Batch, mentions: Sequence[Sequence[Range]], k: int) -> list[list
 
 
 def _rank(
-    batch: Batch, mentions: Sequence[Sequence[Range]], names: Sequence[LongerNames], k: int
+    batch: Batch,
+    mentions: Sequence[Sequence[Range]],
+    names: Sequence[LongerNames],
+    k: int,
+    detected: Container[Place],
 ) -> list[list[Ranking]]:
     if not any(mentions):
         return [[] for _ in mentions]
     terms = batch.head.terms(batch.pool(mentions), batch.mention_evidence(mentions, names))
-    logits, entities = batch.head.top(terms, k, batch.head.settings.popularity)
+    # A given mention is linked even to a weak match; a detected one is not.
+    hasty = [(n, words) in detected for n, ranges in enumerate(mentions) for words in ranges]
+    logits, entities = batch.head.top(terms, k, batch.head.settings.popularity, hasty)
     rankings = map(list, map(zip, entities.tolist(), logits.cpu().double().sigmoid().tolist()))
     return [list(islice(rankings, len(ranges))) for ranges in mentions]
 

@@ -15,9 +15,11 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate, torch2xp, xp2torch
 from thinc.types import Floats2d
 
+from spacy_bertentity.encoding.windows import runs_of
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.evaluation.thresholds import choose_thresholds
+from spacy_bertentity.exact import exactly
 from spacy_bertentity.gold import LINKS
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.changes import Entry, added_entries, with_links, without
@@ -46,7 +48,8 @@ from spacy_bertentity.mentions import (
 
 logger = logging.getLogger("spacy")
 
-_DOCS_SCORED_AT_ONCE = 64
+# Enough to fill the encoder's batches. More would cost memory for their vectors, and gain nothing.
+_TOKENS_AT_ONCE = 16_384
 
 
 class BertEntityLinker(TrainablePipe):
@@ -63,6 +66,7 @@ class BertEntityLinker(TrainablePipe):
         nil_threshold: float | None = None,
         n_candidates: int = 8,
         spans_key: str = LINKS,
+        exact: bool = False,
         scorer: Callable | None = None,
     ) -> None:
         if n_candidates < 1:
@@ -70,7 +74,7 @@ class BertEntityLinker(TrainablePipe):
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.cfg: dict[str, Any] = {}
         self.detect, self.n_candidates, self.spans_key = detect, n_candidates, spans_key
-        self.threshold, self.nil_threshold = threshold, nil_threshold
+        self.threshold, self.nil_threshold, self.exact = threshold, nil_threshold, exact
         self.tuned = Thresholds()
         self.tune_on_next_score = False  # set by the training callback, as dev data comes next
         self.frozen = False  # whether the encoder is kept from learning
@@ -156,8 +160,9 @@ class BertEntityLinker(TrainablePipe):
             return losses
         require_transformer(self.model, docs, self.name, is_train=True)
         set_dropout_rate(self.model, drop)
-        vectors, backprop = self.model(docs, is_train=not self.frozen or is_listener(self.model))
-        loss, gradients = self.get_loss(examples, vectors)
+        with exactly(self.exact):
+            vectors, backprop = self.model(docs, not self.frozen or is_listener(self.model))
+            loss, gradients = self.get_loss(examples, vectors)
         if not self.frozen:
             backprop(gradients)
         elif is_listener(self.model):  # the transformer's other listeners wait for this call
@@ -198,13 +203,8 @@ class BertEntityLinker(TrainablePipe):
 
     def link_gold_mentions(self, examples: Sequence[Example]) -> list[list[Mention]]:
         """One linked mention for each of an example's `gold_spans`, leaving its docs alone."""
-        mentions = []
-        for start in range(0, len(examples), _DOCS_SCORED_AT_ONCE):
-            part = examples[start : start + _DOCS_SCORED_AT_ONCE]
-            docs = [example.predicted for example in part]
-            given = [[Given(span, bare(span)) for span in gold_spans(eg.reference)] for eg in part]
-            mentions += self._link(docs, given, detect=False)
-        return mentions
+        given = [[Given(span, bare(span)) for span in gold_spans(eg.reference)] for eg in examples]
+        return self._link([example.predicted for example in examples], given, detect=False)
 
     def to_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> None:
         files.to_disk(self, Path(path), exclude)
@@ -221,6 +221,13 @@ class BertEntityLinker(TrainablePipe):
         return self
 
     def _link(
+        self, docs: list[Doc], given: Sequence[Sequence[Given]], detect: bool
+    ) -> list[list[Mention]]:
+        with exactly(self.exact):
+            parts = runs_of([*map(len, docs)], _TOKENS_AT_ONCE)
+            return [own for at in parts for own in self._link_batch(docs[at], given[at], detect)]
+
+    def _link_batch(
         self, docs: list[Doc], given: Sequence[Sequence[Given]], detect: bool
     ) -> list[list[Mention]]:
         kb, head = self.parts()

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from spacy.tokens import Span
 
 from spacy_bertentity.gold import ENTITY
+from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker import inference
 from spacy_bertentity.linker.batch import Batch
 from spacy_bertentity.linker.by_name import NameMatcher
 from spacy_bertentity.linker.decoding import Detection
 from spacy_bertentity.linker.passage import Passage, Range
-from spacy_bertentity.mentions import Mention, described
+from spacy_bertentity.mentions import Mention, all_described
 
 
 class Given(NamedTuple):
@@ -46,11 +47,11 @@ def find_mentions(
     ranges = [[spot.words for spot in in_doc if spot.text] for in_doc in spots]
     visible = [spot for spot in chain(*spots) if spot.text]
     named = by_name.rank([(spot.text, spot.mention.given) for spot in visible], n_candidates)
-    rankings = map(_either, chain(*inference.rank(batch, ranges, n_candidates)), named)
-    return [
-        [_linked(spot, next(rankings)[:n_candidates] if spot.text else [], passage) for spot in own]
-        for passage, own in zip(batch.passages, spots, strict=True)
-    ]
+    detected = {(n, s.words) for n, own in enumerate(spots) for s in own if not s.mention.given}
+    merged = map(_either, chain(*inference.rank(batch, ranges, n_candidates, detected)), named)
+    rankings = [next(merged)[:n_candidates] if spot.text else [] for spot in chain(*spots)]
+    mentions = iter(_linked([spot.mention for spot in chain(*spots)], rankings, by_name.kb))
+    return [list(islice(mentions, len(own))) for own in spots]
 
 
 def _spots(
@@ -73,8 +74,12 @@ def _either(learnt: inference.Ranking, named: inference.Ranking) -> inference.Ra
     return sorted(scores.items(), key=lambda pair: -pair[1])
 
 
-def _linked(spot: _Spot, ranking: inference.Ranking, passage: Passage) -> Mention:
-    ids = passage.kb.entities.values("id", [entity for entity, _ in ranking])
-    scores = [score * spot.mention.confidence for _, score in ranking]
-    candidates = list(zip(ids, scores, strict=True))
-    return described(replace(spot.mention, candidates=candidates), passage.kb)
+def _linked(
+    mentions: Sequence[Mention], rankings: Sequence[inference.Ranking], kb: KnowledgeBase
+) -> list[Mention]:
+    ids = iter(kb.entities.values("id", [entity for entity, _ in chain(*rankings)]))
+    linked = [
+        replace(mention, candidates=[(next(ids), score * mention.confidence) for _, score in own])
+        for mention, own in zip(mentions, rankings, strict=True)
+    ]
+    return all_described(linked, kb)

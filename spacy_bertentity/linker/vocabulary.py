@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def start(linker: "BertEntityLinker", kb: KnowledgeBase) -> None:
     """A new head, with a row for each of the KB's entities."""
     linker.model.initialize()
-    table = EntityTable(_first_rows(linker, kb, 0))
+    table = _table(linker, _first_rows(linker, kb, 0))
     linker.shim.build(table, kb.entities.links)
     linker.set_entities(kb, table)
     linker.names, linker.is_trained = None, False
@@ -37,7 +37,7 @@ def add(
     if replace:
         kept = surviving_rows(kb, entries)
         rows = head.table.rows.detach()[[row for row in kept if row < len(head.table)]]
-        linker.set_entities(kb := kb.only(kept), EntityTable(rows))
+        linker.set_entities(kb := kb.only(kept), _table(linker, rows))
         linker.names = None
     unread = [changed(entry, entity=changed(entry.entity, description="")) for entry in entries]
     apply(linker, with_entries(kb, unread, merge=merge))
@@ -65,7 +65,11 @@ def give_rows(linker: "BertEntityLinker") -> None:
     kb, head = linker.parts()
     if len(head.table) < len(kb.entities):
         rows = torch.cat([head.table.rows.detach(), _first_rows(linker, kb, len(head.table))])
-        linker.set_entities(kb, EntityTable(rows))
+        linker.set_entities(kb, _table(linker, rows))
+
+
+def _table(linker: "BertEntityLinker", rows: torch.Tensor) -> EntityTable:
+    return EntityTable(rows, has_unit_rows=linker.shim.settings.cosine)
 
 
 def _first_rows(linker: "BertEntityLinker", kb: KnowledgeBase, first: int) -> torch.Tensor:

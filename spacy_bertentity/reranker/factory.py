@@ -17,6 +17,7 @@ DEFAULT_CONFIG = {
     "n_read": 16,
     "least_read_score": 0.002,
     "spans_key": "links",
+    "exact": False,
     "scorer": {"@scorers": "spacy_bertentity.rerank_scorer.v1"},
 }
 
@@ -44,6 +45,7 @@ def make_reranker(
     least_read_score: float,
     scorer: Callable | None,
     spans_key: str = "links",
+    exact: bool = False,
 ) -> Any:
     from spacy_bertentity.reranker.pipe import MprReranker
 
@@ -58,5 +60,6 @@ def make_reranker(
         n_read=n_read,
         least_read_score=least_read_score,
         spans_key=spans_key,
+        exact=exact,
         scorer=scorer,
     )

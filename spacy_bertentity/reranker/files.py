@@ -15,7 +15,7 @@ from spacy_bertentity.storage import check_version, load_model, read_meta, repla
 if TYPE_CHECKING:
     from spacy_bertentity.reranker.pipe import MprReranker
 
-FORMAT = 1
+FORMAT = 2
 
 
 def to_disk(reranker: "MprReranker", path: Path, exclude: Iterable[str]) -> None:
@@ -34,7 +34,7 @@ def from_disk(reranker: "MprReranker", path: Path, exclude: Iterable[str]) -> No
     meta = read_meta(path / "reranker.json", FORMAT)
     if "vocab" not in exclude:
         reranker.vocab.from_disk(path / "vocab")
-    _set_weights(reranker, meta, (path / "model").read_bytes(), path / "model")
+    _set_weights(reranker, meta, path / "model", path / "model")
     if meta["has_entities"]:
         reranker.set_kb(KnowledgeBase.from_disk(path / "kb"), SearchIndex.from_disk(path / "index"))
 
@@ -69,7 +69,7 @@ def _meta(reranker: "MprReranker") -> dict[str, Any]:
 
 
 def _set_weights(
-    reranker: "MprReranker", meta: dict[str, Any], model: bytes, source: Path | str
+    reranker: "MprReranker", meta: dict[str, Any], model: bytes | Path, source: Path | str
 ) -> None:
     reranker.tuned, reranker.tuned_margin = Thresholds(**meta["thresholds"]), meta["margin"]
     load_model(reranker.model, model, source)

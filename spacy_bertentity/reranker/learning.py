@@ -12,10 +12,9 @@ from torch import Tensor
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.reranker.paragraphs import Reading
 from spacy_bertentity.reranker.query import Query
-from spacy_bertentity.reranker.ranking import Ranker, Scored
+from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Ranker, Scored
 
 _NIL_PLACE = -1
-_QUERIES_AT_ONCE = 64
 
 
 class Lesson(NamedTuple):
@@ -27,7 +26,7 @@ class Lesson(NamedTuple):
 def learn(ranker: Ranker, gold: Sequence[tuple[Query, str]]) -> float:
     """Backpropagate the mean loss over queries with their ids, and return the reader's."""
     loss, rate = 0.0, ranker.settings.read_rate
-    for part in minibatch(gold, _QUERIES_AT_ONCE):
+    for part in minibatch(gold, QUERIES_AT_ONCE):
         lessons = _learn_first_stage(ranker, part, 1 / len(gold))
         chosen = sample(lessons, min(len(lessons), ceil(rate * len(part))))
         for group in minibatch(chosen, _lessons_at_once(ranker)):

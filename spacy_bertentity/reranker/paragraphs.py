@@ -1,17 +1,18 @@
 """Cutting a mention's document and its candidates' descriptions into the encoder's inputs."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.tokens import Doc, Span
+from spacy.tokens import Span
 
 from spacy_bertentity.encoding.encoder import spaced_words
 from spacy_bertentity.encoding.pieces import Pieces, PieceSplitter
 from spacy_bertentity.reranker.network import Places
 from spacy_bertentity.reranker.settings import Lengths, ReaderSettings
+
+DocPieces = tuple[NDArray[np.int64], NDArray[np.int64]]  # ids, and the token of each
 
 
 class Reading(NamedTuple):
@@ -19,6 +20,7 @@ class Reading(NamedTuple):
 
     span: Span
     texts: Sequence[str]
+    pieces: DocPieces | None = None  # of the span's doc, if they are known
 
 
 class Surroundings(NamedTuple):
@@ -40,16 +42,12 @@ def lay_out(
         sequences.extend(new)
         return range(start, len(sequences))
 
-    @cache
-    def split(doc: Doc) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        return splitter.split(spaced_words(doc))
-
     places = []
     m, _, l_p, _ = settings.lengths
     # No text gives a special piece, so nothing that a user writes can pass for a marker.
     marker = splitter.suffix[-1] if splitter.mask is None else splitter.mask
-    for span, texts in readings:
-        ids, owners = split(span.doc)
+    for span, texts, pieces in readings:
+        ids, owners = pieces or splitter.split(spaced_words(span.doc))
         start, end = owners.searchsorted([span.start, span.end]).tolist()
         around = surround(ids, start, end, marker, settings.lengths)
         document = add(map(splitter.single, around.others))

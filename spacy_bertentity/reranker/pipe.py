@@ -9,12 +9,14 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
+from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.evaluation.thresholds import USUAL_MARGIN
+from spacy_bertentity.exact import exactly
 from spacy_bertentity.gold import LINKS
 from spacy_bertentity.kb import NIL, KnowledgeBase, changes
 from spacy_bertentity.kb.index import SearchIndex
@@ -25,7 +27,7 @@ from spacy_bertentity.reranker.handover import earlier_mentions, is_unsure, with
 from spacy_bertentity.reranker.learning import learn
 from spacy_bertentity.reranker.model import Parts, Reader
 from spacy_bertentity.reranker.query import Query, Source
-from spacy_bertentity.reranker.ranking import Depth, Ranker, Ranking
+from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Depth, Ranker, Ranking
 from spacy_bertentity.reranker.search import Search
 
 DEFAULT_THRESHOLDS = Thresholds(detected=0.5, given=0.1)
@@ -47,6 +49,7 @@ class MprReranker(TrainablePipe):
         n_read: int = 16,
         least_read_score: float = 0.002,
         spans_key: str = LINKS,
+        exact: bool = False,
         scorer: Callable | None = None,
     ) -> None:
         if min(n_candidates, n_read) < 1:
@@ -56,6 +59,7 @@ class MprReranker(TrainablePipe):
         self.margin, self.threshold, self.nil_threshold = margin, threshold, nil_threshold
         self.depth, self.spans_key = Depth(n_candidates, n_read, least_read_score), spans_key
         self.tuned, self.tuned_margin = DEFAULT_THRESHOLDS, USUAL_MARGIN
+        self.exact = exact
         self.search: Search | None = None
 
     @property
@@ -134,16 +138,20 @@ class MprReranker(TrainablePipe):
     ) -> list[list[Mention]]:
         """The same mentions, with new candidates for those that are not settled by `margin`."""
         margin = next(x for x in (margin, self.margin, self.tuned_margin) if x is not None)
-        queries = {
-            (place, number): Query.of(source, mention)
+        queries = (
+            ((place, number), Query.of(source, mention))
             for place, source in enumerate(map(Source, docs))
             for number, mention in enumerate(mentions[place])
             if is_unsure(mention, margin) or source.narrows(mention)
-        }
-        result = [list(in_doc) for in_doc in mentions]
-        rankings = self._ranker().rank(list(queries.values()))
-        for (place, number), ranking in zip(queries, rankings, strict=True):
-            result[place][number] = self._reranked(result[place][number], ranking)
+        )
+        result, ranker = [list(in_doc) for in_doc in mentions], self._ranker()
+        with exactly(self.exact):
+            # Lazily, so that what a doc's mentions share is let go after the last of them.
+            for part in map(dict, minibatch(queries, QUERIES_AT_ONCE)):
+                for (place, number), ranking in zip(
+                    part, ranker.rank([*part.values()]), strict=True
+                ):
+                    result[place][number] = self._reranked(result[place][number], ranking)
         return result
 
     def update(
@@ -160,7 +168,8 @@ class MprReranker(TrainablePipe):
         set_dropout_rate(self.model, drop)
         sources = [Source(example.reference) for example in examples]
         gold = [(Query(s, span, []), span.kb_id_) for s in sources for span in gold_spans(s.doc)]
-        losses[self.name] = losses.get(self.name, 0.0) + learn(self._ranker(), gold)
+        with exactly(self.exact):
+            losses[self.name] = losses.get(self.name, 0.0) + learn(self._ranker(), gold)
         if sgd not in (None, False):
             self.finish_update(sgd)
         return losses

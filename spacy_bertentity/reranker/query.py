@@ -1,10 +1,10 @@
 """A mention to link, and what its document says around it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from spacy.tokens import Doc, Span
@@ -14,6 +14,8 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import Keys, keys_of, loose_form
 from spacy_bertentity.kb.terms import words_of
 from spacy_bertentity.mentions import Candidates, Mention, scaled
+
+Result = TypeVar("Result")
 
 _CONTEXT_TOKENS = 32
 
@@ -27,6 +29,13 @@ class Source:
         self.lists: Mapping[str, Sequence[str]] = doc.user_data.get(gold.CANDIDATES, {})
         if not isinstance(self.lists, Mapping) or not all(map(_is_list, self.lists.items())):
             raise InputError('user_data["candidates"] must be like {"START:END": [id, ...]}.')
+        self._remembered: dict[str, Any] = {}
+
+    def remembered(self, work_out: Callable[["Source"], Result]) -> Result:
+        """Once for all mentions, so that a long doc's time does not grow with its square."""
+        if work_out.__qualname__ not in self._remembered:
+            self._remembered[work_out.__qualname__] = work_out(self)
+        return self._remembered[work_out.__qualname__]
 
     def narrows(self, mention: Mention) -> bool:
         """Whether the doc limits the mention's choice, which the linker knew nothing of."""

@@ -10,18 +10,19 @@ import torch
 from numpy.typing import NDArray
 from spacy.util import minibatch
 
+from spacy_bertentity.encoding.encoder import spaced_words
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NO_ROW
 from spacy_bertentity.mentions import Candidates
 from spacy_bertentity.reranker.model import Parts, Reader
-from spacy_bertentity.reranker.paragraphs import Reading
-from spacy_bertentity.reranker.query import Query
+from spacy_bertentity.reranker.paragraphs import DocPieces, Reading
+from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.search import Search
 from spacy_bertentity.reranker.settings import ReaderSettings
 from spacy_bertentity.reranker.shortlist import Shortlist, best_first, softmax
 
 # Enough to fill the encoder's batches, and few enough that a long text costs no more memory.
-_QUERIES_AT_ONCE = 64
+QUERIES_AT_ONCE = 64
 
 
 class Depth(NamedTuple):
@@ -54,7 +55,7 @@ class Ranker:
 
     @torch.no_grad()
     def rank(self, queries: Sequence[Query]) -> list[Ranking]:
-        parts = minibatch(queries, _QUERIES_AT_ONCE)
+        parts = minibatch(queries, QUERIES_AT_ONCE)
         return [ranking for part in parts for ranking in self._rank(part)]
 
     def first_stage(self, queries: Sequence[Query], also: Sequence[Sequence[str]]) -> list[Scored]:
@@ -92,7 +93,10 @@ class Ranker:
             kb_id.replace("_", " ") if row == NO_ROW else entities[row].text
             for kb_id, row in zip(ids, entities.rows(ids), strict=True)
         ]
-        return Reading(query.span, texts)
+        return Reading(query.span, texts, query.source.remembered(self._pieces))
+
+    def _pieces(self, source: Source) -> DocPieces:
+        return Parts.of(self.model).encoder.splitter.split(spaced_words(source.doc))
 
     def base_logits(self, shortlist: Shortlist) -> NDArray[np.float64]:
         """What the reader's scores are added to, for the candidates and then NIL."""

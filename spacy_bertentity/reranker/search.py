@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +14,12 @@ from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.changes import Change
 from spacy_bertentity.kb.index import SearchIndex, fingerprint
 from spacy_bertentity.kb.keys import exact_keys, keys_of, loose_form
-from spacy_bertentity.kb.postings import best_of
+from spacy_bertentity.kb.signals import Signal
 from spacy_bertentity.kb.terms import pairs_of, trigrams_of, with_pairs, words_of
 from spacy_bertentity.kb.vectors import Embed
 from spacy_bertentity.reranker.first_stage import FEATURES
 from spacy_bertentity.reranker.name_bonus import name_bonus
 from spacy_bertentity.reranker.query import Query, Source
-
-Scores = NDArray[np.float32]
 
 _FROM_EACH_SIGNAL = 48
 _SUBJECT_WORDS = 8
@@ -46,51 +45,48 @@ class Search:
         pairs = zip(queries, self._signals(queries), wanted, strict=True)
         return [self._pool(query, signals, rows) for query, signals, rows in pairs]
 
-    def _signals(self, queries: Sequence[Query]) -> Iterator[dict[str, Scores]]:
-        """Scores for every entity of the query's world."""
+    def _signals(self, queries: Sequence[Query]) -> Iterator[dict[str, Signal]]:
         vectors = self.embed([query.span.text for query in queries])
         done = 0
         for world, run in groupby(queries, lambda query: query.source.world):
             group, among = list(run), self.kb.rows_of(world)
             own, done = vectors[done : done + len(group)], done + len(group)
-            cosines = zip(
-                self.index.name_vectors.cosines(own, among),
-                self.index.summary_vectors.cosines(own, among),
-                strict=True,
-            )
-            for source, in_doc in groupby(group, lambda query: query.source):
-                shared = self._document_signals(source, among)
-                for query, (name, summary) in zip(in_doc, cosines, strict=False):
-                    meaning = {"name_vector": name.clip(0), "summary_vector": summary.clip(0)}
-                    yield meaning | shared | self._mention_signals(query, among)
+            names = self.index.name_vectors.search(own, among, _FROM_EACH_SIGNAL)
+            summaries = self.index.summary_vectors.search(own, among, _FROM_EACH_SIGNAL)
+            for query, name, summary in zip(group, names, summaries, strict=True):
+                meaning = {"name_vector": name, "summary_vector": summary}
+                shared = query.source.remembered(self._document_signals)
+                yield meaning | shared | self._mention_signals(query, among)
 
-    def _document_signals(self, source: Source, among: range) -> dict[str, Scores]:
+    def _document_signals(self, source: Source) -> dict[str, Signal]:
+        wanted, words = (self.kb.rows_of(source.world), _FROM_EACH_SIGNAL), source.words
         return {
-            "subject": self.index.texts.scores(with_pairs(source.words[:_SUBJECT_WORDS]), among),
-            "named_in_document": self.index.names.scores(pairs_of(source.words), among),
+            "subject": self.index.texts.search(with_pairs(words[:_SUBJECT_WORDS]), *wanted),
+            # Summed in full once, or each mention would look up thousands of terms again.
+            "named_in_document": self.index.names.search(pairs_of(words), *wanted, budget=inf),
         }
 
-    def _mention_signals(self, query: Query, among: range) -> dict[str, Scores]:
-        words, context = words_of(query.span.text), query.context()
+    def _mention_signals(self, query: Query, among: range) -> dict[str, Signal]:
+        words, wanted = words_of(query.span.text), (among, _FROM_EACH_SIGNAL)
         terms = with_pairs(keys_of(words))
         return {
-            "name": self.index.names.scores(terms, among),
-            "spelling": self.index.spellings.scores(trigrams_of(words), among),
-            "opening": self.index.openings.scores(terms, among),
-            "text": self.index.texts.scores(terms, among),
-            "context": self.index.texts.scores(context, among),
+            "name": self.index.names.search(terms, *wanted),
+            "spelling": self.index.spellings.search(trigrams_of(words), *wanted),
+            "opening": self.index.openings.search(terms, *wanted),
+            "text": self.index.texts.search(terms, *wanted),
+            "context": self.index.texts.search(query.context(), *wanted),
         }
 
-    def _pool(self, query: Query, signals: dict[str, Scores], wanted: Sequence[int]) -> Pool:
+    def _pool(self, query: Query, signals: dict[str, Signal], wanted: Sequence[int]) -> Pool:
         among = self.kb.rows_of(query.source.world)
         links, titled = self._aliases(query)
-        found = [best_of(scores, _FROM_EACH_SIGNAL) + among.start for scores in signals.values()]
+        found = [signal.best for signal in signals.values()]
         rows = np.unique(np.concatenate([*found, np.array([*links, *titled, *wanted], np.int64)]))
         rows = rows[(among.start <= rows) & (rows < among.stop)]
         features = self._traits(query.source, rows) | self._alias_features(rows, links, titled)
-        for name, scores in signals.items():
-            features[name] = scores[rows - among.start]
-            features[f"{name}_of_best"] = features[name] / max(scores.max(), 1e-6)
+        for name, signal in signals.items():
+            features[name] = scores = signal.at(rows).clip(0)
+            features[f"{name}_of_best"] = scores / scores.max(initial=1e-6)
         bonus = name_bonus(self.kb, query.span.text, rows, features["name_vector"])
         return Pool(rows, np.stack([features[n] for n in FEATURES], 1, dtype=np.float32), bonus)
 
@@ -107,7 +103,7 @@ class Search:
     def _alias_features(
         self, rows: NDArray[np.int64], links: Counter[int], titled: Counter[int]
     ) -> dict[str, NDArray]:
-        counts, titles = (np.array([found[r] for r in rows.tolist()]) for found in (links, titled))
+        counts, titles = _counts_at(links, rows), _counts_at(titled, rows)
         return {
             "is_title": titles / 2,
             "prior": counts / (links.total() + 1),
@@ -116,8 +112,7 @@ class Search:
 
     def _traits(self, source: Source, rows: NDArray[np.int64]) -> dict[str, NDArray]:
         traits, page = self.index.traits, np.uint64(fingerprint(source.words))
-        own = self._by_row(sum(source.own_links.values(), Counter()))
-        links = self.kb.entities.links[rows] - np.array([own[row] for row in rows.tolist()])
+        links = self.kb.entities.links[rows] - _counts_at(source.remembered(self._own_links), rows)
         return {
             "length": np.log1p(traits.length[rows]) / 5,
             "citations": np.log1p(traits.citations[rows]) / 5,
@@ -125,5 +120,12 @@ class Search:
             "links": np.log1p(np.maximum(links, 0)),
         }
 
+    def _own_links(self, source: Source) -> Counter[int]:
+        return self._by_row(sum(source.own_links.values(), Counter()))
+
     def _by_row(self, counts: Counter[str]) -> Counter[int]:
         return Counter(dict(zip(self.kb.entities.rows(list(counts)), counts.values(), strict=True)))
+
+
+def _counts_at(counts: Counter[int], rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.array([counts.get(row, 0) for row in rows.tolist()], np.int64)

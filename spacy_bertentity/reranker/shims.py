@@ -41,7 +41,7 @@ class ReaderShim(TransformerShim):
         return encode_sequences(sequences, self.transformer, self.batching, self._vector_and_logit)
 
     def _vector_and_logit(self, inputs: dict[str, Tensor]) -> Tensor:
-        output = self.transformer(**inputs)
+        output = self.runner(self.batching.precision)(**inputs)
         return torch.cat([output.hidden_states[-1][:, 0], output.logits], 1)
 
 
@@ -64,7 +64,7 @@ class EmbedderShim(TransformerShim):
         return torch.nn.functional.normalize(sums).cpu().numpy()
 
     def _sum_pieces(self, inputs: dict[str, Tensor]) -> Tensor:
-        states = self.transformer(**inputs).last_hidden_state.float()
+        states = self.runner(self.batching.precision)(**inputs).last_hidden_state.float()
         return (states * inputs["attention_mask"][..., None]).sum(1)
 
 

@@ -7,11 +7,14 @@ import srsly
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from thinc.api import Adam, PyTorchShim
 from transformers import AutoModel, AutoTokenizer
 
 from spacy_bertentity.encoding.encoder import build_encoder
-from spacy_bertentity.encoding.windows import batch_windows, cut_windows
+from spacy_bertentity.encoding.shim import TransformerShim
+from spacy_bertentity.encoding.windows import batch_windows, cut_windows, runs_of
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.exact import exactly
 
 NLP = spacy.blank("en")
 
@@ -71,6 +74,42 @@ def test_bfloat16_gives_float32_vectors_that_are_close(encoder):
     (exact,), (fast,) = (ready(encoder, precision=p).predict(docs) for p in ("float32", "bfloat16"))
     assert fast.dtype == np.float32
     assert 0 < np.abs(exact - fast).max() < 0.1
+
+
+def test_bfloat16_inference_follows_training_and_loading(encoder):
+    model, docs = ready(encoder, precision="bfloat16"), [NLP("Oslo is cold.")]
+    (before,), saved = model.predict(docs), model.to_bytes()
+    vectors, backprop = model.begin_update(docs)
+    backprop([np.random.default_rng(0).normal(size=vectors[0].shape).astype(np.float32)])
+    model.predict(docs)  # between the gradient and the step
+    model.finish_update(Adam(0.01))
+    (after,) = model.predict(docs)
+    with exactly():
+        np.testing.assert_allclose(after, model.predict(docs)[0], atol=0.05)
+    assert np.abs(after - before).max() > 0.2
+    np.testing.assert_array_equal(model.from_bytes(saved).predict(docs)[0], before)
+
+
+@pytest.mark.parametrize("settings", [{}, {"L2": 0.5, "grad_clip": 0.0, "eps": 0.01}])
+def test_the_fused_step_is_thincs_adam(encoder, settings):
+    models = ready(encoder), ready(encoder)
+    steps = TransformerShim.finish_update, PyTorchShim.finish_update
+    for model, step in zip(models, steps, strict=True):
+        optimizer, (shim,) = Adam(0.01, **{"eps": 1e-4} | settings), model.shims
+        for frozen_layers in (1, 0, 0):  # so that the tensors differ in their number of steps
+            shim.frozen_layers = frozen_layers
+            vectors, backprop = model.begin_update([NLP("Oslo is cold.")])
+            backprop([np.cos(7 * vectors[0])])
+            step(shim, optimizer)
+    fused, thincs = (model.shims[0].transformer.state_dict() for model in models)
+    torch.testing.assert_close(fused, thincs, atol=2e-4, rtol=0)
+
+
+@given(st.lists(st.integers(0, 30), max_size=10), st.integers(1, 40))
+def test_runs_keep_to_the_budget_and_the_order(sizes, budget):
+    runs = [sizes[run] for run in runs_of(sizes, budget)]
+    assert [size for run in runs for size in run] == sizes
+    assert all(sum(run) <= budget or np.count_nonzero(run) == 1 for run in runs)
 
 
 def test_frozen_layers_and_embeddings_get_no_gradient(encoder):

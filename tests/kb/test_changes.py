@@ -1,4 +1,7 @@
+from unittest.mock import patch
+
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -35,6 +38,14 @@ def test_an_edited_index_finds_what_a_new_one_would(edits):
     cosines[0, list(live)] = embed([name for name, _ in live.values()]) @ embed(["ab"])[0]
     for own in (index, SearchIndex.from_dict(index.to_dict())):
         assert np.allclose(own.name_vectors.cosines(embed(["ab"]), among), cosines, atol=0.02)
+        with patch("spacy_bertentity.kb.cells._MANY", 4):
+            (near,) = own.name_vectors.search(embed(["ab"]), among, len(among))
+            matched = own.texts.search(keys_of(WORDS[:2]), among, len(among))
+        assert np.allclose(near.at(np.array(among)), cosines[0], atol=0.02)
+        assert set(near.best) == set(live)
+        scores = own.texts.scores(keys_of(WORDS[:2]), among)
+        assert np.allclose(matched.at(np.array(among)), scores)
+        assert set(matched.best) == set(np.flatnonzero(scores))
         for word in WORDS:
             found = np.flatnonzero(own.texts.scores(keys_of([word]), among))
             assert set(found) == {row for row, (_, text) in live.items() if word in text}
@@ -43,6 +54,19 @@ def test_an_edited_index_finds_what_a_new_one_would(edits):
         assert [own.traits.length[row] for row in live] == [
             len(t.split()) for _, t in live.values()
         ]
+
+
+@pytest.mark.parametrize("n_removed", [1, 20, 60])
+def test_removed_entities_take_no_places_in_a_search(indexed, monkeypatch, n_removed):
+    monkeypatch.setattr("spacy_bertentity.kb.vectors._REACH", 1)
+    texts = ["ab ef"] + ["ef"] * 19 + ["ef cd gh"] * 40
+    kb = KnowledgeBase.from_entities([Entity(str(n), own, own) for n, own in enumerate(texts)])
+    change = without(kb, [*map(str, range(n_removed))])
+    index = SearchIndex.build(kb, embed).edited(change, embed)
+    (near,) = index.name_vectors.search(embed(["ef"]), range(60), 2)
+    for signal in (near, index.texts.search(keys_of(["ab", "ef"]), range(60), 2, budget=5)):
+        assert len(signal.best) == min(2, 60 - n_removed)
+        assert all(signal.best >= n_removed)
 
 
 def test_counts_stay_with_an_entity_that_keeps_its_name():

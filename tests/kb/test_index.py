@@ -1,16 +1,19 @@
 import math
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spacy_bertentity.kb.cells import Cells
 from spacy_bertentity.kb.columns import table_from_bytes, table_to_bytes
 from spacy_bertentity.kb.keys import keys_of
 from spacy_bertentity.kb.postings import Postings
 from spacy_bertentity.kb.terms import words_of
 from spacy_bertentity.kb.vectors import VectorTable
+from tests.helpers import unit_vectors
 
 WORDS = st.lists(st.sampled_from("abcdef"), max_size=8)
 
@@ -35,9 +38,36 @@ def test_scores_are_bm25_with_the_rarity_of_the_world_searched(texts, query, dat
     assert scores.tolist() == pytest.approx([bm25(text) / most for text in world], rel=2e-3)
 
 
+@given(st.lists(WORDS, min_size=5, max_size=12), WORDS, st.integers(0, 20), st.integers(0, 1))
+def test_a_pruned_search_scores_exactly_and_finds_the_rarest_term(texts, query, budget, start):
+    postings, among = Postings.build(map(keys_of, texts)), range(start, len(texts))
+    with patch("spacy_bertentity.kb.cells._MANY", 4):
+        signal = postings.search(keys_of(query), among, len(texts), budget)
+    assert np.allclose(signal.at(np.array(among)), postings.scores(keys_of(query), among))
+    having = [rows for word in set(query) if (rows := {n for n in among if word in texts[n]})]
+    if sum(map(len, having)) <= budget:
+        assert set(signal.best) == set().union(*having)
+    else:
+        fewest = min(map(len, having))
+        assert any(rows <= set(signal.best) for rows in having if len(rows) == fewest)
+        assert len(signal.best) <= max(budget, fewest)
+
+
+def test_cells_are_stored_with_many_vectors_and_keep_to_a_world(indexed, monkeypatch):
+    vectors = unit_vectors(600)
+    built = VectorTable.build([[n, n + 1] for n in range(0, 600, 2)], vectors.__getitem__)
+    stored = table_to_bytes(built.whole())
+    monkeypatch.delattr(Cells, "build")
+    monkeypatch.setattr("spacy_bertentity.kb.vectors._REACH", 20)
+    table = VectorTable(table_from_bytes(stored))
+    signals = table.search(vectors, range(100, 200), 3)
+    assert all(n // 2 in signals[n].best for n in range(200, 400))
+    assert all(100 <= row < 200 for signal in signals for row in signal.best)
+    assert table_to_bytes(table.whole()) == stored
+
+
 def test_an_entity_scores_as_its_nearest_vector():
-    vectors = np.random.default_rng(0).normal(size=(6, 64)).astype(np.float32)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    vectors = unit_vectors(6)
     texts = [["0"], ["1", "2", "3"], ["4", "5"]]
     table = VectorTable.build(texts, lambda names: vectors[[*map(int, names)]])
     cosines = vectors @ vectors.T

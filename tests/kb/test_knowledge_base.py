@@ -78,6 +78,7 @@ def test_keys_never_change_as_saved_kbs_hold_them():
 def test_a_run_has_the_key_of_its_joined_text(texts, length):
     joined = ["".join(texts[i : i + length]) for i in range(len(texts) - length + 1)]
     assert RunKeys(texts).of_length(length).tolist() == keys_of(joined).tolist()
+    assert keys_of(joined * 40).tolist() == keys_of(joined).tolist() * 40  # many take another way
 
 
 def test_a_loaded_kb_is_mapped_and_outlives_its_files(kb, tmp_path):

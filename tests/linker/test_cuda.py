@@ -2,7 +2,8 @@ import math
 
 import pytest
 import spacy
-from thinc.api import require_cpu, require_gpu
+from safetensors.torch import load_file
+from thinc.api import Adam, require_cpu, require_gpu
 
 from tests.helpers import LINKER, SENTENCES, links, make_examples, make_nlp, overfit
 
@@ -27,6 +28,26 @@ def test_a_linker_trains_on_a_gpu_and_agrees_with_the_cpu(encoder, head, tmp_pat
         assert links(doc) == links(on_cpu(text)) == ids
         assert scores(doc) == pytest.approx(scores(on_cpu(text)), abs=1e-3)
         assert not doc.user_data
+        assert not doc.tensor.size
+
+
+def test_a_gpu_saves_the_index_that_a_cpu_searches(encoder, indexed, tmp_path):
+    require_gpu()
+    nlp = make_nlp(encoder)
+    examples = make_examples(nlp)
+    overfit(nlp, examples, steps=1)
+    nlp.to_disk(tmp_path)  # its index must not outlive the steps that follow
+    optimizer = Adam(3e-3)
+    for _ in range(120):
+        nlp.update(examples, sgd=optimizer)
+    nlp.to_disk(tmp_path)
+    assert "codes" in load_file(tmp_path / LINKER / "table.safetensors")
+    on_gpu = [nlp(text) for text, _ in SENTENCES]
+    require_cpu()
+    on_cpu = spacy.load(tmp_path)
+    for doc, (text, ids) in zip(on_gpu, SENTENCES, strict=True):
+        assert links(doc) == links(on_cpu(text)) == ids
+        assert scores(doc) == pytest.approx(scores(on_cpu(text)), abs=0.02)
 
 
 def test_bfloat16_trains_on_a_gpu_beside_blank_docs(encoder, head):

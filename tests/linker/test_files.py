@@ -81,6 +81,6 @@ def test_a_truncated_file_is_named(saved, name):
 def test_a_newer_format_or_another_head_is_refused(saved):
     with pytest.raises(InputError, match="another head"):
         spacy.load(saved, config={f"components.{LINKER}.model.head": "paper"})
-    srsly.write_json(saved / LINKER / "linker.json", {"format": 3})
-    with pytest.raises(InputError, match="format version 3"):
+    srsly.write_json(saved / LINKER / "linker.json", {"format": 99})
+    with pytest.raises(InputError, match="format version 99"):
         spacy.load(saved)

@@ -24,3 +24,4 @@ def test_a_reranker_trains_on_a_gpu_and_agrees_with_the_cpu(encoder, tmp_path):
         scores = [[ent._.link_score for ent in one.ents] for one in (doc, copy)]
         assert scores[0] == pytest.approx(scores[1], abs=1e-2)
         assert not doc.user_data
+        assert not doc.tensor.size

@@ -1,11 +1,16 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 import spacy
+from spacy.tokens import Span
 
 from spacy_bertentity.corpora.mention_reader import MentionReader
 from spacy_bertentity.corpora.wiki.convert import WikiSettings, convert_wiki
+from spacy_bertentity.encoding.pieces import PieceSplitter
 from spacy_bertentity.kb import Entity
+from spacy_bertentity.kb.terms import pairs_of
+from spacy_bertentity.reranker import search as search_module
 from spacy_bertentity.reranker.first_stage import FEATURES
 from spacy_bertentity.reranker.query import Query, Source
 from tests.helpers import write_dump
@@ -30,7 +35,10 @@ def features(nlp, span):
         ("He rode his camel across the dunes.", "He", "by context"),
     ],
 )
-def test_an_entity_is_found_among_hundreds(encoder, text, name, expected):
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_an_entity_is_found_among_hundreds(encoder, text, name, expected, is_indexed, request):
+    if is_indexed:
+        request.getfixturevalue("indexed")
     entities = [Entity(str(n), f"Part {n}", f"It cost {n}.") for n in range(400)]
     entities += [
         Entity("misspelt", "Zephirine"),
@@ -41,6 +49,30 @@ def test_an_entity_is_found_among_hundreds(encoder, text, name, expected):
     candidates = nlp(given(nlp, text, name)).ents[0]._.link_candidates
     assert len(candidates) == 3
     assert expected in dict(candidates)
+
+
+def test_the_exact_path_reads_every_entity_in_float32(encoder, request):
+    def candidates(**settings):
+        nlp = make_reranker(encoder, **settings)
+        if settings:
+            search = plain.get_pipe(RERANKER).search
+            nlp.get_pipe(RERANKER).set_kb(search.kb, search.index)
+        return nlp(given(nlp, "To Oslo.", "Oslo")).ents[0]._.link_candidates
+
+    plain, expected = make_reranker(encoder), candidates()
+    request.getfixturevalue("indexed")
+    assert candidates(precision="bfloat16", pipe={"exact": True}) == expected
+    assert candidates(precision="bfloat16") != expected
+
+
+def test_a_long_doc_is_split_and_searched_once(encoder):
+    nlp = make_reranker(encoder, pipe={"n_read": 1})
+    doc = nlp.make_doc("to Oslo " * 150)
+    doc.ents = [Span(doc, n, n + 1, "GPE") for n in range(1, len(doc), 2)]
+    split = patch.object(PieceSplitter, "split", autospec=True, side_effect=PieceSplitter.split)
+    with split as splits, patch.object(search_module, "pairs_of", wraps=pairs_of) as searches:
+        assert {ent.kb_id_ for ent in nlp(doc).ents} == {"Oslo"}
+    assert splits.call_count == searches.call_count == 1
 
 
 def test_features_stay_bounded_when_no_vector_is_near(encoder):

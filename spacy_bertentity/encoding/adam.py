@@ -1,0 +1,70 @@
+"""Thinc's Adam on torch weights, in torch's fused kernel.
+
+Thinc makes several passes over each tensor on one thread, and on a GPU waits for each one's norm.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from math import sqrt
+from typing import Any
+
+import torch
+from thinc.api import Optimizer, torch2xp, xp2torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+Key = tuple[int, str]
+
+
+def is_adam(optimizer: Optimizer) -> bool:
+    has_penalty = optimizer.L2 and not optimizer.L2_is_weight_decay
+    is_plain = type(optimizer) is Optimizer and not optimizer.use_radam and not has_penalty
+    return is_plain and optimizer.b1 > 0 and optimizer.b2 > 0
+
+
+@torch.no_grad()
+def step_adam(optimizer: Optimizer, parameters: Mapping[Key, Tensor]) -> None:
+    """The moments and counts stay in `optimizer`, as they do when it steps by itself."""
+    by_age: defaultdict[int, dict[Key, Tensor]] = defaultdict(dict)
+    for key, weights in parameters.items():
+        optimizer.nr_update[key] += 1
+        by_age[optimizer.nr_update[key]][key] = weights
+    for age, group in by_age.items():
+        _step(optimizer, group, age)
+
+
+def _step(optimizer: Optimizer, parameters: Mapping[Key, Tensor], age: int) -> None:
+    weights = list(parameters.values())
+    gradients: list[Any] = [own.grad for own in weights]
+    if optimizer.grad_clip:
+        for gradient in gradients:  # Thinc clips each tensor by its own norm
+            gradient *= (optimizer.grad_clip / gradient.norm()).clamp(max=1)
+    adam(
+        weights,
+        gradients,
+        _moments(optimizer.mom1, parameters),
+        _moments(optimizer.mom2, parameters),
+        max_exp_avg_sqs=[],
+        state_steps=[own.new_full((), age - 1) for own in weights],
+        fused=True,
+        amsgrad=False,
+        beta1=optimizer.b1,
+        beta2=optimizer.b2,
+        lr=optimizer.learn_rate,
+        weight_decay=0.0,
+        eps=optimizer.eps / sqrt(1 - optimizer.b2**age),  # Thinc adds it before the correction
+        maximize=False,
+    )
+    if optimizer.L2:
+        for own in weights:
+            own *= 1 - optimizer.learn_rate * optimizer.L2
+
+
+def _moments(stored: dict[Any, Any], parameters: Mapping[Key, Tensor]) -> list[Tensor]:
+    for key, weights in parameters.items():
+        if key not in stored:
+            stored[key] = torch2xp(weights.new_zeros(weights.numel()))
+    return [
+        xp2torch(stored[key], device=weights.device).view_as(weights)
+        for key, weights in parameters.items()
+    ]

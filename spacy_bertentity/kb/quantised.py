@@ -1,0 +1,36 @@
+"""Vectors in 8 bits a dimension, each with its own scale."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+_STEPS = 127
+
+
+class Quantised(NamedTuple):
+    codes: NDArray[np.int8]
+    scales: Floats
+
+    @classmethod
+    def of(cls, vectors: Floats) -> "Quantised":
+        scales = np.abs(vectors).max(1).clip(1e-9) / _STEPS
+        return cls(np.rint(vectors / scales[:, None]).astype(np.int8), scales)
+
+    @classmethod
+    def in_blocks(cls, blocks: Iterable[Floats]) -> "Quantised":
+        return cls(*map(np.concatenate, zip(*map(cls.of, blocks), strict=True)))
+
+    def take(self, places: slice | NDArray[Any]) -> "Quantised":
+        return Quantised(self.codes[places], self.scales[places])
+
+    def restored(self) -> torch.Tensor:
+        return torch.from_numpy(self.codes * self.scales[..., None])
+
+    def products(self, query: Floats) -> Floats:
+        """`einsum` casts the codes piecemeal within the cache, where `@` would copy them all."""
+        return np.einsum("ij,j", self.codes, query) * self.scales
