@@ -1,8 +1,9 @@
 PYTHON ?= python3
+CUDA ?= cuda
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install
+.PHONY: demo test bench gpu-check install
 
 demo: $(INSTALLED)
 	$(BIN)/python -m spacy project run train
@@ -13,6 +14,14 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.speed "$(DATA)" $(OPTIONS)
+
+gpu-check: $(INSTALLED)
+	if command -v nvidia-smi && ! $(BIN)/python -c "import cupy"; then $(BIN)/pip install -q -e ".[$(CUDA)]"; fi
+	$(BIN)/python -m pytest -q -rs -k cuda
+	$(BIN)/python -m benchmarks.speed "$(DATA)" --gpu-id 0 $(OPTIONS)
 
 install: $(INSTALLED)
 

@@ -1,0 +1,1 @@
+"""The speed benchmarks. docs/performance.md explains them."""

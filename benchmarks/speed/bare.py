@@ -1,0 +1,38 @@
+"""The encoder alone: a job's calls of a Hugging Face model, recorded and made again."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from spacy_bertentity.encoding.precision import autocast
+from spacy_bertentity.encoding.shim import TransformerShim
+
+Calls = list[dict[str, Any]]
+
+
+def recorded(model: torch.nn.Module, job: Callable[[], Any]) -> Calls:
+    calls: Calls = []
+    with model.register_forward_pre_hook(lambda _, __, own: calls.append(own), with_kwargs=True):
+        job()
+    assert calls, "the job did not use this model"
+    return calls
+
+
+@torch.no_grad()
+def forward(shim: TransformerShim, calls: Calls) -> None:
+    """As fast as our pipes run it: at their precision, with its weights cast beforehand."""
+    with autocast("auto", shim.device):
+        for inputs in calls:
+            shim.runner("auto")(**inputs)
+
+
+def forward_and_backward(shim: TransformerShim, calls: Calls) -> None:
+    with autocast("auto", shim.device):
+        outputs = [shim.transformer(**inputs).last_hidden_state for inputs in calls]
+    torch.autograd.backward(outputs, [torch.full_like(own, 1e-3) for own in outputs])
+    shim.transformer.zero_grad()
+
+
+def n_pieces(calls: Calls) -> int:
+    return sum(int(inputs["attention_mask"].sum()) for inputs in calls)
