@@ -11,6 +11,9 @@ import webencodings
 from spacy_bertentity.errors import InputError
 
 Item = TypeVar("Item")
+Refuse = Callable[[str], None]  # is told of input past a limit; if it returns, reading goes on
+
+MAX_LINE_BYTES = 32_000_000
 
 
 @contextmanager
@@ -27,16 +30,38 @@ def at_line(name: object, number: int) -> Iterator[None]:
         raise InputError(f"{name}, line {number}: {error}") from error
 
 
-def numbered_lines(lines: Iterable[bytes], name: object) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(lines, start=1):
+def stop(problem: str) -> None:
+    raise InputError(problem)
+
+
+def bounded(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """A file's lines, with no more of each than it takes to see that it is too long."""
+    if not hasattr(lines, "readline"):
+        yield from lines
+        return
+    while line := lines.readline(MAX_LINE_BYTES + 1):
+        yield line
+        while len(line) > MAX_LINE_BYTES and not line.endswith(b"\n"):
+            line = lines.readline(MAX_LINE_BYTES + 1)
+
+
+def numbered_lines(
+    lines: Iterable[bytes], name: object, refuse: Refuse = stop
+) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(bounded(lines), start=1):
+        if len(line) > MAX_LINE_BYTES:
+            refuse(f"{name}, line {number}: the line is longer than {MAX_LINE_BYTES:,} bytes.")
+            continue
         with at_line(name, number):
             text = line.decode("utf-8-sig")
         yield number, text
 
 
-def numbered_values(lines: Iterable[bytes], name: object) -> Iterator[tuple[int, Any]]:
+def numbered_values(
+    lines: Iterable[bytes], name: object, refuse: Refuse = stop
+) -> Iterator[tuple[int, Any]]:
     """The JSON value of each line that is not blank."""
-    for number, line in numbered_lines(lines, name):
+    for number, line in numbered_lines(lines, name, refuse):
         if line.strip():
             with at_line(name, number):
                 value = json.loads(line.strip())

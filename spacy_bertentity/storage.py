@@ -1,15 +1,22 @@
 """What every stored format shares: a version, and files that are replaced, never rewritten."""
 
 import json
+import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import srsly
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError
 from thinc.api import Model
 
 from spacy_bertentity.errors import InputError
+
+LOCK = ".lock"
 
 
 @contextmanager
@@ -24,9 +31,76 @@ def replacing(path: Path) -> Iterator[Path]:
         usual_mode = draft.stat().st_mode
         yield draft
         draft.chmod(usual_mode)  # safetensors makes its files private, whatever the umask
+        _flush(draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield a path at which to make a folder, which then takes the place of `path`."""
+    draft, old = _beside(path)
+    recover_folder(path)
+    try:
+        yield draft
+        for file in filter(Path.is_file, draft.rglob("*")):
+            _flush(file)
+        if path.exists():
+            path.rename(old)
+        draft.rename(path)
+    finally:
+        recover_folder(path)
+
+
+def recover_folder(path: Path) -> None:
+    """Folders cannot be swapped in one step, so a kill may come between the two renames."""
+    draft, old = _beside(path)
+    if old.exists() and not path.exists():
+        old.rename(path)
+    for leftover in (draft, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def unused(stem: Path | str) -> Path:
+    return next(path for number in count(1) if not (path := Path(f"{stem}-{number}")).exists())
+
+
+def _flush(path: Path) -> None:
+    """Or after a power cut, the rename may be on the disk and the contents not."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def _beside(path: Path) -> tuple[Path, Path]:
+    return path.with_name(f".{path.name}.draft"), path.with_name(f".{path.name}.old")
+
+
+@contextmanager
+def locked(folder: Path, output: Path) -> Iterator[None]:
+    """Keeps a second run out of the folder. The system frees the lock of a killed one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / LOCK, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another run is writing {output}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def reading(source: Path | str) -> Iterator[None]:
+    """Whatever a damaged file makes a reader raise, the user is told which it was."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, SafetensorError) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"{source} is damaged, or has files of another ({cause}).") from error
 
 
 def write_meta(path: Path, meta: Mapping[str, Any]) -> None:

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import BrokenExecutor
 
 import typer
+from safetensors import SafetensorError
 
 from spacy_bertentity.cli import (
     assemble,
@@ -44,7 +45,10 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     try:
         app()
-    except (InputError, OSError) as error:
+    except (InputError, OSError, SafetensorError) as error:
         sys.exit(f"Error: {error}")
     except BrokenExecutor:
-        sys.exit("Error: a worker process died, perhaps for lack of memory. Try fewer --workers.")
+        sys.exit(
+            "Error: a worker process died, perhaps for lack of memory. "
+            "Run the command again to go on, with fewer --workers if it dies again."
+        )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from spacy_bertentity.cli.options import RayAddress
 from spacy_bertentity.cli.tables import print_table
 
 if TYPE_CHECKING:
@@ -47,12 +48,15 @@ def wiki(
     ] = None,
     lang: Annotated[str, Option(help="The tokenizer's language, if not the dump's own.")] = "",
     workers: Annotated[int, Option(min=0, help="Processes to use; 0 is one a core.")] = 0,
+    ray: RayAddress = "",
 ) -> None:
     """Convert a MediaWiki XML dump."""
     from spacy_bertentity.corpora.wiki.convert import WikiSettings, convert_wiki
 
     settings = WikiSettings(min_links, red_links.value, entities.value, lang)
-    _print_report(convert_wiki(dumps, output, settings, page_props=page_props, workers=workers))
+    _print_report(
+        convert_wiki(dumps, output, settings, page_props=page_props, workers=workers, ray=ray)
+    )
     print(f"The corpus is in {output}")
 
 
@@ -97,7 +101,7 @@ def annotations(
 
 
 def _print_report(report: "Report") -> None:
-    pages = report.pages | {"(skipped for their markup)": len(report.skipped_pages)}
+    pages = report.pages | {"(skipped for their markup or size)": len(report.skipped_pages)}
     print_table(["Pages", ""], [(kind, f"{count:,}") for kind, count in pages.items() if count])
     dropped = [(f"dropped: {why}", f"{count:,}") for why, count in report.dropped_links.items()]
     print_table(["Links", ""], [("kept", f"{report.kept_links:,}"), *dropped])

@@ -37,7 +37,7 @@ def finetune(
     from spacy_bertentity.kb.sources import read_entries
     from spacy_bertentity.training.devices import use_device
     from spacy_bertentity.training.finetune import FinetuneSettings, finetune_pipeline
-    from spacy_bertentity.training.pipelines import load_pipeline
+    from spacy_bertentity.training.pipelines import load_pipeline, save_beside_earlier
 
     use_device(gpu_id)
     entries, nlp = read_entries(kb) if kb else [], load_pipeline(pipeline)
@@ -45,6 +45,6 @@ def finetune(
     settings = FinetuneSettings(max_steps, train_encoders, seed)
     counts = finetune_pipeline(nlp, entries, examples, settings)
     output.parent.mkdir(parents=True, exist_ok=True)
-    nlp.to_disk(output)
+    save_beside_earlier(nlp, output)
     print_table(["Learnt from", ""], [(kind, f"{n:,}") for kind, n in counts.items() if n])
     print(f"The pipeline is in {output}")

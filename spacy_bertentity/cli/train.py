@@ -22,6 +22,12 @@ def train(
     skip_finished: Annotated[
         bool, Option("--skip-finished", help="Do nothing if the output has this very run.")
     ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Delete another run in the output, and not move it aside.")
+    ] = False,
+    checkpoint_minutes: Annotated[
+        float, Option(min=0, help="The longest time between saves, which a rerun goes on from.")
+    ] = 10,
     verbose: Annotated[bool, Option("--verbose", help="Log details of the run.")] = False,
 ) -> None:
     """Train from a config. Options such as --paths.corpus DIR override its settings."""
@@ -38,5 +44,12 @@ def train(
     models = {"vars.encoder": encoder, "vars.search_encoder": search_encoder}
     overrides |= {setting: name for setting, name in models.items() if name}
     run_training(
-        config, output, overrides, gpu_id=gpu_id, max_steps=max_steps, skip_finished=skip_finished
+        config,
+        output,
+        overrides,
+        gpu_id=gpu_id,
+        max_steps=max_steps,
+        skip_finished=skip_finished,
+        overwrite=overwrite,
+        checkpoint_minutes=checkpoint_minutes,
     )

@@ -4,6 +4,7 @@ import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,16 @@ from spacy.attrs import ENT_IOB, SPACY
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
+from spacy_bertentity.corpora.receipts import n_done
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.storage import read_meta, write_meta
+from spacy_bertentity.storage import LOCK, locked, read_meta, write_meta
 
 FORMAT = 1
 MANIFEST = "corpus.json"
 SPLITS = ("train", "dev", "test")
 HELD_OUT = ("heldout_train_seen", "heldout_train_unseen")  # Zeshel's further splits
 _FOLDERS = (*SPLITS, "kb")
+_DRAFT, _PLAN, _DRAFT_FORMAT = ".draft", "plan.json", 1
 
 
 class LinkBin(DocBin):
@@ -81,41 +84,85 @@ def fingerprints(paths: Iterable[Path]) -> list[list[Any]]:
         raise InputError(f"{error.filename} does not exist.") from error
 
 
+def files_in(path: Path) -> list[Path]:
+    return sorted(filter(Path.is_file, path.glob("**/*"))) if path.is_dir() else [path]
+
+
 def finished(corpus: Path, source: Mapping[str, Any]) -> dict[str, Any] | None:
     """The manifest, if the corpus is whole and was made from this very source."""
+    draft = corpus / _DRAFT
+    if (draft / MANIFEST).exists() or (draft.exists() and not (draft / _PLAN).exists()):
+        with locked(draft, corpus):  # a run was killed as it moved its files, or tidied up
+            if (draft / MANIFEST).exists():
+                _move_in(draft)
+            shutil.rmtree(draft, ignore_errors=True)
     manifest = read_manifest(corpus)
     is_whole = all((corpus / name).exists() for name in _FOLDERS)
     return manifest if manifest and manifest["source"] == source and is_whole else None
 
 
 @contextmanager
-def drafting(corpus: Path) -> Iterator[Path]:
-    """A hidden folder in which to build `corpus`. Only `publish` gets anything out of it."""
+def drafting(corpus: Path, source: Mapping[str, Any] | None = None) -> Iterator[Path]:
+    """A hidden folder in which to build `corpus`. Only `publish` gets anything out of it.
+
+    With a `source`, it outlasts an interrupted run, for the next one from that very source.
+    """
     taken = [name for name in (*_FOLDERS, *HELD_OUT) if (corpus / name).exists()]
     if taken and not (corpus / MANIFEST).exists():
         raise InputError(
             f"{corpus / taken[0]} is not part of a converted corpus, so it will not be replaced. "
             "Move it, or choose another output folder."
         )
-    draft, is_new = corpus / ".draft", not corpus.exists()
-    shutil.rmtree(draft, ignore_errors=True)
-    for name in _FOLDERS:
-        (draft / name).mkdir(parents=True)
-    try:
-        yield draft
-    finally:
-        shutil.rmtree(draft)
-        if is_new and not any(corpus.iterdir()):
-            corpus.rmdir()
+    draft, is_new, is_kept = corpus / _DRAFT, not corpus.exists(), source is not None
+    with locked(draft, corpus):
+        try:
+            _prepare(draft, source)
+            yield draft
+            is_kept = False
+        except InputError:  # which may be a passing fault of the disk, after hours of work
+            is_kept = is_kept and n_done(draft) > 1
+            raise
+        finally:
+            if not is_kept and not (draft / MANIFEST).exists():
+                _empty(draft)
+                shutil.rmtree(draft, ignore_errors=True)
+                if is_new and not any(corpus.iterdir()):
+                    corpus.rmdir()
 
 
 def publish(draft: Path, manifest: Mapping[str, Any]) -> None:
-    """Move a finished draft into place. The manifest, which marks it complete, goes last."""
-    corpus = draft.parent
-    (corpus / MANIFEST).unlink(missing_ok=True)
-    for name in (*_FOLDERS, *HELD_OUT):
-        if (corpus / name).exists():
-            (corpus / name).rename(draft / f"old-{name}")
+    """Once the draft has its manifest, this run or the next moves it into place."""
+    write_meta(draft / MANIFEST, {"format": FORMAT, **manifest})
+    _move_in(draft)
+
+
+def _prepare(draft: Path, source: Mapping[str, Any] | None) -> None:
+    plan = {"format": _DRAFT_FORMAT, "release": version("spacy-bertentity"), "source": source}
+    if not (
+        source and (draft / _PLAN).exists() and read_meta(draft / _PLAN, _DRAFT_FORMAT) == plan
+    ):
+        _empty(draft)
+        for name in _FOLDERS:
+            (draft / name).mkdir()
+        write_meta(draft / _PLAN, plan)
+
+
+def _empty(draft: Path) -> None:
+    (draft / _PLAN).unlink(missing_ok=True)  # first, so that no run trusts what is left
+    for path in set(draft.iterdir()) - {draft / LOCK}:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _move_in(draft: Path) -> None:
+    """It can be repeated from any point. The manifest, which marks a corpus whole, goes last."""
+    corpus, names, is_cleared = draft.parent, (*_FOLDERS, *HELD_OUT), draft / "cleared"
+    (draft / _PLAN).unlink(missing_ok=True)
+    if not is_cleared.exists():
+        (corpus / MANIFEST).unlink(missing_ok=True)
+        for name in names:
+            if (corpus / name).exists():
+                (corpus / name).rename(draft / f"old-{name}")
+        is_cleared.touch()
+    for name in (*names, MANIFEST):
         if (draft / name).exists():
             (draft / name).rename(corpus / name)
-    write_meta(corpus / MANIFEST, {"format": FORMAT, **manifest})

@@ -12,7 +12,10 @@ from spacy.tokens import Doc
 from spacy_bertentity.corpora.annotated import marked_doc
 from spacy_bertentity.corpora.jsonl import span_marks
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.lines import at_line, numbered_lines, numbered_values
+from spacy_bertentity.lines import Refuse, at_line, bounded, numbered_lines, numbered_values, stop
+
+MAX_TEXT_CHARACTERS = 1_000_000  # spaCy's own `max_length`
+TOO_LONG = f"the text is longer than {MAX_TEXT_CHARACTERS:,} characters."
 
 
 class Origin(NamedTuple):
@@ -22,42 +25,71 @@ class Origin(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TextReader:
-    nlp: Language
+class TextFormat:
     kind: str = "auto"  # or "jsonl", "lines" or "whole"
     field: str = "text"
     given: bool = False  # a record's "spans" are its mentions
     reserved: str = ""  # a field that no record may have, as the results would overwrite it
 
-    def read(self, lines: Iterable[bytes], name: str) -> Iterator[tuple[Doc, Origin]]:
-        for number, record in self._records(iter(lines), name):
+    def records(self, lines: Iterable[bytes], name: str, refuse: Refuse = stop) -> Iterator[Origin]:
+        """`refuse` is told of what is too long even to read."""
+        for number, record in self._values(bounded(lines), name, refuse):
             with at_line(name, number):
-                doc = self._doc(record)
-            yield doc, Origin(name, number, record)
+                self._check(record)
+            yield Origin(name, number, record)
 
-    def _records(self, lines: Iterator[bytes], name: str) -> Iterable[tuple[int, Any]]:
+    def is_too_long(self, origin: Origin) -> bool:
+        return len(origin.record[self.field]) > MAX_TEXT_CHARACTERS
+
+    def _values(
+        self, lines: Iterator[bytes], name: str, refuse: Refuse
+    ) -> Iterable[tuple[int, Any]]:
         kind = self.kind
         if kind == "auto":
             start = _up_to_first_text(lines)
             is_json = name.lower().endswith((".jsonl", ".ndjson", ".json")) or _is_object(start)
             kind, lines = "jsonl" if is_json else "lines", chain(start, lines)
         if kind == "jsonl":
-            return numbered_values(lines, name)
+            return numbered_values(lines, name, refuse)
         if self.given:
             raise InputError(f'--given needs JSON Lines with "spans", and {name} is plain text.')
-        texts = numbered_lines(lines, name)
         if kind == "whole":
-            return [(1, {"file": name, self.field: "".join(text for _, text in texts)})]
+            return self._whole(lines, name, refuse)
+        texts = numbered_lines(lines, name, refuse)
         return ((n, {self.field: text.rstrip("\r\n")}) for n, text in texts if text.strip())
 
-    def _doc(self, record: Any) -> Doc:
+    def _whole(self, lines: Iterator[bytes], name: str, refuse: Refuse) -> list[tuple[int, Any]]:
+        parts, characters, too_long = [], 0, list[str]()
+        for _, text in numbered_lines(lines, name, too_long.append):
+            parts.append(text)
+            characters += len(text)
+            if characters > MAX_TEXT_CHARACTERS:
+                break
+        if too_long or characters > MAX_TEXT_CHARACTERS:
+            refuse(f"{name}: {TOO_LONG}")
+            return []
+        return [(1, {"file": name, self.field: "".join(parts)})]
+
+    def _check(self, record: Any) -> None:
         if not isinstance(record, dict) or not isinstance(record.get(self.field), str):
             raise ValueError(f'expected an object with a "{self.field}" string; see --field.')
         if self.reserved and self.reserved in record:
             raise ValueError(f'"{self.reserved}" is taken. Name another with --output-field.')
-        text = record[self.field]
-        marks = span_marks(record, text, need_ids=False) if self.given else []
-        return marked_doc(text, marks, self.nlp)
+
+
+class TextReader:
+    def __init__(self, nlp: Language, *settings: Any, **named: Any) -> None:
+        """The settings are a `TextFormat`'s."""
+        self.nlp, self.format = nlp, TextFormat(*settings, **named)
+
+    def read(self, lines: Iterable[bytes], name: str) -> Iterator[tuple[Doc, Origin]]:
+        return ((self.doc(origin), origin) for origin in self.format.records(lines, name))
+
+    def doc(self, origin: Origin) -> Doc:
+        text = origin.record[self.format.field]
+        with at_line(origin.file, origin.line):
+            marks = span_marks(origin.record, text, need_ids=False) if self.format.given else []
+            return marked_doc(text, marks, self.nlp)
 
 
 def _up_to_first_text(lines: Iterator[bytes]) -> list[bytes]:

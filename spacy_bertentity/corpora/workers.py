@@ -1,33 +1,106 @@
-"""Running jobs on all cores, in order, with few of them in memory at once."""
+"""Running jobs on all cores or on a Ray cluster, in order, with few of them in memory at once."""
 
 import multiprocessing
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from typing import TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from threading import Thread
+from typing import Any, TypeVar
+
+from spacy_bertentity.errors import InputError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_RETRIES = 3  # of a job whose Ray worker or machine died
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_jobs(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
-    if workers == 1:
+def run_jobs(
+    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int, ray: str = "", gpus: int = 0
+) -> Generator[Result, None, None]:
+    """With the address of a `ray` cluster, it has all the jobs, each with that many `gpus`."""
+    if ray:
+        yield from _on_ray(work, jobs, ray, gpus)
+    elif workers == 1:
         yield from map(work, jobs)
+    else:
+        # Forking is unsafe beside the threads that DuckDB and Arrow start.
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+        try:
+            yield from _in_order(lambda job: pool.submit(work, job), jobs, lambda: workers)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    """To the Ray cluster at this address, if there is one and this process is not yet."""
+    if not address or _ray().is_initialized():
+        yield
         return
-    # Forking is unsafe beside the threads that DuckDB and Arrow start.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
-    running: deque[Future[Result]] = deque()
     try:
-        for job in jobs:
-            running.append(pool.submit(work, job))
-            if len(running) > 2 * workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        _ray().init(address=address, include_dashboard=False, logging_level="warning")
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"Cannot reach a Ray cluster at {address}: {error}") from error
+    try:
+        yield
     finally:
-        pool.shutdown(cancel_futures=True)
+        _ray().shutdown()
+
+
+def _on_ray(
+    work: Callable[[Job], Result], jobs: Iterable[Job], address: str, gpus: int
+) -> Iterator[Result]:
+    with connected(address):
+        ray = _ray()
+        if gpus and not ray.cluster_resources().get("GPU"):
+            raise InputError(f"The Ray cluster at {address} has no GPU.")
+        task = ray.remote(max_retries=_RETRIES, num_gpus=gpus, max_calls=0)(work)
+        try:
+            yield from _in_order(
+                lambda job: task.remote(job).future(),
+                jobs,
+                lambda: int(ray.cluster_resources().get("CPU", 1)),  # machines may come and go
+            )
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from error
+        except ray.exceptions.RayError as error:
+            raise BrokenExecutor(str(error)) from error
+
+
+def _in_order(
+    submit: Callable[[Job], Future[Result]], jobs: Iterable[Job], n_workers: Callable[[], int]
+) -> Iterator[Result]:
+    running: deque[Future[Result]] = deque()
+    for job in jobs:
+        running.append(submit(job))
+        while len(running) > 2 * n_workers():
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
+
+
+def _follow_parent() -> None:
+    """The workers of a killed run would otherwise wait for jobs for ever."""
+
+    def leave() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    Thread(target=leave, daemon=True).start()
+
+
+def _ray() -> Any:
+    try:
+        import ray
+    except ImportError as error:
+        raise InputError('--ray needs the `ray` extra: pip install ".[ray]"') from error
+    return ray

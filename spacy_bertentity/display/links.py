@@ -25,14 +25,16 @@ _LEAST_SHOWN = 0.005
 _DOCS_A_TABLE = 64
 
 
-def write_jsonl(linked: Linked, out: TextIO, field: str) -> None:
+def write_jsonl(linked: Iterable[tuple[Doc | None, Origin]], out: TextIO, field: str) -> None:
     for doc, origin in linked:
-        record = origin.record | {field: [*map(_as_json, _reported(doc))]}
+        record = origin.record | {field: None if doc is None else [*map(_as_json, _reported(doc))]}
         print(json.dumps(record, ensure_ascii=False), file=out, flush=True)
 
 
-def write_table(linked: Linked, out: TextIO) -> None:
-    console = Console(file=out, markup=False, emoji=False, highlight=False)
+def write_table(linked: Linked, out: TextIO, is_terminal: bool = False) -> None:
+    console = Console(
+        file=out, force_terminal=is_terminal or None, markup=False, emoji=False, highlight=False
+    )
     for part in minibatch(linked, _DOCS_A_TABLE):
         columns = (Column(title, overflow="fold") for title in ("Line", "Mention", "Entity"))
         table = Table(*columns, "Score", "Runners-up", box=box.SIMPLE_HEAD, show_edge=False)
@@ -46,8 +48,21 @@ def write_table(linked: Linked, out: TextIO) -> None:
 
 
 def write_page(linked: Linked, out: TextIO, kb: KnowledgeBase) -> None:
-    texts = ((origin, _rendered(doc, kb)) for doc, origin in linked)
-    out.writelines(TEMPLATES.get_template("links.html").generate(texts=texts))
+    head, tail = page_ends()
+    out.write(head)
+    write_sections(linked, out, kb)
+    out.write(tail)
+
+
+def page_ends() -> tuple[str, str]:
+    """What comes before the texts' sections, and after."""
+    head, closing, rest = TEMPLATES.get_template("links.html").render().rpartition("</body>")
+    return head, closing + rest
+
+
+def write_sections(linked: Linked, out: TextIO, kb: KnowledgeBase) -> None:
+    section = TEMPLATES.get_template("section.html")
+    out.writelines(f"{section.render(origin=at, text=_rendered(doc, kb))}\n" for doc, at in linked)
 
 
 def _reported(doc: Doc) -> Iterator[Span]:

@@ -24,7 +24,7 @@ from spacy_bertentity.kb.columns import (
 )
 from spacy_bertentity.kb.entities import Entity, EntityList
 from spacy_bertentity.kb.keys import unqualified
-from spacy_bertentity.storage import check_version, read_meta, write_meta
+from spacy_bertentity.storage import check_version, read_meta, reading, write_meta
 
 FORMAT = 2
 
@@ -150,7 +150,8 @@ class KnowledgeBase:
             raise InputError(f"{path} is not a KB folder: it has no kb.json.")
         meta = read_meta(path / "kb.json", FORMAT)
         entities, aliases = map_table(path / "entities.arrow"), map_table(path / "aliases.arrow")
-        return cls._assemble(meta, entities, aliases)
+        with reading(path):
+            return cls._assemble(meta, entities, aliases)
 
     def to_dict(self) -> dict[str, Any]:
         entities, aliases = table_to_bytes(self.entities.table), table_to_bytes(self.aliases.table)
@@ -170,7 +171,11 @@ class KnowledgeBase:
         cls, meta: dict[str, Any], entities: pa.Table, aliases: pa.Table
     ) -> "KnowledgeBase":
         settings = {name: meta[name] for name in _SETTINGS if name in meta}
-        return cls(EntityList(entities), AliasTable(aliases), **settings)
+        kb = cls(EntityList(entities), AliasTable(aliases), **settings)
+        last_rows = [kb.n_linkable, numbers(aliases, "entity").max(initial=-1) + 1]
+        if max(last_rows + [end for _, end in kb.worlds.values()]) > len(kb.entities):
+            raise ValueError(f"it refers to more than its {len(kb.entities):,} entities")
+        return kb
 
 
 _SETTINGS = ("n_linkable", "nil_rate", "base_url", "worlds")

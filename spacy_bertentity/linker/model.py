@@ -7,10 +7,10 @@ import torch
 from numpy.typing import ArrayLike
 from safetensors.torch import load, save
 from spacy.tokens import Doc
-from thinc.api import Model, Optimizer, Shim
+from thinc.api import Model, Optimizer
 from thinc.types import Floats2d
 
-from spacy_bertentity.encoding.decay import Decay
+from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.linker.evidence import N_QUERY_FEATURES, PAIR_WEIGHTS
 from spacy_bertentity.linker.head import Head, HeadShape
@@ -69,33 +69,38 @@ def build_linker(
     )
 
 
-class HeadShim(Shim):
+class HeadShim(OwnRatesShim):
     """Thinc would step every row of the table, at the encoder's rate, and save it in one blob."""
 
     def __init__(self, settings: HeadSettings) -> None:
-        super().__init__(None)
+        super().__init__()
         self.settings = settings
         self.head: Head | None = None
         self._optimizer: torch.optim.Adam | None = None
-        self._decay = Decay()
+        # With a small eps, a row seen only as an easy negative takes full steps. The paper's
+        # loss is a mean over all labels and words, and so too small for a large one.
+        self._table_eps = 1e-3 if settings.gate else 1e-8
 
     def build(self, table: EntityTable, links: ArrayLike) -> None:
         shape = HeadShape(table.rows.shape[1], N_TOKEN_FEATURES, N_QUERY_FEATURES, PAIR_WEIGHTS)
         self.head = Head(self.settings, shape, table, torch.tensor(links))
-        self._optimizer, self._decay = None, Decay()
+        self._optimizer, self.decay = None, Decay()
+
+    def optimizers(self) -> list[torch.optim.Optimizer]:
+        assert self.head is not None
+        self._optimizer = self._optimizer or torch.optim.Adam(self.head.parameters())
+        return [self._optimizer, self.head.table.optimizer(self._table_eps)]
 
     def finish_update(self, optimizer: Optimizer) -> None:
         if self.head is None:
             return
-        decay = self._decay.follow(optimizer.learn_rate)
-        # With a small eps, a row seen only as an easy negative takes full steps. The paper's
-        # loss is a mean over all labels and words, and so too small for a large one.
-        eps = 1e-3 if self.settings.gate else 1e-8
-        self.head.table.step(self.settings.table_rate * decay, eps, self.head.project_rows)
-        self._optimizer = self._optimizer or torch.optim.Adam(self.head.parameters())
-        self._optimizer.param_groups[0]["lr"] = self.settings.head_rate * decay
-        self._optimizer.step()
-        self._optimizer.zero_grad()
+        decay, (own, _) = self.decay.follow(optimizer.learn_rate), self.optimizers()
+        self.head.table.step(
+            self.settings.table_rate * decay, self._table_eps, self.head.project_rows
+        )
+        own.param_groups[0]["lr"] = self.settings.head_rate * decay
+        own.step()
+        own.zero_grad()
 
     def to_bytes(self) -> bytes:
         weights = {} if self.head is None else self.head.state_dict()

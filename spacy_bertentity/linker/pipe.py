@@ -45,6 +45,7 @@ from spacy_bertentity.mentions import (
     read_mentions,
     write_mentions,
 )
+from spacy_bertentity.storage import reading
 
 logger = logging.getLogger("spacy")
 
@@ -210,14 +211,16 @@ class BertEntityLinker(TrainablePipe):
         files.to_disk(self, Path(path), exclude)
 
     def from_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> "BertEntityLinker":
-        files.from_disk(self, Path(path), exclude)
+        with reading(path):
+            files.from_disk(self, Path(path), exclude)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return files.to_bytes(self, exclude)
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "BertEntityLinker":
-        files.from_bytes(self, data, exclude)
+        with reading(f"The data of '{self.name}'"):
+            files.from_bytes(self, data, exclude)
         return self
 
     def _link(

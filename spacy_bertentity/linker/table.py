@@ -34,7 +34,6 @@ class EntityTable:
         self.rows, self.has_unit_rows = nn.Parameter(rows), has_unit_rows
         self._cells = cells
         self._optimizer: torch.optim.SparseAdam | None = None
-        self._steps = 0
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -95,6 +94,10 @@ class EntityTable:
         """A GPU reads the whole table sooner than Python could choose a part."""
         return None if is_exact() or not self.rows.is_cpu else self.cells
 
+    def optimizer(self, eps: float) -> torch.optim.SparseAdam:
+        self._optimizer = self._optimizer or torch.optim.SparseAdam([self.rows], eps=eps)
+        return self._optimizer
+
     @torch.no_grad()
     def step(self, rate: float, eps: float, project: Callable[[Tensor], Tensor]) -> None:
         """Adam on the rows that have a gradient, which `project` then puts back in range."""
@@ -102,13 +105,12 @@ class EntityTable:
             return
         self.rows.grad = self.rows.grad.coalesce()
         touched = self.rows.grad.indices()[0]
-        self._optimizer = self._optimizer or torch.optim.SparseAdam([self.rows], eps=eps)
-        self._optimizer.param_groups[0]["lr"] = rate
-        self._optimizer.step()
+        optimizer = self.optimizer(eps)
+        optimizer.param_groups[0]["lr"] = rate
+        optimizer.step()
         self.rows[touched] = moved = project(self.rows[touched])
         self.rows.grad = None
-        self._steps += 1
-        if not self.rows.is_cpu or not self._steps % _STEPS_A_CLUSTERING:
+        if not self.rows.is_cpu or not optimizer.state[self.rows]["step"] % _STEPS_A_CLUSTERING:
             self._cells = None
         elif self._cells:
             self._cells.move(touched.numpy(), moved.numpy())

@@ -29,6 +29,7 @@ from spacy_bertentity.reranker.model import Parts, Reader
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Depth, Ranker, Ranking
 from spacy_bertentity.reranker.search import Search
+from spacy_bertentity.storage import reading
 
 DEFAULT_THRESHOLDS = Thresholds(detected=0.5, given=0.1)
 
@@ -95,6 +96,8 @@ class MprReranker(TrainablePipe):
 
     def set_kb(self, kb: KnowledgeBase, index: SearchIndex | None = None) -> None:
         """Link to these entities from now on. What the pipe has learnt does not depend on them."""
+        if index and len(index.traits.table) != len(kb.entities):
+            raise ValueError("the index is of another KB")
         self.load_encoders()
         embed = Parts.of(self.model).embedder.embed
         self.search = Search(kb, index or SearchIndex.build(kb, embed), embed)
@@ -192,14 +195,16 @@ class MprReranker(TrainablePipe):
         files.to_disk(self, Path(path), exclude)
 
     def from_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> "MprReranker":
-        files.from_disk(self, Path(path), exclude)
+        with reading(path):
+            files.from_disk(self, Path(path), exclude)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return files.to_bytes(self, exclude)
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "MprReranker":
-        files.from_bytes(self, data, exclude)
+        with reading(f"The data of '{self.name}'"):
+            files.from_bytes(self, data, exclude)
         return self
 
     def _reranked(self, mention: Mention, ranking: Ranking) -> Mention:

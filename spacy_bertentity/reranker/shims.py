@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.torch import load, save
-from thinc.api import Optimizer, Shim
+from thinc.api import Optimizer
 from torch import Tensor
 from transformers import AutoModelForSequenceClassification
 
-from spacy_bertentity.encoding.decay import Decay
+from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
 from spacy_bertentity.encoding.pieces import Pieces
 from spacy_bertentity.encoding.sequences import Batching, encode_sequences
 from spacy_bertentity.encoding.shim import TransformerShim
@@ -68,35 +68,38 @@ class EmbedderShim(TransformerShim):
         return (states * inputs["attention_mask"][..., None]).sum(1)
 
 
-class NetworkShim(Shim):
+class NetworkShim(OwnRatesShim):
     """New layers need higher rates than the encoder, and Thinc has one rate for everything."""
 
     def __init__(self, settings: ReaderSettings, encoder: TransformerShim) -> None:
-        super().__init__(None)
+        super().__init__()
         self.settings, self._encoder = settings, encoder
         self.network: Network | None = None
         self._optimizer: torch.optim.Adam | None = None
-        self._decay = Decay()
 
     def build(self) -> Network:
         transformer = self._encoder.transformer
         shape = transformer.config.hidden_size, transformer.config.num_attention_heads
         self.network = Network(self.settings, *shape).to(transformer.device)
-        self._optimizer, self._decay = None, Decay()
+        self._optimizer, self.decay = None, Decay()
         return self.network
+
+    def optimizers(self) -> list[torch.optim.Optimizer]:
+        assert self.network is not None
+        head = [*self.network.reader.parameters(), self.network.relevance_weights]
+        groups = [{"params": head}, {"params": [*self.network.first_stage.parameters()]}]
+        self._optimizer = self._optimizer or torch.optim.Adam(groups)
+        return [self._optimizer]
 
     def finish_update(self, optimizer: Optimizer) -> None:
         if self.network is None:
             return
-        decay = self._decay.follow(optimizer.learn_rate)
-        head = [*self.network.reader.parameters(), self.network.relevance_weights]
-        groups = [{"params": head}, {"params": [*self.network.first_stage.parameters()]}]
-        self._optimizer = self._optimizer or torch.optim.Adam(groups)
+        decay, (own,) = self.decay.follow(optimizer.learn_rate), self.optimizers()
         rates = self.settings.head_rate, self.settings.first_stage_rate
-        for group, rate in zip(self._optimizer.param_groups, rates, strict=True):
+        for group, rate in zip(own.param_groups, rates, strict=True):
             group["lr"] = rate * decay
-        self._optimizer.step()
-        self._optimizer.zero_grad()
+        own.step()
+        own.zero_grad()
 
     def to_bytes(self) -> bytes:
         weights = {} if self.network is None else self.network.state_dict()

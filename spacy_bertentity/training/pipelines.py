@@ -13,6 +13,7 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.linker.pipe import BertEntityLinker
 from spacy_bertentity.mentions import Mention
 from spacy_bertentity.reranker.pipe import MprReranker
+from spacy_bertentity.storage import replacing_folder, unused
 
 Pipe = TypeVar("Pipe", BertEntityLinker, MprReranker)
 
@@ -57,3 +58,15 @@ def linker_answers(linker: BertEntityLinker, examples: Sequence[Example]) -> lis
         [replace(mention, settled=linker.thresholds.decide(mention)) for mention in mentions]
         for mentions in linker.link_gold_mentions(examples)
     ]
+
+
+def save_beside_earlier(nlp: Language, output: Path) -> None:
+    """Whole or not at all. A pipeline that was there moves to `OUTPUT.earlier-N`."""
+    output = output.resolve()
+    if output.exists() and not (output / "meta.json").exists():  # a folder of the user's
+        nlp.to_disk(output)
+        return
+    with replacing_folder(output) as draft:
+        nlp.to_disk(draft)
+        if output.exists():
+            print(f"The earlier pipeline is now in {output.rename(unused(f'{output}.earlier'))}")

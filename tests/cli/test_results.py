@@ -78,10 +78,9 @@ def test_given_spans_may_nest_and_nothing_else_is_detected(link, saved, monkeypa
         ('{"text": "a", "ents": []}', [], "--output-field"),
         ('{"text": "a", "spans": [{"start": 0, "end": 2}]}', ["--given"], "line 1: 0:2 marks"),
         ("plain", ["--given"], "plain text"),
-        ("a" * 1_000_001, [], "line 1: the text is longer than 1,000,000"),
         ("", ["absent.txt"], "absent.txt is not a file"),
     ],
-    ids=range(6),
+    ids=range(5),
 )
 def test_a_fault_is_named_and_leaves_the_output_as_it_was(link, tmp_path, stdin, options, message):
     (tmp_path / "out").write_text("earlier")

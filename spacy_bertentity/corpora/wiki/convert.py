@@ -15,7 +15,7 @@ from spacy_bertentity.corpora.wiki.page_props import read_page_props
 from spacy_bertentity.corpora.wiki.pages import write_pages
 from spacy_bertentity.corpora.wiki.parse import batch_file, parse_shards
 from spacy_bertentity.corpora.wiki.report import Report
-from spacy_bertentity.corpora.workers import available_cores
+from spacy_bertentity.corpora.workers import available_cores, connected
 from spacy_bertentity.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -39,8 +39,12 @@ def convert_wiki(
     *,
     page_props: Path | None = None,
     workers: int = 0,
+    ray: str = "",
 ) -> Report:
-    """Convert, unless `output` already holds these very files under these settings."""
+    """Convert, unless `output` already holds these very files under these settings.
+
+    An interrupted run goes on. With the address of a `ray` cluster, that does the pages.
+    """
     settings = settings or WikiSettings()
     _refuse_unfinished_downloads(dumps)
     shards = find_shards(dumps)
@@ -54,9 +58,13 @@ def convert_wiki(
     is_small = sum(shard.stat().st_size for shard in shards) < _WORTH_WORKERS
     workers = workers or (1 if is_small else available_cores())
     lang = blank_pipeline(settings.lang or sites[0].lang).lang or "xx"
-    with corpus_folder.drafting(output) as draft, closing(LinkGraph(draft, workers)) as graph:
+    with (
+        connected(ray),
+        corpus_folder.drafting(output, source) as draft,
+        closing(LinkGraph(draft, workers)) as graph,
+    ):
         graph.add_page_props(read_page_props(page_props) if page_props else ())
-        counts = parse_shards(shards, draft / "parsed", workers)
+        counts = parse_shards(shards, draft / "parsed", workers, ray)
         parsed = [batch_file(draft / "parsed", batch) for batch in range(counts.batches)]
         graph.resolve(
             parsed,
@@ -70,7 +78,7 @@ def convert_wiki(
         _refuse_useless(report, settings, ", ".join(map(str, dumps)))
         if "dev" not in report.pages:
             logger.warning("Too few pages have links to hold any out: training will report zeros.")
-        unlinked = write_pages(parsed, graph, draft, lang, workers)
+        unlinked = write_pages(parsed, graph, draft, lang, workers, ray)
         graph.knowledge_base(unlinked, sites[0].base_url).to_disk(draft / "kb")
         corpus_folder.publish(draft, {"lang": lang, "source": source, "report": asdict(report)})
     return report

@@ -6,8 +6,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_bertentity.corpora.wiki.records import Record, read_records
+from spacy_bertentity.corpora.wiki.records import Record, read_part_records, read_records
 from spacy_bertentity.corpora.wiki.site import Site
+from spacy_bertentity.corpora.wiki.streams import Part
 from spacy_bertentity.errors import InputError
 
 _SHARD = re.compile(r"\.(?:xml|xml-p\d+p\d+|bz2|gz)$", re.I)
@@ -28,6 +29,7 @@ class RawPage(NamedTuple):
     wikitext: str
     redirect: str | None = None
     number: int = 0
+    is_too_long: bool = False  # and so has no wikitext
 
 
 def find_shards(paths: Iterable[Path]) -> list[Path]:
@@ -54,6 +56,10 @@ def read_pages(path: Path, on_progress: Callable[[int], None] | None = None) -> 
         for record in records:
             if _is_article(record, site):
                 yield _page(record)
+
+
+def read_part(part: Part, site: Site) -> Iterator[RawPage]:
+    return (_page(record) for record in read_part_records(part) if _is_article(record, site))
 
 
 def _shards_in(folder: Path) -> list[Path]:
@@ -104,4 +110,10 @@ def _page(page: Record) -> RawPage:
     redirect = page.fields.get("redirect") or (in_text[1].strip() if in_text else None)
     number = page.fields.get("page/id", "").strip()
     title = page.fields["page/title"].strip()
-    return RawPage(title, wikitext, redirect, int(number) if number.isdecimal() else 0)
+    return RawPage(
+        title,
+        wikitext,
+        redirect,
+        int(number) if number.isdecimal() else 0,
+        "page/revision/text" in page.too_long,
+    )

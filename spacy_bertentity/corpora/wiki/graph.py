@@ -1,5 +1,6 @@
 """A wiki's link graph, kept on disk by DuckDB: English Wikipedia has over 100M links."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterable
 from importlib.resources import files
@@ -31,6 +32,8 @@ class Target(NamedTuple):
 class LinkGraph:
     def __init__(self, folder: Path, workers: int) -> None:
         limits: dict[str, Any] = {"memory_limit": _MEMORY_LIMIT, "threads": min(workers, 4)}
+        for stale in folder.glob("graph.duckdb*"):  # of an interrupted run
+            shutil.rmtree(stale) if stale.is_dir() else stale.unlink()
         self._db = duckdb.connect(folder / "graph.duckdb", config=limits)
         self._db.execute("SET enable_progress_bar = false; SET preserve_insertion_order = false")
         self._db.execute("CREATE TABLE props (number BIGINT, property TEXT, value TEXT)")

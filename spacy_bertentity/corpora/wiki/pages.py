@@ -2,19 +2,22 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from uuid import uuid4
 
 import pyarrow.parquet as pq
 from spacy.language import Language
 from tqdm import tqdm
 
+from spacy_bertentity.corpora.receipts import SUFFIX, once
 from spacy_bertentity.corpora.shards import LinkBin
 from spacy_bertentity.corpora.tokens import blank_pipeline
 from spacy_bertentity.corpora.wiki.graph import LinkGraph, Target
 from spacy_bertentity.corpora.wiki.labels import LabelledPage
 from spacy_bertentity.corpora.wiki.matcher import MAX_ALIASES, AliasMatcher
 from spacy_bertentity.corpora.workers import run_jobs
+from spacy_bertentity.storage import replacing
 
 # A spaCy vocabulary only grows, so a worker starts a new one past this many strings.
 _MAX_STRINGS = 1_000_000
@@ -27,16 +30,21 @@ class Job:
     targets: dict[str, Target]
     corpus: Path
     lang: str
+    run: str = ""  # Ray's workers may outlive one, with what they have cached
 
 
 def write_pages(
-    parsed: list[Path], graph: LinkGraph, corpus: Path, lang: str, workers: int
+    parsed: list[Path], graph: LinkGraph, corpus: Path, lang: str, workers: int, ray: str = ""
 ) -> Counter[str]:
     """Write the shards, and count how often the training pages leave each alias unlinked."""
     pq.write_table(graph.frequent_aliases(MAX_ALIASES), _aliases_file(corpus))
-    jobs = (Job(path, graph.targets(batch), corpus, lang) for batch, path in enumerate(parsed))
+    job = partial(Job, corpus=corpus.resolve(), lang=lang, run=uuid4().hex)
+    jobs = (
+        job(path.resolve(), {} if _receipt(path).exists() else graph.targets(batch))
+        for batch, path in enumerate(parsed)
+    )
     unlinked: Counter[str] = Counter()
-    results = run_jobs(_write_batch, jobs, workers)
+    results = run_jobs(_write_once, jobs, workers, ray)
     try:
         for counts in tqdm(results, "Labelling", len(parsed), unit="shard", disable=None):
             unlinked.update(counts)
@@ -45,10 +53,18 @@ def write_pages(
     return unlinked
 
 
+def _write_once(job: Job) -> dict[str, int]:
+    return once(_receipt(job.parsed), partial(_write_batch, job))
+
+
+def _receipt(parsed: Path) -> Path:
+    return parsed.with_suffix(f".labelled{SUFFIX}")
+
+
 def _write_batch(job: Job) -> Counter[str]:
     if len(_pipeline(job.lang).vocab.strings) > _MAX_STRINGS:
         _pipeline.cache_clear()
-    nlp, matcher = _pipeline(job.lang), _matcher(_aliases_file(job.corpus))
+    nlp, matcher = _pipeline(job.lang), _matcher(_aliases_file(job.corpus), job.run)
     shards: defaultdict[str, LinkBin] = defaultdict(LinkBin)
     unlinked: Counter[str] = Counter()
     for page in pq.read_table(job.parsed).to_pylist():
@@ -59,7 +75,8 @@ def _write_batch(job: Job) -> Counter[str]:
             if own.split == "train":
                 unlinked.update(labelled.unlinked)
     for split, shard in shards.items():
-        shard.to_disk(job.corpus / split / f"{job.parsed.stem}.spacy")
+        with replacing(job.corpus / split / f"{job.parsed.stem}.spacy") as draft:
+            shard.to_disk(draft)
     return unlinked
 
 
@@ -68,7 +85,7 @@ def _aliases_file(corpus: Path) -> Path:
 
 
 @lru_cache(maxsize=1)
-def _matcher(aliases: Path) -> AliasMatcher:
+def _matcher(aliases: Path, run: str) -> AliasMatcher:
     return AliasMatcher(pq.read_table(aliases))
 
 

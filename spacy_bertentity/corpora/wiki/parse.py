@@ -3,7 +3,9 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from spacy_bertentity.corpora.wiki.dump import RawPage, read_pages, read_site
+from spacy_bertentity.corpora.receipts import SUFFIX, once
+from spacy_bertentity.corpora.wiki.dump import RawPage, read_pages, read_part, read_site
 from spacy_bertentity.corpora.wiki.markup import MarkupError, render
+from spacy_bertentity.corpora.wiki.records import MAX_PAGE_CHARACTERS
 from spacy_bertentity.corpora.wiki.site import Site
+from spacy_bertentity.corpora.wiki.streams import Part, is_multistream, parts_of
 from spacy_bertentity.corpora.wiki.walker import is_elsewhere
 from spacy_bertentity.corpora.workers import run_jobs
+from spacy_bertentity.storage import replacing
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +51,13 @@ class Batch:
     number: int
     folder: Path
     pages: list[tuple[RawPage, Site]] = field(default_factory=list)
+    part: tuple[Part, Site] | None = None  # of a multistream dump, with further pages
+
+    def all_pages(self) -> Iterator[tuple[RawPage, Site]]:
+        yield from self.pages
+        if self.part:
+            part, site = self.part
+            yield from ((page, site) for page in read_part(part, site))
 
 
 @dataclass
@@ -58,16 +71,17 @@ def batch_file(folder: Path, number: int) -> Path:
     return folder / f"{number:06}.parquet"
 
 
-def parse_shards(shards: Sequence[Path], folder: Path, workers: int) -> ParseCounts:
-    folder.mkdir()
+def parse_shards(shards: Sequence[Path], folder: Path, workers: int, ray: str = "") -> ParseCounts:
+    folder.mkdir(exist_ok=True)
     total = ParseCounts()
     size = sum(shard.stat().st_size for shard in shards)
     with tqdm(desc="Parsing", total=size, unit="B", unit_scale=True, disable=None) as bar:
-        for counts in run_jobs(_parse_batch, _batches(shards, folder, bar.update), workers):
-            total.batches += counts.batches
-            total.dropped_links += counts.dropped_links
-            total.skipped_pages += counts.skipped_pages
-            for skipped in counts.skipped_pages:
+        batches = _batches(shards, folder.resolve(), bar.update)
+        for counts in run_jobs(_parse_once, batches, workers, ray):
+            total.batches += 1
+            total.dropped_links += counts["dropped_links"]
+            total.skipped_pages += counts["skipped_pages"]
+            for skipped in counts["skipped_pages"]:
                 logger.warning("Skipped the page %s", skipped)
     return total
 
@@ -75,29 +89,42 @@ def parse_shards(shards: Sequence[Path], folder: Path, workers: int) -> ParseCou
 def _batches(
     shards: Sequence[Path], folder: Path, on_progress: Callable[[int], Any]
 ) -> Iterator[Batch]:
-    batch, characters = Batch(0, folder), 0
+    numbers = count()
+    batch, characters = Batch(next(numbers), folder), 0
     for shard in shards:
         site = read_site(shard)
+        if is_multistream(shard):
+            for part in parts_of(shard.resolve()):
+                yield replace(batch, part=(part, site))
+                batch, characters = Batch(next(numbers), folder), 0
+                on_progress(part.end - part.start)
+            continue
         for page in read_pages(shard, on_progress):
             if characters >= BATCH_CHARACTERS:
                 yield batch
-                batch, characters = Batch(batch.number + 1, folder), 0
+                batch, characters = Batch(next(numbers), folder), 0
             batch.pages.append((page, site))
             characters += len(page.wikitext)
     yield batch
 
 
-def _parse_batch(batch: Batch) -> ParseCounts:
-    rows, counts = [], ParseCounts(batches=1)
-    for page, site in batch.pages:
+def _parse_once(batch: Batch) -> dict[str, Any]:
+    receipt = batch_file(batch.folder, batch.number).with_suffix(SUFFIX)
+    return once(receipt, partial(_parse_batch, batch))
+
+
+def _parse_batch(batch: Batch) -> dict[str, Any]:
+    rows, skipped, dropped = [], [], Counter[str]()
+    for page, site in batch.all_pages():
         row = {"batch": batch.number, "title": site.page_id(page.title), "number": page.number}
         try:
-            rows.append(row | _content(page, site, counts.dropped_links))
+            rows.append(row | _content(page, site, dropped))
         except MarkupError as error:
-            counts.skipped_pages.append(f'"{page.title}": {error}')
+            skipped.append(f'"{page.title}": {error}')
             rows.append(row)  # it has no text, but links to it are sound
-    pq.write_table(pa.Table.from_pylist(rows, _SCHEMA), batch_file(batch.folder, batch.number))
-    return counts
+    with replacing(batch_file(batch.folder, batch.number)) as draft:
+        pq.write_table(pa.Table.from_pylist(rows, _SCHEMA), draft)
+    return {"skipped_pages": skipped, "dropped_links": dropped}
 
 
 def _content(page: RawPage, site: Site, dropped_links: Counter[str]) -> dict[str, Any]:
@@ -106,6 +133,8 @@ def _content(page: RawPage, site: Site, dropped_links: Counter[str]) -> dict[str
         # One that leads to no article is stored as the shortest loop, so links to it are dropped.
         leads_to_article = target and not is_elsewhere(target, site)
         return {"redirect": target if leads_to_article else site.page_id(page.title)}
+    if page.is_too_long:
+        raise MarkupError(f"it is longer than {MAX_PAGE_CHARACTERS:,} characters")
     article = render(page, site)
     dropped_links.update(article.dropped)
     return {

@@ -1,12 +1,17 @@
 """Stream MediaWiki's export XML as flat records, one in memory at a time."""
 
-from collections.abc import Callable, Generator
+import bz2
+import io
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
 from spacy_bertentity.corpora.wiki.files import open_dump
+from spacy_bertentity.corpora.wiki.streams import Part
 from spacy_bertentity.errors import InputError
+
+MAX_PAGE_CHARACTERS = 10_000_000  # five times what MediaWiki allows by default
 
 _CHUNK_BYTES = 1 << 16
 _FIELDS = {
@@ -28,6 +33,7 @@ class Record:
 
     fields: dict[str, str] = field(default_factory=dict)
     namespaces: list[tuple[int, str]] = field(default_factory=list)
+    too_long: set[str] = field(default_factory=set)  # the fields that were left empty for it
 
 
 def read_records(
@@ -45,22 +51,42 @@ def read_records(
         yield from parser.feed(b"")
 
 
+def read_part_records(part: Part) -> Iterator[Record]:
+    """As `read_records`. Lines are counted from the part's start."""
+    parser = _Parser(f"{part.path}, in the streams from byte {part.start:,}")
+    with open_dump(part.path) as (_, on_disk):
+        on_disk.seek(part.start)
+        content = bz2.BZ2File(io.BytesIO(on_disk.read(part.end - part.start)))
+        if part.start:
+            yield from parser.feed(b"<mediawiki>")
+        while chunk := content.read(_CHUNK_BYTES):
+            yield from parser.feed(chunk)
+        if on_disk.read(1) and not parser.is_closed:
+            yield from parser.feed(b"</mediawiki>")
+        yield from parser.feed(b"")
+
+
 class _Parser:
     """Expat's handlers. ElementTree would hide the DOCTYPE, and keep each revision of a page."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | str) -> None:
         self._path = path
         self._open: list[str] = []
         self._record = Record()
         self._finished: list[Record] = []
         self._text: list[str] = []
+        self._length = 0  # of the open element's text, which is dropped past the limit
         self._namespace_key = ""
         self._expat = expat.ParserCreate()
         self._expat.buffer_text = True
         self._expat.StartDoctypeDeclHandler = self._refuse_doctype
         self._expat.StartElementHandler = self._start
         self._expat.EndElementHandler = self._end
-        self._expat.CharacterDataHandler = self._text.append
+        self._expat.CharacterDataHandler = self._add_text
+
+    @property
+    def is_closed(self) -> bool:
+        return not self._open
 
     def feed(self, chunk: bytes) -> list[Record]:
         """The records that this chunk completes. An empty chunk ends the file."""
@@ -86,12 +112,18 @@ class _Parser:
         where = f"{self._open[-1]}/{name}" if self._open[-1] else name
         self._open.append(where)
         self._text.clear()
+        self._length = 0
         if where == "page":
             self._finish_record()
         elif where == "page/redirect":
             self._record.fields["redirect"] = attributes.get("title", "")
         elif name == "namespace":
             self._namespace_key = attributes.get("key", "")
+
+    def _add_text(self, text: str) -> None:
+        self._length += len(text)
+        if self._length <= MAX_PAGE_CHARACTERS:
+            self._text.append(text)
 
     def _start_root(self, name: str, attributes: dict[str, str]) -> None:
         if name != "mediawiki":
@@ -104,7 +136,9 @@ class _Parser:
         if not where:
             self._finish_record()
         elif where in _FIELDS:
-            text = "".join(self._text)
+            is_too_long = self._length > MAX_PAGE_CHARACTERS
+            text = "" if is_too_long else "".join(self._text)
+            (self._record.too_long.add if is_too_long else self._record.too_long.discard)(where)
             if name != "namespace":
                 self._record.fields[where] = text
             elif self._namespace_key.removeprefix("-").isdecimal():

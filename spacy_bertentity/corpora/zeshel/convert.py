@@ -39,7 +39,7 @@ class SplitReport(NamedTuple):
 
 def convert_zeshel(source: Path, output: Path, candidates: Path | None = None) -> list[SplitReport]:
     """Convert, unless `output` already holds these very files."""
-    inputs = [path for given in (source, candidates) if given for path in _files_in(given)]
+    inputs = [path for given in (source, candidates) if given for path in shards.files_in(given)]
     origin = {"files": shards.fingerprints(inputs)}
     if done := shards.finished(output, origin):
         return [SplitReport(*split) for split in done["report"]]
@@ -63,10 +63,6 @@ def convert_zeshel(source: Path, output: Path, candidates: Path | None = None) -
         manifest = {"lang": "en", "source": origin, "report": report}
         shards.publish(draft, manifest | {"n_train": report[0].mentions})
     return report
-
-
-def _files_in(path: Path) -> list[Path]:
-    return sorted(filter(Path.is_file, path.glob("**/*"))) if path.is_dir() else [path]
 
 
 def _require(files: Mapping[str, File], folder: str, source: Path) -> None:

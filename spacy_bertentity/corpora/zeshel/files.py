@@ -1,5 +1,6 @@
 """Finding Zeshel's files in a folder or a tar archive."""
 
+import posixpath
 import shutil
 import tarfile
 import zlib
@@ -49,6 +50,7 @@ def _in_archive(source: Path, scratch: Path) -> Iterator[tuple[PurePath, File]]:
     try:
         with tarfile.open(source) as archive:
             for number, member in enumerate(archive):
+                _refuse_escape(member, source)
                 content = archive.extractfile(member) if member.isfile() else None
                 if content and _is_data(PurePath(member.name)):
                     with (scratch / str(number)).open("wb") as copy:
@@ -57,6 +59,13 @@ def _in_archive(source: Path, scratch: Path) -> Iterator[tuple[PurePath, File]]:
     except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
         cause = str(error).splitlines()[0].rstrip(":")
         raise InputError(f"{source} is not a folder or a whole tar archive: {cause}.") from error
+
+
+def _refuse_escape(member: tarfile.TarInfo, source: Path) -> None:
+    start = posixpath.dirname(member.name) if member.issym() else ""
+    for name in (member.name, posixpath.join(start, member.linkname)):
+        if posixpath.isabs(name) or posixpath.normpath(name).split("/")[0] == "..":
+            raise InputError(f"{source} is refused: {member.name!r} points outside its folder.")
 
 
 def _is_data(path: PurePath) -> bool:

@@ -1,0 +1,94 @@
+"""A run's output folder. Until the run is finished, `model-last` also holds what resumes it."""
+
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save_file
+
+from spacy_bertentity.storage import (
+    read_meta,
+    reading,
+    recover_folder,
+    replacing_folder,
+    unused,
+    write_meta,
+)
+from spacy_bertentity.training.loop import Progress, Trainer
+from spacy_bertentity.training.pipelines import load_pipeline
+from spacy_bertentity.training.ranks import Ranks
+
+_FORMAT, _CHECKPOINT_FORMAT = 1, 1
+_FINISHED, _BEST, _LAST = "finished.json", "model-best", "model-last"
+_LOADED = ".model-loaded"
+_CHECKPOINT, _PROGRESS, _STATE = "checkpoint", "progress.json", "optimizers.safetensors"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+    recipe: dict[str, Any]  # the settings and inputs, which tell one run from another
+
+    def recover(self) -> None:
+        for name in (_BEST, _LAST):
+            recover_folder(self.path / name)
+        shutil.rmtree(self.path / _LOADED, ignore_errors=True)
+
+    def is_finished(self) -> bool:
+        is_whole = all((self.path / name).exists() for name in (_FINISHED, _BEST))
+        expected = {"format": _FORMAT, **self.recipe}
+        return is_whole and read_meta(self.path / _FINISHED, _FORMAT) == expected
+
+    def can_resume(self) -> bool:
+        path = self.path / _LAST / _CHECKPOINT / _PROGRESS
+        return path.exists() and read_meta(path, _CHECKPOINT_FORMAT).get("recipe") == self.recipe
+
+    def resume(self, ranks: Ranks) -> Trainer:
+        """From a copy, as its files stay mapped: on a network's disk, they must not be deleted."""
+        folder = self.path / _LAST / _CHECKPOINT
+        if ranks.is_first:
+            shutil.copytree(
+                folder.parent,
+                self.path / _LOADED,
+                ignore=shutil.ignore_patterns(_CHECKPOINT),
+                dirs_exist_ok=True,
+            )
+        ranks.agreed(True)
+        trainer = Trainer(load_pipeline(self.path / _LOADED), ranks)
+        with reading(folder):
+            progress = Progress(**read_meta(folder / _PROGRESS, _CHECKPOINT_FORMAT)["progress"])
+            progress.scores = [(score, step) for score, step in progress.scores]
+            trainer.restore(progress, load_file(folder / _STATE))
+        return trainer
+
+    def clear(self, overwrite: bool) -> Path | None:
+        """Moves an earlier run to a folder of its own, and returns that unless it is deleted."""
+        earlier = [name for name in (_FINISHED, _LAST, _BEST) if (self.path / name).exists()]
+        if not earlier:
+            return None
+        kept = unused(self.path / "earlier")
+        kept.mkdir()
+        for name in earlier:
+            (self.path / name).rename(kept / name)
+        if overwrite:
+            shutil.rmtree(kept)
+        return None if overwrite else kept
+
+    def save(self, trainer: Trainer, is_best: bool) -> None:
+        """The best model goes first, so that a run which stops between the two saves it again."""
+        with replacing_folder(self.path / _LAST) as last:
+            trainer.write_pipeline(last)
+            if is_best:
+                with replacing_folder(self.path / _BEST) as best:
+                    shutil.copytree(last, best)
+            (last / _CHECKPOINT).mkdir()
+            save_file(trainer.learners.state(), last / _CHECKPOINT / _STATE)
+            meta = {"recipe": self.recipe, "progress": asdict(trainer.progress)}
+            write_meta(last / _CHECKPOINT / _PROGRESS, {"format": _CHECKPOINT_FORMAT, **meta})
+
+    def finish(self) -> None:
+        write_meta(self.path / _FINISHED, {"format": _FORMAT, **self.recipe})
+        (self.path / _LAST / _CHECKPOINT / _PROGRESS).unlink()
+        for leftover in (self.path / _LAST / _CHECKPOINT, self.path / _LOADED):
+            shutil.rmtree(leftover, ignore_errors=True)
