@@ -1,6 +1,8 @@
+import bz2
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +12,7 @@ import numpy as np
 import spacy
 from spacy.tokens import DocBin
 from spacy.training import Example
+from spacy.util import minibatch
 from thinc.api import Adam, fix_random_seed
 
 ROOT = Path(__file__).parent.parent
@@ -74,6 +77,14 @@ def write_dump(path, pages, lang="en"):
             f"<revision><text>{escape(text)}</text></revision></page>"
         )
     path.write_text("\n".join([*parts, "</mediawiki>"]), encoding="utf-8")
+    return path
+
+
+def write_multistream(path):
+    """The demo's wiki as Wikimedia compresses one: the head, pages by the five, the closing tag."""
+    head, *pages, tail = re.split(rb"(?=  <page>|</mediawiki>)", DEMO_WIKI.read_bytes())
+    parts = [head, *map(b"".join, minibatch(pages, 5)), tail]
+    path.write_bytes(b"".join(map(bz2.compress, parts)))
     return path
 
 
