@@ -15,7 +15,7 @@ from spacy_bertentity.encoding.precision import autocast
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.gold import CANDIDATES, span_key
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.training.assess import Selection, select_examples
+from spacy_bertentity.pipeline.assess import Selection, select_examples
 
 ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 PIECES = 128

@@ -74,7 +74,7 @@ def cuda():
 @pytest.fixture
 def indexed(monkeypatch):
     """A few entities are searched as hundreds of thousands are."""
-    monkeypatch.setattr("spacy_bertentity.kb.cells._MANY", 4)
+    monkeypatch.setattr("spacy_bertentity.search.vector_index._MANY", 4)
     monkeypatch.setattr("spacy_bertentity.linker.table._POPULAR", 2)
 
 

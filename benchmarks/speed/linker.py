@@ -25,7 +25,7 @@ from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.encoding.shim import TransformerShim
 from spacy_bertentity.evaluation.scorer import score_links
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.training.pipelines import linker_answers
+from spacy_bertentity.pipeline.loading import linker_answers
 
 LINKER = "bert_entity_linker"
 

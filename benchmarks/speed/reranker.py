@@ -14,11 +14,11 @@ from benchmarks.speed.timing import Figure, compare
 from benchmarks.speed.workspace import Workspace
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.mentions import Mention
+from spacy_bertentity.pipeline.assess import Selection, select_examples
+from spacy_bertentity.pipeline.loading import linker_answers
 from spacy_bertentity.reranker.model import Parts
 from spacy_bertentity.reranker.pipe import MprReranker
 from spacy_bertentity.reranker.ranking import Depth
-from spacy_bertentity.training.assess import Selection, select_examples
-from spacy_bertentity.training.pipelines import linker_answers
 
 RERANKER = "mpr_reranker"
 

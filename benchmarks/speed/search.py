@@ -25,11 +25,11 @@ from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.exact import exactly
 from spacy_bertentity.gold import WORLD
 from spacy_bertentity.kb import Entity, KnowledgeBase
-from spacy_bertentity.kb.index import SearchIndex, summary_of
+from spacy_bertentity.pipeline.assess import Selection, select_examples
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Ranker
 from spacy_bertentity.reranker.search import Search
-from spacy_bertentity.training.assess import Selection, select_examples
+from spacy_bertentity.search.index import SearchIndex, summary_of
 
 _FEW, _MANY = 16_000, 500_000
 _TIMED, _SCORED = 192, 600

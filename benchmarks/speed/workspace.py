@@ -34,7 +34,7 @@ class Workspace:
     encoder: str
 
     def use_device(self) -> None:
-        from spacy_bertentity.training.devices import use_device
+        from spacy_bertentity.pipeline.devices import use_device
 
         use_device(self.gpu_id)
 

@@ -21,8 +21,8 @@ def assemble(
     gpu_id: GpuId = -1,
 ) -> None:
     """Write trained components as the pipeline to use, apart from their training runs."""
-    from spacy_bertentity.training.assemble import assemble_pipeline
-    from spacy_bertentity.training.devices import use_device
+    from spacy_bertentity.pipeline.assemble import assemble_pipeline
+    from spacy_bertentity.pipeline.devices import use_device
 
     use_device(gpu_id)
     nlp = assemble_pipeline(linker, reranker, corpus)

@@ -33,9 +33,9 @@ def downstream(
 ) -> None:
     """Train and score encoders on a task other than linking."""
     prepare_trainer(gpu_id)
-    from spacy_bertentity.downstream.data import task_folder
-    from spacy_bertentity.downstream.run import run_task, settings_for
-    from spacy_bertentity.downstream.tasks import find_task
+    from spacy_bertentity.papers.downstream.data import task_folder
+    from spacy_bertentity.papers.downstream.run import run_task, settings_for
+    from spacy_bertentity.papers.downstream.tasks import find_task
 
     found = find_task(task)
     settings = settings_for(

@@ -36,7 +36,7 @@ def evaluate(
     import srsly
 
     from spacy_bertentity.display.report import render_report
-    from spacy_bertentity.training.assess import Selection, assess
+    from spacy_bertentity.pipeline.assess import Selection, assess
 
     selection = Selection(sample, seed, listed=candidates == Candidates.listed)
     result = assess(pipeline, data, gpu_id=gpu_id, selection=selection)

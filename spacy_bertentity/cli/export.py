@@ -9,7 +9,7 @@ def export(
     output: Annotated[Path, Option("--output", "-o", help="The Hugging Face folder to write.")],
 ) -> None:
     """Write the linker's encoder, with its tokenizer, as a Hugging Face folder."""
-    from spacy_bertentity.training.export import export_encoder
+    from spacy_bertentity.pipeline.export import export_encoder
 
     export_encoder(pipeline, output)
     print(f"The encoder is in {output}")

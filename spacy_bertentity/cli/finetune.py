@@ -36,9 +36,9 @@ def finetune(
 
     from spacy_bertentity.corpora.annotations import read_examples
     from spacy_bertentity.kb.sources import read_entries
-    from spacy_bertentity.training.devices import use_device
+    from spacy_bertentity.pipeline.devices import use_device
+    from spacy_bertentity.pipeline.loading import load_pipeline, save_beside_earlier
     from spacy_bertentity.training.finetune import FinetuneSettings, finetune_pipeline
-    from spacy_bertentity.training.pipelines import load_pipeline, save_beside_earlier
 
     use_device(gpu_id)
     entries, nlp = read_entries(kb) if kb else [], load_pipeline(pipeline)

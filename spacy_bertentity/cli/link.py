@@ -69,8 +69,8 @@ def link(
 
     from spacy_bertentity.corpora.texts import TextFormat
     from spacy_bertentity.corpora.workers import available_cores
-    from spacy_bertentity.linking.chunks import LinkSettings
-    from spacy_bertentity.linking.run import LinkRun
+    from spacy_bertentity.pipeline.linking.chunks import LinkSettings
+    from spacy_bertentity.pipeline.linking.run import LinkRun
 
     texts = TextFormat(kind.value, field, given, output_field if chosen == Format.jsonl else "")
     is_terminal = output == _STANDARD and sys.stdout.isatty()

@@ -33,7 +33,7 @@ def pretrain(
     gpu_id: GpuId = -1,
 ) -> None:
     """Adapt an encoder to a corpus's text, as a masked language model."""
-    from spacy_bertentity.training.devices import use_device
+    from spacy_bertentity.pipeline.devices import use_device
     from spacy_bertentity.training.pretrain import PretrainSettings, pretrain_encoder
 
     use_device(gpu_id)

@@ -11,7 +11,7 @@ from spacy_bertentity.cli.tables import print_table
 from spacy_bertentity.errors import InputError
 
 if TYPE_CHECKING:
-    from spacy_bertentity.studies.results import Tables
+    from spacy_bertentity.papers.studies.results import Tables
 
 app = Typer(help="Train several presets, and print their scores as tables.", no_args_is_help=True)
 
@@ -50,8 +50,8 @@ def bert_entity(
     gpu_id: GpuId = -1,
 ) -> None:
     """Table 1 of the BERT+Entity paper. Options such as --vars.epochs 2 go to every run."""
-    from spacy_bertentity.studies.bert_entity import table_1
-    from spacy_bertentity.studies.lab import Lab
+    from spacy_bertentity.papers.studies.bert_entity import table_1
+    from spacy_bertentity.papers.studies.lab import Lab
 
     _begin(context)
     overrides = _overrides(context, seed, encoder=encoder)
@@ -73,7 +73,7 @@ def downstream(
     """Table 3 of the BERT+Entity paper, for the tasks that the data has."""
     _begin(context)
     prepare_trainer(gpu_id)
-    from spacy_bertentity.studies.downstream import PLAIN_BERT, table_3
+    from spacy_bertentity.papers.studies.downstream import PLAIN_BERT, table_3
 
     encoders, runs = (encoder or PLAIN_BERT, str(exported)), output / "downstream"
     tables = table_3(*encoders, data, runs, gpu_id >= 0, max_steps=max_steps, seed=seed)
@@ -97,9 +97,9 @@ def bi_mpr(
     gpu_id: GpuId = -1,
 ) -> None:
     """The Bi-MPR paper's tables, and a plot of accuracy against inference time."""
-    from spacy_bertentity.studies.bi_mpr import bi_mpr_tables, plot_lengths
-    from spacy_bertentity.studies.lab import Lab
-    from spacy_bertentity.training.assess import Selection
+    from spacy_bertentity.papers.studies.bi_mpr import bi_mpr_tables, plot_lengths
+    from spacy_bertentity.papers.studies.lab import Lab
+    from spacy_bertentity.pipeline.assess import Selection
 
     _begin(context)
     overrides = _overrides(context, seed, encoder=encoder, search_encoder=search_encoder)
@@ -126,9 +126,9 @@ def compare(
     gpu_id: GpuId = -1,
 ) -> None:
     """Score presets on dev and test, with confidence intervals for each change from the first."""
-    from spacy_bertentity.studies.ablation import compare
-    from spacy_bertentity.studies.lab import Lab
-    from spacy_bertentity.training.assess import Selection
+    from spacy_bertentity.papers.studies.ablation import compare
+    from spacy_bertentity.papers.studies.lab import Lab
+    from spacy_bertentity.pipeline.assess import Selection
 
     # The argument also swallows any overrides, which come after the names.
     count = next((n for n, word in enumerate(presets) if word.startswith("--")), len(presets))
@@ -145,7 +145,7 @@ def compare(
 def check_tasks(data: TaskData) -> None:
     """Fetch or find the downstream tasks' files, before the linker is trained for them."""
     prepare_trainer(gpu_id=-1)
-    from spacy_bertentity.downstream.data import tasks_in
+    from spacy_bertentity.papers.downstream.data import tasks_in
 
     print_table(["Task", "Data"], [[task.name, str(own)] for task, own in tasks_in(data).items()])
 
@@ -170,7 +170,7 @@ def _begin(context: Context) -> None:
 
 
 def _report(context: Context, tables: "Tables", path: Path) -> None:
-    from spacy_bertentity.studies.results import shown, write_tables
+    from spacy_bertentity.papers.studies.results import shown, write_tables
 
     write_tables(tables, _options(context), path)
     for title, rows in tables.items():

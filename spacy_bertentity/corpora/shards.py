@@ -14,7 +14,7 @@ from spacy.attrs import ENT_IOB, SPACY
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from spacy_bertentity.corpora.receipts import n_done
+from spacy_bertentity.corpora.job_results import n_done
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.storage import LOCK, locked, read_meta, write_meta
 

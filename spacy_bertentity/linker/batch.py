@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spacy_bertentity.linker.evidence import EvidenceCollector
+from spacy_bertentity.linker.features import FeatureExtractor
 from spacy_bertentity.linker.head import Head
-from spacy_bertentity.linker.layers import Evidence
 from spacy_bertentity.linker.longer_names import LongerNames
-from spacy_bertentity.linker.passage import Passage, Range
+from spacy_bertentity.linker.networks import Features
 from spacy_bertentity.linker.token_features import token_features
+from spacy_bertentity.search.passage import Passage, Range
 
 
 class Batch:
@@ -42,15 +42,15 @@ class Batch:
 
     def mention_evidence(
         self, mentions: Sequence[Sequence[Range]], names: Sequence[LongerNames]
-    ) -> Evidence:
-        collector = EvidenceCollector(self.head.settings.priors, len(self.head.table))
+    ) -> Features:
+        collector = FeatureExtractor(self.head.settings.priors, len(self.head.table))
         for passage, ranges, longer in zip(self.passages, mentions, names, strict=True):
             collector.add(passage, [passage.surface(*words) for words in ranges], longer)
         return collector.evidence(self.device)
 
-    def word_evidence(self, names: Sequence[LongerNames]) -> Evidence:
+    def word_evidence(self, names: Sequence[LongerNames]) -> Features:
         """For a head without a gate, whose queries are single words."""
-        collector = EvidenceCollector(self.head.settings.priors, len(self.head.table))
+        collector = FeatureExtractor(self.head.settings.priors, len(self.head.table))
         if self.head.settings.priors:
             for passage, longer in zip(self.passages, names, strict=True):
                 collector.add(passage, passage.word_surfaces(), longer)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spacy_bertentity.kb import NO_ROW
-from spacy_bertentity.linker.passage import Range
+from spacy_bertentity.search.passage import Range
 
 # Editors leave many names unlinked, so the gate's probabilities run low for real mentions.
 _INSIDE_CUT, _SURE_INSIDE = 0.2, 0.5

@@ -9,13 +9,14 @@ import srsly
 import torch
 from thinc.api import get_torch_default_device
 
+from spacy_bertentity.encoding.weights import load_model
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.columns import map_table, table_from_bytes, table_to_bytes, write_table
-from spacy_bertentity.kb.vectors import VectorTable
 from spacy_bertentity.linker.table import EntityTable
 from spacy_bertentity.mentions import Thresholds
-from spacy_bertentity.storage import check_version, load_model, read_meta, replacing, write_meta
+from spacy_bertentity.search.vectors import VectorTable
+from spacy_bertentity.storage import check_version, read_meta, replacing, write_meta
 
 if TYPE_CHECKING:
     from spacy_bertentity.linker.pipe import BertEntityLinker

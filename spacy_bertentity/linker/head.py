@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, normalize
 
-from spacy_bertentity.linker.layers import Evidence, Gate, Priors
+from spacy_bertentity.linker.networks import Features, Gate, Priors
 from spacy_bertentity.linker.settings import HeadSettings
 from spacy_bertentity.linker.table import EntityTable
 
@@ -69,7 +69,7 @@ class Head(nn.Module):
     def project_rows(self, rows: Tensor) -> Tensor:
         return normalize(rows, dim=1) if self.settings.cosine else rows
 
-    def terms(self, vectors: Tensor, evidence: Evidence) -> Terms:
+    def terms(self, vectors: Tensor, evidence: Features) -> Terms:
         queries, bias = vectors, vectors.new_full((len(vectors),), self.settings.offset)
         if self.calibration is not None:
             scale, offset = _UNIT * self.calibration

@@ -9,7 +9,7 @@ from spacy_bertentity.kb import NO_ROW
 from spacy_bertentity.linker.batch import Batch
 from spacy_bertentity.linker.decoding import Detection, equal_runs, gated_spans
 from spacy_bertentity.linker.longer_names import LongerNames
-from spacy_bertentity.linker.passage import Passage, Range
+from spacy_bertentity.search.passage import Passage, Range
 
 Ranking = list[tuple[int, float]]  # entities and their probabilities, best first
 Place = tuple[int, Range]  # a passage's number in its batch, and words of it

@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from spacy_bertentity.linker.head import Head
-from spacy_bertentity.linker.layers import Evidence
 from spacy_bertentity.linker.negatives import choose_labels
+from spacy_bertentity.linker.networks import Features
 from spacy_bertentity.linker.table import QUERY_BLOCK
 
 
@@ -21,7 +21,7 @@ class Targets(NamedTuple):
     weight: Tensor
 
 
-def backprop_entities(head: Head, vectors: Tensor, evidence: Evidence, targets: Targets) -> float:
+def backprop_entities(head: Head, vectors: Tensor, evidence: Features, targets: Targets) -> float:
     """Add the loss's gradient to the head and to whatever `vectors` came from; return the loss.
 
     Without a gate, Nil is one more label, and the loss is the paper's mean over the labels.

@@ -12,7 +12,7 @@ from thinc.types import Floats2d
 
 from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.linker.evidence import N_QUERY_FEATURES, PAIR_WEIGHTS
+from spacy_bertentity.linker.features import N_QUERY_FEATURES, PAIR_WEIGHTS
 from spacy_bertentity.linker.head import Head, HeadShape
 from spacy_bertentity.linker.settings import HeadSettings
 from spacy_bertentity.linker.table import EntityTable

@@ -25,15 +25,12 @@ from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.benchmark import BenchmarkEntities
 from spacy_bertentity.kb.changes import Entry, added_entries, with_links, without
 from spacy_bertentity.kb.sources import read_entries
-from spacy_bertentity.kb.vectors import VectorTable
 from spacy_bertentity.linker import files, vocabulary
 from spacy_bertentity.linker.batch import Batch
-from spacy_bertentity.linker.by_name import NameMatcher, embed_names
 from spacy_bertentity.linker.head import Head
 from spacy_bertentity.linker.learning import backprop_batch
 from spacy_bertentity.linker.listening import is_listener, require_transformer
 from spacy_bertentity.linker.model import Encoder, HeadShim
-from spacy_bertentity.linker.passage import Passage
 from spacy_bertentity.linker.prediction import Given, find_mentions, find_spans
 from spacy_bertentity.linker.rows import read_kb
 from spacy_bertentity.linker.supervision import Supervision
@@ -46,6 +43,9 @@ from spacy_bertentity.mentions import (
     read_mentions,
     write_mentions,
 )
+from spacy_bertentity.search.names import NameMatcher, embed_names
+from spacy_bertentity.search.passage import Passage
+from spacy_bertentity.search.vectors import VectorTable
 from spacy_bertentity.storage import reading
 
 logger = logging.getLogger("spacy")

@@ -11,10 +11,10 @@ from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker import inference
 from spacy_bertentity.linker.batch import Batch
-from spacy_bertentity.linker.by_name import NameMatcher
 from spacy_bertentity.linker.decoding import Detection
-from spacy_bertentity.linker.passage import Passage, Range
 from spacy_bertentity.mentions import Mention, all_described
+from spacy_bertentity.search.names import NameMatcher
+from spacy_bertentity.search.passage import Passage, Range
 
 
 class Given(NamedTuple):

@@ -12,7 +12,7 @@ from spacy.training import Example
 from spacy_bertentity import gold
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker.longer_names import LongerNames
-from spacy_bertentity.linker.passage import OwnLinks, Passage, Range
+from spacy_bertentity.search.passage import OwnLinks, Passage, Range
 
 
 class GoldMention(NamedTuple):

@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from spacy_bertentity.encoding.precision import autocast
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.exact import is_exact
-from spacy_bertentity.kb.cells import Cells, is_many
-from spacy_bertentity.kb.quantised import Quantised
-from spacy_bertentity.kb.signals import reads_all
+from spacy_bertentity.search.quantised import Quantised
+from spacy_bertentity.search.signals import reads_all
+from spacy_bertentity.search.vector_index import VectorIndex, is_many
 from spacy_bertentity.storage import replacing
 
 # Together they bound the logits in memory, whatever the sizes of batch and table.
@@ -30,7 +30,7 @@ _STEPS_A_CLUSTERING = 2000
 
 
 class EntityTable:
-    def __init__(self, rows: Tensor, has_unit_rows: bool = False, cells: Cells | None = None):
+    def __init__(self, rows: Tensor, has_unit_rows: bool = False, cells: VectorIndex | None = None):
         self.rows, self.has_unit_rows = nn.Parameter(rows), has_unit_rows
         self._cells = cells
         self._optimizer: torch.optim.SparseAdam | None = None
@@ -39,11 +39,11 @@ class EntityTable:
         return len(self.rows)
 
     @property
-    def cells(self) -> Cells | None:
+    def cells(self) -> VectorIndex | None:
         """The index, built when it is first needed. None for a table that has no use for one."""
         if self._cells is None and self.has_unit_rows and is_many(len(self)):
             blocks = (block.cpu().numpy() for block in self.rows.detach().split(ROW_BLOCK))
-            self._cells = Cells.build(Quantised.in_blocks(blocks), self.rows.device)
+            self._cells = VectorIndex.build(Quantised.in_blocks(blocks), self.rows.device)
         return self._cells
 
     def lookup(self, entities: Tensor) -> Tensor:
@@ -90,7 +90,7 @@ class EntityTable:
         with autocast("auto", queries.device):
             return _scan(self.rows, queries, 2 * k + 4, bias)  # spares, as the scores are rounded
 
-    def _cells_in_use(self) -> Cells | None:
+    def _cells_in_use(self) -> VectorIndex | None:
         """A GPU reads the whole table sooner than Python could choose a part."""
         return None if is_exact() or not self.rows.is_cpu else self.cells
 
@@ -141,7 +141,7 @@ class EntityTable:
     @classmethod
     def _of_tensors(cls, tensors: dict[str, Tensor], device: torch.device, is_unit: bool) -> Self:
         rows = tensors.pop("rows").to(device)
-        return cls(rows, is_unit, Cells.of_tensors(tensors) if tensors else None)
+        return cls(rows, is_unit, VectorIndex.of_tensors(tensors) if tensors else None)
 
 
 def _scan(rows: Tensor, queries: Tensor, k: int, bias: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spacy_bertentity.kb.aliases import MAX_ALIAS_TOKENS
-from spacy_bertentity.linker.passage import Passage
+from spacy_bertentity.search.passage import Passage
 
 _NEIGHBOURS = 2
 _N_SHAPES, _N_GAPS, _N_DICTIONARY = 9, 2, 12

@@ -10,11 +10,11 @@ import torch
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.benchmark import BenchmarkEntities
 from spacy_bertentity.kb.changes import Change, Entry, surviving_rows, with_entries
-from spacy_bertentity.kb.vectors import VectorTable
-from spacy_bertentity.linker.by_name import embed_names
 from spacy_bertentity.linker.listening import is_listener
 from spacy_bertentity.linker.rows import first_rows
 from spacy_bertentity.linker.table import EntityTable
+from spacy_bertentity.search.names import embed_names
+from spacy_bertentity.search.vectors import VectorTable
 
 if TYPE_CHECKING:
     from spacy_bertentity.linker.pipe import BertEntityLinker

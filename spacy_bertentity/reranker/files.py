@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import srsly
 
+from spacy_bertentity.encoding.weights import load_model
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.kb.index import SearchIndex
 from spacy_bertentity.mentions import Thresholds
-from spacy_bertentity.storage import check_version, load_model, read_meta, replacing, write_meta
+from spacy_bertentity.search.index import SearchIndex
+from spacy_bertentity.storage import check_version, read_meta, replacing, write_meta
 
 if TYPE_CHECKING:
     from spacy_bertentity.reranker.pipe import MprReranker

@@ -17,7 +17,7 @@ from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Ranker, Scored
 _NIL_PLACE = -1
 
 
-class Lesson(NamedTuple):
+class ReaderExample(NamedTuple):
     reading: Reading
     base_logits: Tensor  # of the candidates read, and then NIL
     answer: int  # its place among those
@@ -43,9 +43,9 @@ def reading_loss(logits: Tensor, answer: int) -> Tensor:
 
 def _learn_first_stage(
     ranker: Ranker, gold: Sequence[tuple[Query, str]], weight: float
-) -> list[Lesson]:
+) -> list[ReaderExample]:
     pools = ranker.first_stage([query for query, _ in gold], [[kb_id] for _, kb_id in gold])
-    lessons: list[Lesson] = []
+    lessons: list[ReaderExample] = []
     for (query, kb_id), pool in zip(gold, pools, strict=True):
         if random() < ranker.settings.nil_rate:
             pool = _without(pool, kb_id)
@@ -57,7 +57,7 @@ def _learn_first_stage(
     return lessons
 
 
-def _lesson(ranker: Ranker, query: Query, pool: Scored, answer: str) -> Lesson | None:
+def _lesson(ranker: Ranker, query: Query, pool: Scored, answer: str) -> ReaderExample | None:
     """None if the reader would not get to see the answer, or has no candidate at all."""
     shortlist = ranker.shortlist(query, pool, query.listed)
     count = shortlist.worth_reading(ranker.depth.n_read, ranker.depth.least_read_score)
@@ -69,10 +69,10 @@ def _lesson(ranker: Ranker, query: Query, pool: Scored, answer: str) -> Lesson |
         ids[-1] = answer
     read = [(kb_id, seen[kb_id]) for kb_id in ids]
     base = torch.tensor(ranker.base_logits(shortlist._replace(candidates=read))).float()
-    return Lesson(ranker.reading(query, read), base, _place(answer, ids))
+    return ReaderExample(ranker.reading(query, read), base, _place(answer, ids))
 
 
-def _learn_reading(ranker: Ranker, lessons: Sequence[Lesson], weight: float) -> float:
+def _learn_reading(ranker: Ranker, lessons: Sequence[ReaderExample], weight: float) -> float:
     output, backprop = ranker.model.begin_update([lesson.reading for lesson in lessons])
     scores = torch.tensor(ranker.model.ops.to_numpy(output), requires_grad=True)
     parts = scores.split([len(lesson.reading.texts) for lesson in lessons])

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.kb.terms import words_of
+from spacy_bertentity.search.terms import words_of
 
 _WEIGHT, _LEAST_COSINE = 40, 0.7
 # Whatever the encoder thinks, "Emerson" is this like each Emerson's name, and no other name is

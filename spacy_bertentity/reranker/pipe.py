@@ -19,7 +19,6 @@ from spacy_bertentity.evaluation.thresholds import USUAL_MARGIN
 from spacy_bertentity.exact import exactly
 from spacy_bertentity.gold import LINKS
 from spacy_bertentity.kb import NIL, KnowledgeBase, changes
-from spacy_bertentity.kb.index import SearchIndex
 from spacy_bertentity.kb.sources import read_entries
 from spacy_bertentity.mentions import Mention, Thresholds, bare, described, scaled, write_mentions
 from spacy_bertentity.reranker import files
@@ -29,6 +28,7 @@ from spacy_bertentity.reranker.model import Parts, Reader
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Depth, Ranker, Ranking
 from spacy_bertentity.reranker.search import Search
+from spacy_bertentity.search.index import SearchIndex
 from spacy_bertentity.storage import reading
 
 DEFAULT_THRESHOLDS = Thresholds(detected=0.5, given=0.1)

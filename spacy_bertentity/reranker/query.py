@@ -12,8 +12,8 @@ from spacy.tokens import Doc, Span
 from spacy_bertentity import gold
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import Keys, keys_of, loose_form
-from spacy_bertentity.kb.terms import words_of
 from spacy_bertentity.mentions import Candidates, Mention, scaled
+from spacy_bertentity.search.terms import words_of
 
 Result = TypeVar("Result")
 

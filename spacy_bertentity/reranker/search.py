@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.changes import Change
-from spacy_bertentity.kb.index import SearchIndex, fingerprint
 from spacy_bertentity.kb.keys import exact_keys, keys_of, loose_form
-from spacy_bertentity.kb.signals import Signal
-from spacy_bertentity.kb.terms import pairs_of, trigrams_of, with_pairs, words_of
-from spacy_bertentity.kb.vectors import Embed
 from spacy_bertentity.reranker.first_stage import FEATURES
 from spacy_bertentity.reranker.name_bonus import name_bonus
 from spacy_bertentity.reranker.query import Query, Source
+from spacy_bertentity.search.index import SearchIndex, fingerprint
+from spacy_bertentity.search.signals import Signal
+from spacy_bertentity.search.terms import pairs_of, trigrams_of, with_pairs, words_of
+from spacy_bertentity.search.vectors import Embed
 
 _FROM_EACH_SIGNAL = 48
 _SUBJECT_WORDS = 8

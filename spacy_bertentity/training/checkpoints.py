@@ -7,6 +7,7 @@ from typing import Any
 
 from safetensors.torch import load_file, save_file
 
+from spacy_bertentity.pipeline.loading import load_pipeline
 from spacy_bertentity.storage import (
     read_meta,
     reading,
@@ -15,9 +16,8 @@ from spacy_bertentity.storage import (
     unused,
     write_meta,
 )
+from spacy_bertentity.training.distributed import Ranks
 from spacy_bertentity.training.loop import Progress, Trainer
-from spacy_bertentity.training.pipelines import load_pipeline
-from spacy_bertentity.training.ranks import Ranks
 
 _FORMAT, _CHECKPOINT_FORMAT = 1, 1
 _FINISHED, _BEST, _LAST = "finished.json", "model-best", "model-last"

@@ -17,7 +17,6 @@ from thinc.api import Adam, fix_random_seed
 from tqdm import tqdm
 
 from spacy_bertentity import gold
-from spacy_bertentity.editing import our_pipes
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.kb import NIL, Entity
@@ -25,9 +24,10 @@ from spacy_bertentity.kb.changes import Entry
 from spacy_bertentity.linker import vocabulary
 from spacy_bertentity.linker.listening import is_listener
 from spacy_bertentity.linker.pipe import BertEntityLinker
+from spacy_bertentity.linker.rehearsal import rehearse
+from spacy_bertentity.pipeline.editing import our_pipes
 from spacy_bertentity.reranker.model import Parts
 from spacy_bertentity.reranker.pipe import MprReranker
-from spacy_bertentity.training.rehearsal import rehearse
 
 Pipe = BertEntityLinker | MprReranker
 

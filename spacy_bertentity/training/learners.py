@@ -9,7 +9,7 @@ from thinc.api import Model, Optimizer, PyTorchShim, get_torch_default_device, t
 from torch import Tensor
 
 from spacy_bertentity.encoding.decay import OwnRatesShim
-from spacy_bertentity.training.ranks import Ranks
+from spacy_bertentity.training.distributed import Ranks
 
 State = dict[str, Tensor]
 

@@ -18,8 +18,8 @@ from thinc.api import set_gpu_allocator
 from spacy_bertentity.linker.pipe import BertEntityLinker
 from spacy_bertentity.linker.vocabulary import give_rows
 from spacy_bertentity.training.batches import Batches, Position, reseed
+from spacy_bertentity.training.distributed import Ranks
 from spacy_bertentity.training.learners import Learners, State
-from spacy_bertentity.training.ranks import Ranks
 
 
 @dataclass

@@ -13,9 +13,9 @@ from spacy_bertentity.corpora.shards import files_in, fingerprints, require_mani
 from spacy_bertentity.storage import digests, locked
 from spacy_bertentity.training import length
 from spacy_bertentity.training.checkpoints import RunFolder
+from spacy_bertentity.training.distributed import joined_ranks
 from spacy_bertentity.training.loop import Trainer
 from spacy_bertentity.training.presets import Preset
-from spacy_bertentity.training.ranks import joined_ranks
 from spacy_bertentity.training.stages import pretrained_encoder
 
 _IN_EPOCHS = "in_epochs"

@@ -5,7 +5,7 @@ import sys
 import pytest
 import spacy
 
-from spacy_bertentity.linking import chunks, journal, run
+from spacy_bertentity.pipeline.linking import chunks, journal, run
 from tests.helpers import SENTENCES, write_jsonl
 from tests.interruptions import interruptions
 

@@ -1,7 +1,7 @@
 import pytest
 import spacy
 
-from spacy_bertentity.evaluation.ranks import score_ranks
+from spacy_bertentity.evaluation.retrieval import score_ranks
 from spacy_bertentity.evaluation.thresholds import best_margin
 from spacy_bertentity.mentions import Mention, Thresholds
 from tests.reranker.helpers import example

@@ -3,15 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_bertentity.kb.cells import Cells
-from spacy_bertentity.kb.quantised import Quantised
+from spacy_bertentity.search.quantised import Quantised
+from spacy_bertentity.search.vector_index import VectorIndex
 from tests.helpers import unit_vectors
 
 VECTORS = unit_vectors(400)
 
 
 def build(vectors=VECTORS):
-    return Cells.build(Quantised.of(vectors))
+    return VectorIndex.build(Quantised.of(vectors))
 
 
 @given(st.integers(0, 390), st.integers(1, 400), st.integers(1, 500), st.integers(1, 50))

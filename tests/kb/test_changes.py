@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from spacy_bertentity.kb import NO_ROW, Entity, KnowledgeBase
 from spacy_bertentity.kb.changes import Entry, with_entries, with_links, without
-from spacy_bertentity.kb.index import SearchIndex
 from spacy_bertentity.kb.keys import keys_of
+from spacy_bertentity.search.index import SearchIndex
 
 WORDS = ["ab", "cd", "ef", "gh"]
 texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
@@ -38,7 +38,7 @@ def test_an_edited_index_finds_what_a_new_one_would(edits):
     cosines[0, list(live)] = embed([name for name, _ in live.values()]) @ embed(["ab"])[0]
     for own in (index, SearchIndex.from_dict(index.to_dict())):
         assert np.allclose(own.name_vectors.cosines(embed(["ab"]), among), cosines, atol=0.02)
-        with patch("spacy_bertentity.kb.cells._MANY", 4):
+        with patch("spacy_bertentity.search.vector_index._MANY", 4):
             (near,) = own.name_vectors.search(embed(["ab"]), among, len(among))
             matched = own.texts.search(keys_of(WORDS[:2]), among, len(among))
         assert np.allclose(near.at(np.array(among)), cosines[0], atol=0.02)
@@ -58,7 +58,7 @@ def test_an_edited_index_finds_what_a_new_one_would(edits):
 
 @pytest.mark.parametrize("n_removed", [1, 20, 60])
 def test_removed_entities_take_no_places_in_a_search(indexed, monkeypatch, n_removed):
-    monkeypatch.setattr("spacy_bertentity.kb.vectors._REACH", 1)
+    monkeypatch.setattr("spacy_bertentity.search.vectors._REACH", 1)
     texts = ["ab ef"] + ["ef"] * 19 + ["ef cd gh"] * 40
     kb = KnowledgeBase.from_entities([Entity(str(n), own, own) for n, own in enumerate(texts)])
     change = without(kb, [*map(str, range(n_removed))])

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_bertentity.kb.cells import Cells
 from spacy_bertentity.kb.columns import table_from_bytes, table_to_bytes
 from spacy_bertentity.kb.keys import keys_of
-from spacy_bertentity.kb.postings import Postings
-from spacy_bertentity.kb.terms import words_of
-from spacy_bertentity.kb.vectors import VectorTable
+from spacy_bertentity.search.bm25 import Postings
+from spacy_bertentity.search.terms import words_of
+from spacy_bertentity.search.vector_index import VectorIndex
+from spacy_bertentity.search.vectors import VectorTable
 from tests.helpers import unit_vectors
 
 WORDS = st.lists(st.sampled_from("abcdef"), max_size=8)
@@ -41,7 +41,7 @@ def test_scores_are_bm25_with_the_rarity_of_the_world_searched(texts, query, dat
 @given(st.lists(WORDS, min_size=5, max_size=12), WORDS, st.integers(0, 20), st.integers(0, 1))
 def test_a_pruned_search_scores_exactly_and_finds_the_rarest_term(texts, query, budget, start):
     postings, among = Postings.build(map(keys_of, texts)), range(start, len(texts))
-    with patch("spacy_bertentity.kb.cells._MANY", 4):
+    with patch("spacy_bertentity.search.vector_index._MANY", 4):
         signal = postings.search(keys_of(query), among, len(texts), budget)
     assert np.allclose(signal.at(np.array(among)), postings.scores(keys_of(query), among))
     having = [rows for word in set(query) if (rows := {n for n in among if word in texts[n]})]
@@ -57,8 +57,8 @@ def test_cells_are_stored_with_many_vectors_and_keep_to_a_world(indexed, monkeyp
     vectors = unit_vectors(600)
     built = VectorTable.build([[n, n + 1] for n in range(0, 600, 2)], vectors.__getitem__)
     stored = table_to_bytes(built.whole())
-    monkeypatch.delattr(Cells, "build")
-    monkeypatch.setattr("spacy_bertentity.kb.vectors._REACH", 20)
+    monkeypatch.delattr(VectorIndex, "build")
+    monkeypatch.setattr("spacy_bertentity.search.vectors._REACH", 20)
     table = VectorTable(table_from_bytes(stored))
     signals = table.search(vectors, range(100, 200), 3)
     assert all(n // 2 in signals[n].best for n in range(200, 400))

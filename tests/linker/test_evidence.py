@@ -3,9 +3,9 @@ import spacy
 import torch
 
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.linker.evidence import EvidenceCollector
+from spacy_bertentity.linker.features import FeatureExtractor
 from spacy_bertentity.linker.longer_names import LongerNames
-from spacy_bertentity.linker.passage import Passage
+from spacy_bertentity.search.passage import Passage
 from tests.helpers import annotate, make_examples, make_nlp
 
 KB = KnowledgeBase.from_links(
@@ -14,7 +14,7 @@ KB = KnowledgeBase.from_links(
 
 
 def evidence(text):
-    collector = EvidenceCollector(enabled=True, n_rows=len(KB.entities))
+    collector = FeatureExtractor(enabled=True, n_rows=len(KB.entities))
     collector.add(Passage(spacy.blank("xx")(text), KB), [text], LongerNames())
     return [tensor.tolist() for tensor in collector.evidence(torch.device("cpu"))]
 

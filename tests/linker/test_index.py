@@ -6,8 +6,8 @@ import torch
 
 from spacy_bertentity import add_entities, remove_entities
 from spacy_bertentity.exact import exactly
-from spacy_bertentity.kb.cells import Cells
 from spacy_bertentity.linker.table import EntityTable
+from spacy_bertentity.search.vector_index import VectorIndex
 from tests.helpers import (
     LINKER,
     SENTENCES,
@@ -74,7 +74,7 @@ def test_the_setting_selects_float32_and_the_whole_table(gated, tmp_path, reques
 def test_a_saved_index_is_not_built_again(gated, indexed, tmp_path, monkeypatch):
     nlp = copy_of(gated)
     nlp.to_disk(tmp_path)
-    monkeypatch.delattr(Cells, "build")
+    monkeypatch.delattr(VectorIndex, "build")
     from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
     for copy in (spacy.load(tmp_path), from_bytes, copy_of(nlp)):
         assert results(copy(TEXTS[0])) == results(nlp(TEXTS[0]))

@@ -4,7 +4,7 @@ from thinc.api import fix_random_seed
 from transformers import AutoModel
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.training.export import export_encoder
+from spacy_bertentity.pipeline.export import export_encoder
 from tests.helpers import LINKER, SENTENCES, links, make_examples, overfit
 
 

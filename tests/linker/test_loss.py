@@ -10,8 +10,8 @@ from spacy_bertentity.linker import table as table_module
 from spacy_bertentity.linker.batch import Batch
 from spacy_bertentity.linker.longer_names import LongerNames
 from spacy_bertentity.linker.negatives import choose_labels
-from spacy_bertentity.linker.passage import Passage
 from spacy_bertentity.linker.supervision import Supervision
+from spacy_bertentity.search.passage import Passage
 from tests.helpers import LINKER, make_examples, make_nlp
 
 

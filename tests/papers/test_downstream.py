@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer, BertForMultipleChoice, EncoderDecoderModel
 
-from spacy_bertentity.downstream import answering, measures, translation
-from spacy_bertentity.downstream.data import Answer, Row, read_split, task_folder
-from spacy_bertentity.downstream.ensemble import build_ensemble, load_ensemble
-from spacy_bertentity.downstream.run import run_task, settings_for
-from spacy_bertentity.downstream.tasks import ENDINGS, TASKS, find_task
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.papers.downstream import answering, measures, translation
+from spacy_bertentity.papers.downstream.data import Answer, Row, read_split, task_folder
+from spacy_bertentity.papers.downstream.ensemble import build_ensemble, load_ensemble
+from spacy_bertentity.papers.downstream.run import run_task, settings_for
+from spacy_bertentity.papers.downstream.tasks import ENDINGS, TASKS, find_task
 from tests.helpers import write_jsonl
 
 WORDS = ["oslo", "amman", "bergen", "jordan"]
@@ -186,7 +186,7 @@ def test_the_hubs_parquet_shards_read_as_json_lines_do(name, place, tmp_path, mo
         return tmp_path / repository
 
     task = TASKS[name]
-    monkeypatch.setattr("spacy_bertentity.downstream.data.snapshot_download", download)
+    monkeypatch.setattr("spacy_bertentity.papers.downstream.data.snapshot_download", download)
     expected = read_split(task, write_task(tmp_path, task), "train")
     assert read_split(task, task_folder(task, "hub"), "train") == expected
 

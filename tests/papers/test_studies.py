@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_bertentity.display.plot import Axis, Point, render_plot
-from spacy_bertentity.studies.ablation import _count_linked
-from spacy_bertentity.studies.intervals import estimate
-from spacy_bertentity.studies.results import Estimate, shown
+from spacy_bertentity.papers.studies.ablation import _count_linked
+from spacy_bertentity.papers.studies.intervals import estimate
+from spacy_bertentity.papers.studies.results import Estimate, shown
 from tests.helpers import LINKER, make_examples
 
 

@@ -9,10 +9,10 @@ from spacy_bertentity.corpora.mention_reader import MentionReader
 from spacy_bertentity.corpora.wiki.convert import WikiSettings, convert_wiki
 from spacy_bertentity.encoding.pieces import PieceSplitter
 from spacy_bertentity.kb import Entity
-from spacy_bertentity.kb.terms import pairs_of
 from spacy_bertentity.reranker import search as search_module
 from spacy_bertentity.reranker.first_stage import FEATURES
 from spacy_bertentity.reranker.query import Query, Source
+from spacy_bertentity.search.terms import pairs_of
 from tests.helpers import write_dump
 from tests.reranker.helpers import RERANKER, given, make_reranker
 

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from spacy.language import Language
 from tqdm import tqdm
 
-from spacy_bertentity.corpora.receipts import SUFFIX, once
+from spacy_bertentity.corpora.job_results import SUFFIX, once
 from spacy_bertentity.corpora.shards import LinkBin
 from spacy_bertentity.corpora.tokens import blank_pipeline
 from spacy_bertentity.corpora.wiki.graph import LinkGraph, Target
@@ -40,7 +40,7 @@ def write_pages(
     pq.write_table(graph.frequent_aliases(MAX_ALIASES), _aliases_file(corpus))
     job = partial(Job, corpus=corpus.resolve(), lang=lang, run=uuid4().hex)
     jobs = (
-        job(path.resolve(), {} if _receipt(path).exists() else graph.targets(batch))
+        job(path.resolve(), {} if _result_file(path).exists() else graph.targets(batch))
         for batch, path in enumerate(parsed)
     )
     unlinked: Counter[str] = Counter()
@@ -54,10 +54,10 @@ def write_pages(
 
 
 def _write_once(job: Job) -> dict[str, int]:
-    return once(_receipt(job.parsed), partial(_write_batch, job))
+    return once(_result_file(job.parsed), partial(_write_batch, job))
 
 
-def _receipt(parsed: Path) -> Path:
+def _result_file(parsed: Path) -> Path:
     return parsed.with_suffix(f".labelled{SUFFIX}")
 
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from spacy_bertentity.corpora.receipts import SUFFIX, once
+from spacy_bertentity.corpora.job_results import SUFFIX, once
 from spacy_bertentity.corpora.wiki.dump import RawPage, read_pages, read_part, read_site
 from spacy_bertentity.corpora.wiki.markup import MarkupError, render
 from spacy_bertentity.corpora.wiki.records import MAX_PAGE_CHARACTERS
@@ -109,8 +109,8 @@ def _batches(
 
 
 def _parse_once(batch: Batch) -> dict[str, Any]:
-    receipt = batch_file(batch.folder, batch.number).with_suffix(SUFFIX)
-    return once(receipt, partial(_parse_batch, batch))
+    result_file = batch_file(batch.folder, batch.number).with_suffix(SUFFIX)
+    return once(result_file, partial(_parse_batch, batch))
 
 
 def _parse_batch(batch: Batch) -> dict[str, Any]:

@@ -21,8 +21,8 @@ from spacy_bertentity.corpora.zeshel.records import ZeshelMention
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.keys import keys_of
-from spacy_bertentity.kb.postings import Postings
-from spacy_bertentity.kb.terms import words_of
+from spacy_bertentity.search.bm25 import Postings
+from spacy_bertentity.search.terms import words_of
 
 N_CANDIDATES = 64
 _SPLITS = {"train": "train", "val": "dev", "test": "test"}

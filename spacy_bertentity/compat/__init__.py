@@ -1,0 +1,1 @@
+"""What keeps programs and models of earlier releases working."""

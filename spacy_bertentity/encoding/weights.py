@@ -1,0 +1,53 @@
+"""Stored weights, whose columns go by the names of their features and not by their order."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import srsly
+import torch
+from safetensors.torch import load, save
+from thinc.api import Model
+from torch import Tensor
+
+from spacy_bertentity.errors import InputError
+
+# For each parameter that weighs features, the names along its last axis.
+Columns = Mapping[str, Sequence[str]]
+
+_KEY = "features"
+
+
+def dump_weights(weights: Mapping[str, Tensor], columns: Columns) -> bytes:
+    """Safetensors, with the features' names in its header."""
+    named = {name: list(columns[name]) for name in weights if name in columns}
+    return save({name: own.cpu() for name, own in weights.items()}, {_KEY: json.dumps(named)})
+
+
+def parse_weights(data: bytes) -> tuple[dict[str, Tensor], Columns | None]:
+    """The weights, and their features' names unless they were saved without any."""
+    weights = load(data)
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    names = header.get("__metadata__", {}).get(_KEY)
+    return weights, json.loads(names) if names else None
+
+
+def align_columns(weights: Tensor, stored: Sequence[str], wanted: Sequence[str]) -> Tensor:
+    """The columns of the `wanted` features, in that order. One that was not `stored` is zero."""
+    if unknown := sorted(set(stored) - set(wanted)):
+        raise InputError(
+            f"The model has the feature '{unknown[0]}', which this release of spacy-bertentity "
+            "lacks. Install a later one."
+        )
+    places = {name: place for place, name in enumerate(stored)}
+    padded = torch.nn.functional.pad(weights, (0, 1))
+    return padded[..., [places.get(name, len(stored)) for name in wanted]].contiguous()
+
+
+def load_model(model: Model, data: bytes | Path, source: Path | str) -> None:
+    """Fill a Thinc model from its bytes or its file. An error names `source`."""
+    try:
+        # Unlike `Model.from_disk`, this frees the file's bytes before the weights are built.
+        model.from_dict(srsly.msgpack_loads(data.read_bytes() if isinstance(data, Path) else data))
+    except ValueError as error:
+        raise InputError(f"{source} is damaged or does not fit the config: {error}") from error

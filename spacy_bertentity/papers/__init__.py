@@ -1,0 +1,1 @@
+"""The papers' studies and downstream tasks. Only the command line imports them."""

@@ -1,0 +1,135 @@
+"""A task's rows, from JSON Lines or Parquet files."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from math import isfinite
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as parquet
+from huggingface_hub import snapshot_download
+
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.lines import at_line, read_lines
+from spacy_bertentity.papers.downstream.tasks import TASKS, Task
+
+HUB = "hub"
+
+
+class Answer(NamedTuple):
+    start: int  # in the context's characters
+    text: str
+
+
+class Row(NamedTuple):
+    texts: tuple[str, ...]
+    label: float = 0
+    answers: tuple[Answer, ...] = ()
+
+
+def tasks_in(data: str) -> dict[Task, Path]:
+    """Each with its folder, which has all of its splits."""
+    tasks = [task for task in TASKS.values() if data == HUB or task.name in _folders(Path(data))]
+    if not tasks:
+        raise InputError(f"{data} has no folder that is named for a task: {', '.join(TASKS)}.")
+    folders = {task: task_folder(task, data) for task in tasks}
+    for task, folder in folders.items():
+        for split in ("train", *task.scored):
+            split_files(folder, split)
+    return folders
+
+
+def task_folder(task: Task, data: str) -> Path:
+    if data != HUB:
+        return _folders(Path(data)).get(task.name, Path(data, task.name))
+    subset = task.subset or task.name
+    try:
+        copy = snapshot_download(task.repository, repo_type="dataset", allow_patterns=f"{subset}/*")
+    except OSError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"Cannot download {task.repository}: {cause}") from error
+    return Path(copy, subset)
+
+
+def split_files(folder: Path, split: str) -> list[Path]:
+    name = re.compile(rf"{split}(-.*)?\.(jsonl|parquet)", re.I)
+    files = sorted(path for path in folder.glob("*") if name.fullmatch(path.name))
+    if not files:
+        raise InputError(f"{folder} has no {split}.jsonl or {split}.parquet.")
+    if len({path.suffix.lower() for path in files}) > 1:
+        raise InputError(f"{folder} has its {split} rows both as JSON Lines and as Parquet.")
+    return files
+
+
+def read_split(task: Task, folder: Path, split: str) -> list[Row]:
+    files = split_files(folder, split)
+    rows = [row for path in files for row in _read(task, path)]
+    if not rows:
+        raise InputError(f"{files[0]} has no rows.")
+    return rows
+
+
+def _folders(data: Path) -> dict[str, Path]:
+    return {path.name.lower(): path for path in data.glob("*") if path.is_dir()}
+
+
+def _read(task: Task, path: Path) -> Iterator[Row]:
+    if path.suffix.lower() == ".jsonl":
+        with path.open("rb") as lines:
+            yield from read_lines(lines, path, lambda record: _row(task, record))
+        return
+    try:
+        batches = parquet.ParquetFile(path).iter_batches()
+        for number, record in enumerate((x for batch in batches for x in batch.to_pylist()), 1):
+            with at_line(path, number):
+                row = _row(task, record)
+            yield row
+    except pa.ArrowException as error:
+        raise InputError(f"{path} is not a whole Parquet file: {error}") from error
+
+
+def _row(task: Task, record: Any) -> Row:
+    if isinstance(record, dict) and task.kind == "translation":
+        record = record.get("translation", record)
+    if not isinstance(record, dict):
+        raise ValueError("expected a JSON object.")
+    record = {key.strip().lower(): value for key, value in record.items()}
+    for column in task.texts:
+        if not isinstance(record.get(column), str):
+            raise ValueError(f'"{column}" must be text, not {record.get(column)!r:.40}.')
+        record[column].encode()  # JSON can spell half a character, which no tokenizer takes
+    texts = tuple(record[column] for column in task.texts)
+    if task.kind == "answering":
+        return Row(texts, answers=_answers(record.get("answers"), record["context"]))
+    return Row(texts) if task.kind == "translation" else Row(texts, _label(task, record))
+
+
+def _label(task: Task, record: dict[str, Any]) -> float:
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        label = float(record["label"])
+        if task.kind == "similarity" and isfinite(label):
+            return label
+        if label in range(task.n_labels):
+            return int(label)
+    wanted = "a number" if task.kind == "similarity" else f"0 to {task.n_labels - 1}"
+    raise ValueError(f'"label" must be {wanted}, not {record.get("label")!r:.40}.')
+
+
+def _answers(value: Any, context: str) -> tuple[Answer, ...]:
+    try:
+        pairs = zip(value["answer_start"], value["text"], strict=True)
+        given = [Answer(int(start), text.strip()) for start, text in pairs]
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        wanted = 'a list "text", and a list "answer_start" with a number for each'
+        raise ValueError(f'"answers" must have {wanted}.') from None
+    return tuple(_nearest(answer, context) for answer in given)
+
+
+def _nearest(answer: Answer, context: str) -> Answer:
+    """Offsets are often a little out, as when a context's spaces were trimmed."""
+    places = [found.start() for found in re.finditer(f"(?={re.escape(answer.text)})", context)]
+    if not places:
+        raise ValueError(f"the context does not have the answer {answer.text!r}.")
+    return answer._replace(start=min(places, key=lambda place: abs(place - answer.start)))

@@ -1,0 +1,78 @@
+"""Two encoders side by side, under one of transformers' BERT heads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel, AutoTokenizer, BertConfig
+from transformers.modeling_outputs import BaseModelOutputWithPooling
+
+from spacy_bertentity.encoding.shim import check_window, loading
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.papers.downstream.settings import RESULT
+from spacy_bertentity.storage import read_meta, reading
+
+_FORMAT = 1
+
+
+class Ensemble(nn.Module):
+    """Stands in for a head's `bert`."""
+
+    def __init__(self, members: Sequence[Any]) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(members)
+
+    def forward(self, input_ids: Tensor, **inputs: Any) -> BaseModelOutputWithPooling:
+        given = {name: value for name, value in inputs.items() if isinstance(value, Tensor)}
+        given.pop("num_items_in_batch", None)  # Trainer's note for the loss
+        outputs = [member(input_ids, **given) for member in self.members]
+        pooled = [own.get("pooler_output", own.last_hidden_state[:, 0]) for own in outputs]
+        states = [own.last_hidden_state for own in outputs]
+        return BaseModelOutputWithPooling(torch.cat(states, -1), torch.cat(pooled, -1))
+
+
+def load_encoder(name: str, length: int) -> tuple[Any, Any]:
+    """With its tokenizer. `length` counts the special pieces too."""
+    if Path(name, "config.cfg").exists():
+        raise InputError(f"{name} is a pipeline. Give what `bertentity export` makes of it.")
+    if Path(name, RESULT).exists():
+        raise InputError(f"{name} is a task's model, not an encoder.")
+    with loading(name):
+        tokenizer = AutoTokenizer.from_pretrained(name)
+        model = AutoModel.from_pretrained(name, dtype=torch.float32)
+    check_window(model.config, length, name)
+    return model, tokenizer
+
+
+def build_ensemble(head: Any, names: Sequence[str], length: int, n_labels: int) -> tuple[Any, Any]:
+    """A new `head`, such as `BertForMultipleChoice`, on the encoders; and their tokenizer."""
+    members, tokenizers = zip(*(load_encoder(name, length) for name in names), strict=True)
+    if any(other.get_vocab() != tokenizers[0].get_vocab() for other in tokenizers[1:]):
+        raise InputError(f"An ensemble needs one tokenizer, and {' and '.join(names)} differ.")
+    config = BertConfig(
+        hidden_size=sum(member.config.hidden_size for member in members),
+        # The head's own BERT is thrown away, so it is as small as can be.
+        num_hidden_layers=0,
+        num_attention_heads=1,
+        vocab_size=1,
+    )
+    config.update({"format": _FORMAT, "members": [own.config.to_dict() for own in members]})
+    config.num_labels = n_labels
+    model = head(config)
+    model.bert = Ensemble(members)
+    return model, tokenizers[0]
+
+
+def load_ensemble(folder: Path | str) -> Any:
+    """The model that `bertentity downstream` wrote for any task but translation."""
+    saved = read_meta(Path(folder, "config.json"), _FORMAT)
+    with reading(folder):
+        model = getattr(transformers, saved["architectures"][0])(BertConfig.from_dict(saved))
+        configs = (AutoConfig.for_model(**member) for member in saved["members"])
+        model.bert = Ensemble([AutoModel.from_config(config) for config in configs])
+        model.load_state_dict(load_file(Path(folder, "model.safetensors")))
+    return model.eval()

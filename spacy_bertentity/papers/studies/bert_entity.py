@@ -1,0 +1,47 @@
+"""Table 1 of Broscheit (2019): five systems on AIDA-CoNLL."""
+
+from pathlib import Path
+
+from spacy_bertentity.corpora.benchmark import BenchmarkReader
+from spacy_bertentity.corpora.tokens import blank_pipeline
+from spacy_bertentity.linker.pipe import BertEntityLinker
+from spacy_bertentity.papers.studies.lab import Lab
+from spacy_bertentity.papers.studies.results import Row, Tables
+from spacy_bertentity.pipeline.loading import find_trained, load_pipeline
+
+SYSTEMS = ("bert", "setting-1-frozen", "setting-1", "setting-2-frozen", "setting-2")
+_SCORED = ("testa", "testb")
+_MEASURES = {"strong F1": "link_f", "weak F1": "link_weak_f", "ED": "link_top1"}
+
+
+def table_1(lab: Lab, benchmark: Path, add_entities: bool) -> Tables:
+    for split in ("train", *_SCORED):  # now, and not after weeks of training
+        next(BenchmarkReader(str(benchmark), split)(blank_pipeline("en")))
+    paths = {"paths.benchmark": str(benchmark)}
+    if add_entities:
+        paths["paths.add_entities_of"] = str(benchmark)
+    scores, vocabularies = [], []
+    for name in (f"aida/{system}" for system in SYSTEMS):
+        title: Row = {"System": lab.preset(name).title}
+        own, vocabulary = _rows(lab.train(name, paths) / "model-best", benchmark, lab)
+        scores.append(title | own)
+        vocabularies.append(title | vocabulary)
+    return {"Table 1: InKB scores": scores, "Vocabularies": vocabularies}
+
+
+def _rows(model: Path, benchmark: Path, lab: Lab) -> tuple[Row, Row]:
+    """The system's scores, and what they are over."""
+    nlp = load_pipeline(model)
+    linker = find_trained(nlp, BertEntityLinker)
+    assert linker is not None
+    scores: Row = {}
+    vocabulary: Row = {
+        "Entities": len(linker.parts()[0].entities),
+        "Added from the benchmark": sum(linker.from_benchmarks.values()),
+    }
+    for split in _SCORED:
+        found = nlp.evaluate(BenchmarkReader(str(benchmark), split, str(lab.corpus / "kb"))(nlp))
+        scores |= {f"{split} {name}": 100.0 * found[key] for name, key in _MEASURES.items()}
+        vocabulary[f"{split} links"] = found["link_all_gold"]
+        vocabulary[f"{split} InKB"] = found["link_gold"]
+    return scores, vocabulary

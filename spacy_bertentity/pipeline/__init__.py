@@ -1,0 +1,1 @@
+"""Whole pipelines: loading, editing, assembling, saving and scoring them, and linking files."""

@@ -1,0 +1,64 @@
+"""Linking one chunk of records, in whichever process gets it."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import torch
+from spacy.language import Language
+
+from spacy_bertentity.corpora.texts import Origin, TextFormat, TextReader
+from spacy_bertentity.display import links
+from spacy_bertentity.kb import KnowledgeBase
+from spacy_bertentity.pipeline.devices import use_device
+from spacy_bertentity.pipeline.loading import choose_mentions, last_trained, load_pipeline
+
+
+@dataclass(frozen=True)
+class LinkSettings:
+    pipeline: str
+    texts: TextFormat
+    output_format: str  # "jsonl", "table" or "html"
+    output_field: str
+    gpu_id: int = -1
+    threads: int = 0  # for a worker that shares its machine
+    is_terminal: bool = False
+    run: str = ""  # Ray's workers may outlive one, with the pipeline that they have loaded
+
+
+class Chunk(NamedTuple):
+    settings: LinkSettings
+    records: Sequence[Origin]
+
+
+def link_chunk(chunk: Chunk) -> str:
+    """Its part of the output. A record with too long a text is passed on without entities."""
+    (nlp, kb), (settings, records) = loaded(chunk.settings), chunk
+    reader, out = TextReader(nlp, **vars(settings.texts)), io.StringIO()
+    with nlp.memory_zone():  # or the vocabulary would grow with every new word
+        fitting = [origin for origin in records if not settings.texts.is_too_long(origin)]
+        docs = nlp.pipe(map(reader.doc, fitting), batch_size=len(records))
+        if settings.output_format == "jsonl":
+            linked = (
+                (None if settings.texts.is_too_long(own) else next(docs), own) for own in records
+            )
+            links.write_jsonl(linked, out, settings.output_field)
+        elif settings.output_format == "table":
+            links.write_table(zip(docs, fitting, strict=True), out, settings.is_terminal)
+        else:
+            links.write_sections(zip(docs, fitting, strict=True), out, kb)
+    return out.getvalue()
+
+
+@lru_cache(maxsize=1)
+def loaded(settings: LinkSettings) -> tuple[Language, KnowledgeBase]:
+    if settings.threads:
+        torch.set_num_threads(settings.threads)
+    use_device(settings.gpu_id)
+    nlp = load_pipeline(settings.pipeline)
+    kb = last_trained(nlp, settings.pipeline).kb
+    assert kb is not None
+    choose_mentions(nlp, settings.texts.given)
+    return nlp, kb

@@ -1,0 +1,150 @@
+"""From the input files, through the workers, to the output."""
+
+import logging
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+from spacy.util import get_package_version
+from tqdm import tqdm
+
+from spacy_bertentity.corpora.shards import fingerprints
+from spacy_bertentity.corpora.texts import TOO_LONG, Origin
+from spacy_bertentity.corpora.workers import available_cores, run_jobs
+from spacy_bertentity.display.links import page_ends
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.pipeline.linking.chunks import Chunk, LinkSettings, link_chunk, loaded
+from spacy_bertentity.pipeline.linking.journal import Journal, journalled
+
+logger = logging.getLogger(__name__)
+
+STANDARD = Path("-")
+
+_CHUNK_CHARACTERS = 1_000_000
+
+
+class Stream:
+    """An output that cannot be resumed, such as a pipe."""
+
+    def __init__(self, output: BinaryIO) -> None:
+        self._output = output
+
+    def has(self, digest: str) -> bool:
+        return False
+
+    def add(self, digest: str, data: bytes) -> None:
+        self._output.write(data)
+        self._output.flush()
+
+
+@dataclass
+class LinkRun:
+    settings: LinkSettings
+    batch_size: int = 64
+    workers: int = 1
+    ray: str = ""
+    n_refused: int = 0
+
+    def link(self, paths: Sequence[Path], output: Path) -> None:
+        with ExitStack() as stack:
+            stack.callback(loaded.cache_clear)
+            if self.workers == 1 and not self.ray:
+                loaded(self.settings)  # a wrong pipeline fails before any input is waited for
+            if output == STANDARD:
+                out: Stream | Journal = Stream(sys.stdout.buffer)
+            elif output.exists() and not output.is_file():
+                out = Stream(stack.enter_context(output.open("wb")))
+            else:
+                out = stack.enter_context(journalled(output.resolve()))
+            is_input = output != STANDARD and output.resolve() in map(Path.resolve, paths)
+            self._write(self._records(paths, _stop if is_input else self._refuse), out)
+        if self.n_refused:
+            logger.warning("%d text(s) were past the limits, and are not linked.", self.n_refused)
+
+    def _write(self, records: Iterable[Origin], out: Stream | Journal) -> None:
+        identity, digests = self._identity(), deque[str]()
+        head, tail = page_ends() if self.settings.output_format == "html" else ("", "")
+
+        def undone() -> Iterator[Chunk]:
+            settings = self._for_workers()
+            for chunk in self._chunks(records):
+                if not out.has(digest := _digest(identity, chunk)):
+                    digests.append(digest)
+                    yield Chunk(settings, chunk)
+
+        if not out.has(digest := _digest(head)):
+            out.add(digest, _encoded(head))
+        gpus = int(self.settings.gpu_id >= 0)
+        with closing(run_jobs(link_chunk, undone(), self.workers, self.ray, gpus)) as texts:
+            for text in texts:
+                out.add(digests.popleft(), _encoded(text))
+        if not out.has(digest := _digest(identity, tail)):
+            out.add(digest, _encoded(tail))
+
+    def _records(self, paths: Sequence[Path], refuse: Callable[[str], None]) -> Iterator[Origin]:
+        texts = self.settings.texts
+        for path in paths:
+            with ExitStack() as stack:
+                lines = (
+                    sys.stdin.buffer if path == STANDARD else stack.enter_context(path.open("rb"))
+                )
+                name = "stdin" if path == STANDARD else str(path)
+                for origin in texts.records(lines, name, refuse):
+                    if texts.is_too_long(origin):
+                        self._refuse(f"{name}, line {origin.line}: {TOO_LONG}")
+                    yield origin
+
+    def _chunks(self, records: Iterable[Origin]) -> Iterator[list[Origin]]:
+        chunk, characters = [], 0
+        is_shown = not self.settings.is_terminal and sys.stderr.isatty()
+        for origin in tqdm(records, "Linking", unit="text", leave=False, disable=not is_shown):
+            chunk.append(origin)
+            characters += len(origin.record[self.settings.texts.field])
+            if len(chunk) == self.batch_size or characters >= _CHUNK_CHARACTERS:
+                yield chunk
+                chunk, characters = [], 0
+        if chunk:
+            yield chunk
+
+    def _for_workers(self) -> LinkSettings:
+        if self.ray:  # which shows each worker its own GPU, and sets its threads
+            folder = Path(self.settings.pipeline)
+            pipeline = str(folder.resolve()) if folder.is_dir() else self.settings.pipeline
+            return replace(
+                self.settings,
+                pipeline=pipeline,
+                gpu_id=min(self.settings.gpu_id, 0),
+                run=uuid4().hex,
+            )
+        threads = max(1, available_cores() // self.workers) if self.workers > 1 else 0
+        return replace(self.settings, threads=threads)
+
+    def _identity(self) -> str:
+        """All that a chunk's output depends on, besides its records."""
+        name = self.settings.pipeline
+        model = fingerprints(sorted(Path(name).rglob("*"))) or get_package_version(name)
+        return repr((self.settings, model, version("spacy-bertentity")))
+
+    def _refuse(self, problem: str) -> None:
+        self.n_refused += 1
+        logger.warning("Not linked: %s", problem)
+
+
+def _stop(problem: str) -> None:
+    raise InputError(f"{problem} It would be lost, as the output replaces this file.")
+
+
+def _digest(*parts: object) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()
+
+
+def _encoded(text: str) -> bytes:
+    # Half a surrogate pair in a record's other fields goes back out as the escape that it was.
+    return text.encode("utf-8", "backslashreplace")

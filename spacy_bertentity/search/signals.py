@@ -1,0 +1,59 @@
+"""A search's scores for one query. Among many entities, only those asked for are worked out."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spacy_bertentity.exact import is_exact
+from spacy_bertentity.search.vector_index import is_many
+
+Rows = NDArray[np.int32]
+Scores = NDArray[np.float32]
+Scorer = Callable[[Rows], Scores]
+
+
+class Signal(NamedTuple):
+    best: Rows  # in no order
+    at: Scorer  # for any rows that were searched; quickest if they ascend
+
+    @classmethod
+    def of_all(cls, scores: Scores, among: range, count: int) -> "Signal":
+        best = (best_of(scores, count) + among.start).astype(np.int32)
+        return cls(best, lambda rows: scores[rows - among.start])
+
+    @classmethod
+    def of_layers(
+        cls, nominees: Sequence[Rows], layers: Sequence[tuple[Scorer, Rows]], count: int
+    ) -> "Signal":
+        """From each layer's scores, with the entities that it no longer speaks for."""
+        at, rows = partial(_live_scores, layers), np.unique(np.concatenate(nominees))
+        return cls(rows[best_of(at(rows), count)], at)
+
+
+def reads_all(count: int) -> bool:
+    """Whether a search among so many entities scores each one."""
+    return is_exact() or not is_many(count)
+
+
+def best_of(scores: Scores, count: int) -> NDArray[np.int64]:
+    """The places of the highest positive scores, in no order."""
+    places = np.flatnonzero(scores > 0)
+    if len(places) <= count:
+        return places
+    return places[np.argpartition(-scores[places], count)[:count]]
+
+
+def find_sorted(values: NDArray, wanted: NDArray) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Where each wanted one is among `values`, which ascend and are not none, and whether it is."""
+    places = values[:-1].searchsorted(wanted)
+    return places, values[places] == wanted
+
+
+def _live_scores(layers: Sequence[tuple[Scorer, Rows]], rows: Rows) -> Scores:
+    total, rows = np.zeros(len(rows), np.float32), rows.astype(np.int32)
+    for at, stale in layers:
+        total += at(rows) * ~find_sorted(stale, rows)[1] if len(stale) else at(rows)
+    return total

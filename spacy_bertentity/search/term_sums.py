@@ -1,0 +1,53 @@
+"""Summing a query's postings without reading those of its common terms."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spacy_bertentity.search.signals import Rows, Scores, best_of, find_sorted
+
+
+class Term(NamedTuple):
+    """The entities that have it, ascending, and what it is worth to the query."""
+
+    rows: Rows
+    weights: NDArray[np.float16]
+    worth: float
+
+
+class TermSums:
+    """The rarest terms, up to a `budget` of postings, nominate entities. The others are only
+    looked up for those, so every score is exact, but an entity with no rare term is not found."""
+
+    def __init__(self, terms: Sequence[Term], budget: float, stale: Rows) -> None:
+        terms = sorted(terms, key=lambda term: len(term.rows))
+        n_rare = max(1, sum(read <= budget for read in accumulate(len(t.rows) for t in terms)))
+        rows, gains = joined(terms[:n_rare])
+        order = np.argsort(rows, kind="stable")  # which merges the terms' ascending runs
+        rows = rows[order]
+        firsts = np.flatnonzero(np.diff(rows, prepend=-1))
+        self._rows, self._sums = rows[firsts], np.add.reduceat(gains[order], firsts)
+        places, is_found = find_sorted(self._rows, stale)
+        self._sums[places[is_found]] = 0
+        self._common = terms[n_rare:]
+
+    def nominees(self, count: int) -> Rows:
+        return self._rows[best_of(self._sums, count)]
+
+    def at(self, rows: Rows) -> Scores:
+        places, is_found = find_sorted(self._rows, rows)
+        scores = self._sums[places] * is_found
+        for term in self._common:
+            places, is_found = find_sorted(term.rows, rows)
+            scores += np.float32(term.worth) * (term.weights[places] * is_found)
+        return scores
+
+
+def joined(terms: Sequence[Term]) -> tuple[Rows, Scores]:
+    """All their rows, and what each gains."""
+    rows, weights, worths = zip(*terms, strict=True)
+    worth = np.repeat(np.array(worths, np.float32), [*map(len, rows)])
+    return np.concatenate(rows), worth * np.concatenate(weights)

@@ -1,0 +1,130 @@
+"""Unit vectors for texts about entities, any number an entity, read in place."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import torch
+from tqdm import trange
+
+from spacy_bertentity.kb.columns import numbers, whole_column
+from spacy_bertentity.search.quantised import Floats, Quantised
+from spacy_bertentity.search.segments import Segmented, places_among
+from spacy_bertentity.search.signals import Rows, Scores, Signal, best_of, reads_all
+from spacy_bertentity.search.vector_index import VectorIndex, is_many
+
+Embed = Callable[[Sequence[str]], Floats]
+
+_VECTORS_AT_ONCE = 8192
+_REACH = 4096
+_NOMINEES_EACH = 2  # for each entity wanted, as one entity may have several of the nearest vectors
+_CENTRES = b"centres"
+
+
+class VectorTable(Segmented):
+    """Vectors are stored in 8 bits a dimension, sorted by entity. Many are grouped in cells."""
+
+    def __init__(self, table: pa.Table) -> None:
+        super().__init__(table)
+        self._entities, vectors = numbers(table, "entity"), whole_column(table, "vector")
+        codes = vectors.values.to_numpy().reshape(-1, vectors.type.list_size)
+        self._vectors = Quantised(codes, numbers(table, "scale"))
+        self._cells: VectorIndex | None = None
+        if "cell" in table.column_names:
+            centres = np.frombuffer(b64decode(table.schema.metadata[_CENTRES]), "<f4")
+            homes = numbers(table, "cell")
+            self._cells = VectorIndex(
+                self._vectors, torch.tensor(centres).view(-1, codes.shape[1]), homes
+            )
+
+    @classmethod
+    def build(cls, texts: Sequence[Sequence[str]], embed: Embed) -> "VectorTable":
+        """From the texts of each entity, of which it has at least one."""
+        flat = [text for own in texts for text in own]
+        starts = trange(0, len(flat), _VECTORS_AT_ONCE, desc="Indexing", disable=None, delay=2)
+        codes, scales = Quantised.in_blocks(
+            embed(flat[at : at + _VECTORS_AT_ONCE]) for at in starts
+        )
+        columns = {
+            "entity": np.repeat(np.arange(len(texts), dtype=np.int32), [*map(len, texts)]),
+            "scale": scales,
+            "vector": pa.FixedSizeListArray.from_arrays(codes.ravel(), codes.shape[1]),
+        }
+        return cls(pa.table(columns))
+
+    @classmethod
+    def _of_records(cls, records: pa.Table) -> "VectorTable":
+        return cls(records.combine_chunks())
+
+    def _records(self) -> pa.Table:
+        return self.table.select(["entity", "scale", "vector"]).replace_schema_metadata()
+
+    def whole(self) -> pa.Table:
+        merged = VectorTable(super().whole()) if len(self._stale) else self
+        if not is_many(len(merged.table)):
+            return merged._records()
+        grouped = merged._grouped()
+        centres = b64encode(grouped.centres.numpy().astype("<f4").tobytes())
+        table = merged._records().append_column("cell", pa.array(grouped.homes))
+        return table.replace_schema_metadata({_CENTRES: centres})
+
+    def cosines(self, queries: Floats, among: range) -> Scores:
+        """For each query and entity, the cosine with the nearest of its vectors, or 0 if none."""
+        result = np.zeros((len(queries), len(among)), np.float32)
+        for layer, stale in self.layers():
+            for entities, cosines in layer._blocks(queries, among):
+                result[:, entities - among.start] = cosines
+            result[:, places_among(stale, among)] = 0
+        return result
+
+    def search(self, queries: Floats, among: range, count: int) -> list[Signal]:
+        """For each query, the `count` entities with the highest positive cosines."""
+        start, end = self._places(among)
+        if reads_all(min(len(among), end - start)):
+            return [Signal.of_all(own, among, count) for own in self.cosines(queries, among)]
+        gone = (
+            np.flatnonzero(np.isin(self._entities[start:end], self._stale))
+            if len(self._stale)
+            else ()
+        )
+        near = (
+            self._grouped().part(start, end, gone).nearest(queries, _NOMINEES_EACH * count, _REACH)
+        )
+        added = list(self._added._blocks(queries, among)) if self._added else []
+        signals = []
+        for place, query in enumerate(queries):
+            nominees = [self._entities[start + near[place]]]
+            nominees += [entities[best_of(cosines[place], count)] for entities, cosines in added]
+            layers = [(partial(layer._cosines_at, query), stale) for layer, stale in self.layers()]
+            signals.append(Signal.of_layers(nominees, layers, count))
+        return signals
+
+    def _grouped(self) -> VectorIndex:
+        self._cells = self._cells or VectorIndex.build(self._vectors)
+        return self._cells
+
+    def _places(self, among: range) -> list[int]:
+        return self._entities.searchsorted(np.array([among.start, among.stop], np.int32)).tolist()
+
+    def _cosines_at(self, query: Floats, rows: Rows) -> Scores:
+        starts = self._entities.searchsorted(rows)
+        counts = self._entities.searchsorted(rows, "right") - starts
+        firsts = counts.cumsum() - counts
+        own = self._vectors.take(np.repeat(starts - firsts, counts) + np.arange(counts.sum()))
+        cosines = np.zeros(len(rows), np.float32)
+        cosines[counts > 0] = np.maximum.reduceat(own.products(query), firsts[counts > 0])
+        return cosines
+
+    def _blocks(self, queries: Floats, among: range) -> Iterator[tuple[Rows, Scores]]:
+        start, end = self._places(among)
+        while start < end:
+            last = self._entities[min(start + _VECTORS_AT_ONCE, end) - 1]
+            block = slice(start, int(self._entities.searchsorted(last, "right")))
+            entities, firsts = np.unique(self._entities[block], return_index=True)
+            codes, scales = self._vectors.take(block)
+            cosines = (torch.tensor(queries) @ torch.tensor(codes).float().T).numpy() * scales
+            is_single = len(entities) == len(codes)
+            yield entities, cosines if is_single else np.maximum.reduceat(cosines, firsts, axis=1)
+            start = block.stop

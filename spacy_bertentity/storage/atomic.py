@@ -1,0 +1,146 @@
+"""Replacing a file or a folder whole, or not at all."""
+
+import os
+import shutil
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from spacy_bertentity.storage.exchange import exchange
+from spacy_bertentity.storage.locks import LOCK, taking_turns
+
+_DRAFT, _OLD = ".draft", ".old"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write a file to, which then takes the place and the mode of `path`.
+
+    Whoever has the old file memory-mapped keeps reading the old contents.
+    """
+    draft = _hidden(path, _DRAFT)
+    try:
+        draft.touch()
+        mode = (path if path.exists() else draft).stat().st_mode
+        yield draft
+        _flush(draft)
+        draft.chmod(mode)  # safetensors makes its files private, whatever the umask
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path, *, keep_as: Path | None = None) -> Iterator[Path]:
+    """Yield a path at which to make a folder, which then takes the place of `path`.
+
+    The old folder is deleted, or becomes `keep_as`. Savers of one path take turns.
+    """
+    draft = _hidden(path, _DRAFT)
+    with taking_turns(path):
+        recover_folder(path)
+        try:
+            yield draft
+            for file in filter(_is_new_file, draft.rglob("*")):
+                _flush(file)
+            if path.exists():
+                shutil.copymode(path, draft)
+                _swap(draft.rename(keep_as) if keep_as else draft, path)
+            else:
+                draft.rename(path)
+        finally:
+            recover_folder(path)
+
+
+@contextmanager
+def updating_folder(
+    path: Path, owned: Callable[[Path], Container[str]], *, keep_as: Path | None = None
+) -> Iterator[Path]:
+    """Yield a folder to fill, which then replaces `path` but keeps the user's own files in it.
+
+    `owned` names the entries of the old folder that an earlier save wrote. A folder that cannot
+    be renamed is yielded itself, and so is written in place.
+    """
+    path = path.resolve()
+    if path.exists() and not path.is_dir():
+        raise FileExistsError(f"{path} is a file, not a folder.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists() and not _is_movable(path):
+        with taking_turns(path / "save"):
+            yield path
+        return
+    with replacing_folder(path, keep_as=keep_as) as draft:
+        draft.mkdir()
+        yield draft
+        if path.exists():
+            _carry_over(path, draft, owned(path))
+
+
+def recover_folder(path: Path) -> None:
+    """Undo a replacement of `path` that was cut short, and delete what it left behind."""
+    if (whole := last_whole(path)) != path:
+        whole.rename(path)
+    for suffix in (_DRAFT, _OLD):
+        shutil.rmtree(_hidden(path, suffix), ignore_errors=True)
+
+
+def last_whole(path: Path) -> Path:
+    """Where to read the folder `path`: a swap that was cut short may have left it set aside."""
+    return old if not path.exists() and (old := _hidden(path, _OLD)).exists() else path
+
+
+def unused(stem: Path | str) -> Path:
+    """The first of `STEM-1`, `STEM-2` and so on that does not exist."""
+    return next(path for number in count(1) if not (path := Path(f"{stem}-{number}")).exists())
+
+
+def _swap(new: Path, path: Path) -> None:
+    if not exchange(new, path):
+        old = path.rename(_hidden(path, _OLD))
+        new.rename(path)
+        old.rename(new)
+
+
+def _is_movable(folder: Path) -> bool:
+    """A shell whose working folder was swapped would be left in a deleted one."""
+    is_in_use = Path.cwd().is_relative_to(folder) or os.path.ismount(folder)
+    return not is_in_use and os.access(folder.parent, os.W_OK)
+
+
+def _carry_over(old: Path, new: Path, owned: Container[str]) -> None:
+    def skipped(folder: str, names: list[str]) -> list[str]:
+        if Path(folder) != old:
+            return []
+        return [n for n in names if n in owned or (new / n).exists() or _is_leftover(n)]
+
+    shutil.copytree(
+        old, new, symlinks=True, ignore=skipped, copy_function=_link, dirs_exist_ok=True
+    )
+
+
+def _link(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # not every disk has hard links
+        shutil.copy2(source, target)
+
+
+def _is_leftover(name: str) -> bool:
+    return name.startswith(".") and name.endswith((_DRAFT, LOCK))
+
+
+def _is_new_file(path: Path) -> bool:
+    """As opposed to a user's, which was carried over and may be read-only."""
+    is_own = path.is_file() and not path.is_symlink() and path.stat().st_nlink == 1
+    return is_own and os.access(path, os.W_OK)
+
+
+def _flush(path: Path) -> None:
+    """Or after a power cut, the rename may be on the disk and the contents not."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def _hidden(path: Path, suffix: str) -> Path:
+    return path.with_name(f".{path.name}{suffix}")

@@ -1,0 +1,58 @@
+"""The JSON file that states a format's version, and the errors of reading stored files."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.storage.atomic import replacing
+
+
+@contextmanager
+def reading(source: Path | str) -> Iterator[None]:
+    """Turn whatever a stored file makes its parser raise into an error that names `source`.
+
+    A fault of the system, such as a denied permission or a full disk, is not called damage.
+    """
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, SafetensorError) as error:
+        if isinstance(error, FileNotFoundError) and str(source) in str(error):
+            raise InputError(f"{source} is missing or incomplete: {error}") from error
+        if isinstance(error, OSError) and error.errno:
+            raise InputError(f"Cannot load {source}: {error}") from error
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"{source} is damaged, or has files of another ({cause}).") from error
+
+
+def write_meta(path: Path, meta: Mapping[str, Any]) -> None:
+    with replacing(path) as draft:
+        # Unlike srsly's, the standard library's JSON gives floats back unchanged.
+        draft.write_text(json.dumps(dict(meta), indent=2, ensure_ascii=False), "utf-8")
+
+
+def read_meta(path: Path, version: int) -> dict[str, Any]:
+    """The contents of a JSON file whose format is `version` or an earlier one."""
+    with reading(path):
+        try:
+            meta = json.loads(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError, ValueError) as error:
+            raise InputError(f"{path} is missing or is not valid JSON.") from error
+    return check_version(meta, version, path)
+
+
+def check_version(meta: Any, version: int, source: Path | str) -> dict[str, Any]:
+    """Refuse a format later than `version`. Whoever reads an earlier one supplies what it lacks."""
+    found = meta.get("format") if isinstance(meta, dict) else None
+    if type(found) is not int or not 1 <= found <= version:
+        raise InputError(
+            f"{source} has format version {found}, but this release of spacy-bertentity "
+            f"reads up to version {version}."
+        )
+    return dict(meta)
