@@ -8,12 +8,16 @@ from typing import Any
 
 from spacy.tokens import Span
 
-from spacy_bertentity.gold import LINKS, PREDICTED, span_key
+from spacy_bertentity.gold import PREDICTED, link_groups, span_key
 
 
 def record(span: Span) -> dict[str, Any]:
-    group = span.doc.spans.get(LINKS)
-    return {} if group is None else group.attrs.get(PREDICTED, {}).get(span_key(span), {})
+    """What a pipe noted about the span. If several did, the one that gave it its id."""
+    key = span_key(span)
+    found = [
+        own for group in link_groups(span.doc).values() if (own := group.attrs[PREDICTED].get(key))
+    ]
+    return max(found, key=lambda own: own.get("kb_id") == span.kb_id_, default={})
 
 
 def _candidates(span: Span) -> list[list[Any]]:

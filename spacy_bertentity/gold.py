@@ -9,7 +9,7 @@ LINKS = "links"  # every mention, where `doc.ents` cannot hold them all
 IMPLIED = "implied"  # mentions that nobody linked but that the page settles, such as repeats
 WEAK = "weak"  # other uses of known aliases; their p(e|m) is in the KB
 
-# Key in the attrs of a `LINKS` group that a pipe wrote: its record of each mention
+# Key in the attrs of a group that a pipe wrote: its record of each mention
 PREDICTED = "mentions"
 
 # Labels
@@ -17,6 +17,7 @@ ENTITY = "ENTITY"
 CONCEPT = "WIKI_CONCEPT"  # a link to a common noun or a date, in a corpus of named entities
 ALIAS = "ALIAS"
 PART_OF_NAME = "PART_OF_NAME"  # an alias inside a longer run of capitalised words
+NUMERIC_LABELS = ("CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME")  # spaCy's
 
 # Keys in `doc.user_data`
 PAGE_ID = "page_id"  # the entity that a page is about
@@ -42,6 +43,13 @@ def page_data(page: Doc, *, listed: bool = True) -> dict[str, Any]:
     """What a copy of the page, or of its start, needs of its `user_data`."""
     keys = (WORLD, CATEGORIES, CANDIDATES) if listed else (WORLD, CATEGORIES)
     return {key: page.user_data[key] for key in keys if key in page.user_data}
+
+
+def link_groups(doc: Doc) -> dict[str, SpanGroup]:
+    """The span groups that our pipes wrote, by their keys."""
+    return {
+        key: own for key, own in doc.spans.items() if isinstance(own.attrs.get(PREDICTED), dict)
+    }
 
 
 def gold_groups(reference: Doc) -> dict[str, SpanGroup]:

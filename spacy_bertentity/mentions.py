@@ -1,23 +1,28 @@
-"""Mentions on a `Doc`: `doc.spans["links"]` holds them all, and `doc.ents` is derived from it."""
+"""All that passes between pipes: a span group holds the mentions, and `doc.ents` follows it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from spacy.tokens import Doc, Span, SpanGroup
 
-from spacy_bertentity.extensions import record
-from spacy_bertentity.gold import ENTITY, LINKS, PREDICTED, span_key
+import spacy_bertentity.extensions  # noqa: F401
+from spacy_bertentity.gold import ENTITY, LINKS, PREDICTED, link_groups, span_key
 from spacy_bertentity.kb import NIL, NO_ROW, KnowledgeBase
 
 Candidates = list[tuple[str, float]]  # ids and scores, best first
+Edges = tuple[int, int]  # in tokens
 
 _LISTS = ("candidates", "first_stage", "proposed")
-_TEXTS = ("group", "name", "url")
+_TEXTS = ("group", "name", "url", "linker")
+# Scores of two KBs do not compare, so one linker overrules another only when it is this sure.
+_OVERRULING_SCORE = 0.9
 
 
 @dataclass(frozen=True)
 class Mention:
+    """Tokens of a doc that may name an entity, with what the pipes so far made of them."""
+
     start: int  # in tokens
     end: int
     label: str
@@ -31,6 +36,11 @@ class Mention:
     group: str = ""  # the span group that it was given in, if any
     name: str = ""  # of its best candidate
     url: str = ""
+    linker: str = ""  # the name of the one whose answer this is, as a pipeline may have several
+
+    @property
+    def edges(self) -> Edges:
+        return self.start, self.end
 
     @property
     def best(self) -> str:
@@ -54,13 +64,42 @@ class Thresholds:
     given: float = 0.05
 
     def unless(self, **set_in_config: float | None) -> "Thresholds":
+        """A copy with those of the values that are not `None`."""
         return replace(self, **{key: x for key, x in set_in_config.items() if x is not None})
 
     def decide(self, mention: Mention) -> str:
+        """The id that the mention is linked to, or NIL."""
         if mention.settled:
             return mention.settled
         least = self.given if mention.given else self.detected
         return mention.best if mention.score >= least else NIL
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where a pipe writes on a doc, and what it leaves as it is."""
+
+    output_key: str = LINKS
+    linker: str = ""  # empty for a reranker, which follows every linker that writes its group
+    labels_discard: Collection[str] = ()
+    overwrite: bool = True
+
+    def owns(self, linker: str) -> bool:
+        """Whether the answers of that linker in the output group are this pipe's to write anew."""
+        return not self.linker or linker in ("", self.linker)
+
+    def leaves_alone(self, span: Span) -> bool:
+        """Whether a given span has a discarded label, or another component's id that must stay."""
+        if span.label_ in self.labels_discard:
+            return True
+        if self.overwrite or span.kb_id_ in ("", NIL):
+            return False
+        own = _records(span.doc, self.output_key).get(span_key(span))
+        is_own_id = own and own.get("kb_id", span.kb_id_) == span.kb_id_
+        return not (own and is_own_id and self.owns(own.get("linker", "")))
+
+
+WHOLE_DOC = Scope()
 
 
 def bare(span: Span, group: str = "") -> Mention:
@@ -68,74 +107,155 @@ def bare(span: Span, group: str = "") -> Mention:
     return Mention(span.start, span.end, span.label_ or ENTITY, True, [], group=group)
 
 
-def given_mentions(doc: Doc, spans_key: str = LINKS) -> list[Mention]:
-    """`doc.ents`, less those that an earlier run detected, and the user's spans in the groups."""
-    earlier = read_mentions(doc)
-    groups = {
-        (span.start, span.end): (key, span)
-        for key in sorted({LINKS, spans_key, *(mention.group for mention in earlier)} - {""})
-        for span in doc.spans.get(key, ())
-        if len(span) and (key != LINKS or not record(span) or record(span).get("group") == LINKS)
-    }
-    for ent in _given_ents(doc, earlier):
-        key, _ = groups.get((ent.start, ent.end), ("", None))
-        groups[ent.start, ent.end] = key, ent
-    return [bare(span, key) for key, span in groups.values()]
+def given_mentions(doc: Doc, spans_key: str = LINKS, scope: Scope = WHOLE_DOC) -> list[Mention]:
+    """The entities and grouped spans that no linker detected, less those that are left alone."""
+    given = _given_spans(doc, spans_key, scope.output_key).values()
+    return [bare(span, key) for key, span in given if not scope.leaves_alone(span)]
 
 
-def read_mentions(doc: Doc) -> list[Mention]:
-    return [
-        Mention(span.start, span.end, span.label_, **_read_record(ours))
-        for span in doc.spans.get(LINKS, ())
-        if (ours := record(span))
-    ]
+def read_mentions(doc: Doc, output_key: str | None = None) -> list[Mention]:
+    """The mentions that pipes wrote to one span group, or without a key to any."""
+    keys = link_groups(doc) if output_key is None else [output_key]
+    return [mention for key in keys for _, mention in _recorded(doc, key)]
 
 
-def write_mentions(doc: Doc, mentions: Sequence[Mention], thresholds: Thresholds) -> None:
-    mentions = sorted(mentions, key=lambda mention: (mention.start, -mention.end))
-    ent_ids = {(ent.start, ent.end): ent.id_ for ent in doc.ents}
-    spans = [Span(doc, m.start, m.end, m.label, kb_id=thresholds.decide(m)) for m in mentions]
+def answered_mentions(doc: Doc, output_key: str) -> list[Mention]:
+    """The mentions in a span group, each settled with the id that it has there."""
+    return [replace(mention, settled=span.kb_id_) for span, mention in _recorded(doc, output_key)]
+
+
+def write_mentions(
+    doc: Doc, mentions: Sequence[Mention], thresholds: Thresholds, scope: Scope = WHOLE_DOC
+) -> None:
+    """Replace a pipe's mentions in its span group and in `doc.ents`. Other linkers' stay."""
+    _Writer(doc, scope).write(
+        replace(own, settled=thresholds.decide(own), linker=own.linker or scope.linker)
+        for own in mentions
+    )
+
+
+class _Writer:
+    """What a doc has before a pipe writes, and how the pipe's mentions join that."""
+
+    def __init__(self, doc: Doc, scope: Scope) -> None:
+        self.doc, self.scope, key = doc, scope, scope.output_key
+        self.ents = {(ent.start, ent.end): ent for ent in doc.ents}
+        self.given = _given_spans(doc, key, key)
+        self.alone = {edges for edges, (_, span) in self.given.items() if scope.leaves_alone(span)}
+        self.beside = {  # in the same group, and not this pipe's to replace
+            mention.edges: mention
+            for mention in answered_mentions(doc, key)
+            if not scope.owns(mention.linker) or mention.edges in self.alone
+        }
+        others = (other for other in link_groups(doc) if other != key)
+        self.elsewhere = [mention for other in others for mention in answered_mentions(doc, other)]
+
+    def write(self, mentions: Iterable[Mention]) -> None:
+        own = {mention.edges: mention for mention in mentions if mention.edges not in self.alone}
+        foreign = (*self.elsewhere, *self.beside.values())
+        standing = {m.edges: m for m in foreign if self._stands(m, own.get(m.edges))}
+        answers = own | standing
+        shown = [m for edges, m in answers.items() if edges in own or edges in self.ents]
+        self._write_ents([m for m in shown if m.given or m.settled != NIL], standing)
+        groups = {mention.group for mention in own.values()}
+        for key in groups - {"", self.scope.output_key, *link_groups(self.doc)}:
+            _write_ids(self.doc.spans[key], [*map(self._span, answers.values())])
+        kept = {edges: m for edges, m in self.beside.items() if standing.get(edges) is m}
+        self._write_group(self.beside | own | kept)
+
+    def _stands(self, other: Mention, own: Mention | None) -> bool:
+        """Whether another linker's link is on the doc, and stays whatever this pipe says."""
+        ent = self.ents.get(other.edges)
+        is_in_force = other.settled != NIL and (ent.kb_id_ == other.settled if ent else other.given)
+        is_sure = own is not None and own.settled != NIL and own.score >= _OVERRULING_SCORE
+        return is_in_force and not (is_sure and self.scope.overwrite)
+
+    def _write_ents(self, mentions: Sequence[Mention], standing: Container[Edges]) -> None:
+        """Of overlapping ones: the user's entity, else a given span, else the longest."""
+
+        def precedence(mention: Mention) -> tuple[bool, bool, bool, int, int]:
+            start, end = edges = mention.edges
+            is_users = edges in self.ents and edges in self.given
+            gives_way = not self.scope.overwrite and edges not in standing
+            return not mention.given, not is_users, gives_way, start - end, start
+
+        alone = [ent for edges, ent in self.ents.items() if edges in self.alone]
+        _set_ents(self.doc, [*alone, *map(self._span, sorted(mentions, key=precedence))])
+
+    def _write_group(self, mentions: dict[Edges, Mention]) -> None:
+        doc, key, unlinked = self.doc, self.scope.output_key, self.alone - mentions.keys()
+        linked = [(self._span(mention), mention) for mention in mentions.values()]
+        spans = [span for span in _user_spans(doc, key) if (span.start, span.end) in unlinked]
+        spans += [span for span, _ in linked]
+        doc.spans[key] = sorted(spans, key=lambda span: (span.start, -span.end))
+        doc.spans[key].attrs[PREDICTED] = {span_key(span): _record(m) for span, m in linked}
+
+    def _span(self, mention: Mention) -> Span:
+        span = Span(self.doc, mention.start, mention.end, mention.label, kb_id=mention.settled)
+        span.id_ = self.ents[mention.edges].id_ if mention.edges in self.ents else ""
+        return span
+
+
+def _set_ents(doc: Doc, spans: Sequence[Span]) -> None:
+    """Of spans that overlap, the first stays."""
+    ents: list[Span] = []
+    taken: set[int] = set()
     for span in spans:
-        span.id_ = ent_ids.get((span.start, span.end), "")
-    pairs = list(zip(spans, mentions, strict=True))
-    ents = _choose_ents(doc, pairs)
+        if taken.isdisjoint(tokens := range(span.start, span.end)):
+            ents.append(span)
+            taken.update(tokens)
     for ent in doc.ents:
         for token in ent:  # spaCy leaves the ids of removed entities on their tokens
             token.ent_kb_id_ = ""
     doc.set_ents(ents)
-    for key in {mention.group for mention in mentions} - {"", LINKS}:
-        _write_ids(doc.spans[key], spans)
-    doc.spans[LINKS] = spans
-    doc.spans[LINKS].attrs[PREDICTED] = {span_key(span): _record(m) for span, m in pairs}
 
 
-def _given_ents(doc: Doc, earlier: Sequence[Mention]) -> list[Span]:
-    ours = {(m.start, m.end, m.label) for m in earlier if not m.given}
-    return [ent for ent in doc.ents if (ent.start, ent.end, ent.label_) not in ours]
+def _given_spans(doc: Doc, spans_key: str, output_key: str) -> dict[Edges, tuple[str, Span]]:
+    """Each with the key of the group that it was given in, if any."""
+    earlier = read_mentions(doc)
+    keys = {LINKS, spans_key, output_key, *(mention.group for mention in earlier)} - {""}
+    given = {(s.start, s.end): (key, s) for key in sorted(keys) for s in _user_spans(doc, key)}
+    detected = {(m.start, m.end, m.label) for m in earlier if not m.given}
+    for ent in doc.ents:
+        if (ent.start, ent.end, ent.label_) not in detected:
+            key, _ = given.get((ent.start, ent.end), ("", None))
+            given[ent.start, ent.end] = key, ent
+    return given
 
 
-def _choose_ents(doc: Doc, pairs: Sequence[tuple[Span, Mention]]) -> list[Span]:
-    """Of overlapping ones: the user's entity, else the longest given span, else the detected."""
-    before = {(ent.start, ent.end) for ent in _given_ents(doc, read_mentions(doc))}
+def _user_spans(doc: Doc, key: str) -> Iterator[Span]:
+    records = _records(doc, key)
+    for span in _current_spans(doc, key):
+        if span_key(span) not in records or records[span_key(span)].get("group") == key:
+            yield span
 
-    def precedence(pair: tuple[Span, Mention]) -> tuple[bool, bool, int]:
-        span, mention = pair
-        return not mention.given, (span.start, span.end) not in before, -len(span)
 
-    ents: list[Span] = []
-    taken: set[int] = set()
-    for span, mention in sorted(pairs, key=precedence):
-        tokens = range(span.start, span.end)
-        if (mention.given or span.kb_id_ != NIL) and taken.isdisjoint(tokens):
-            ents.append(span)
-            taken.update(tokens)
-    return ents
+def _recorded(doc: Doc, key: str) -> Iterator[tuple[Span, Mention]]:
+    records = _records(doc, key)
+    for span in _current_spans(doc, key):
+        if record := records.get(span_key(span)):
+            yield span, Mention(span.start, span.end, span.label_, **_read_record(record))
+
+
+def _records(doc: Doc, key: str) -> dict[str, dict[str, Any]]:
+    group = link_groups(doc).get(key)
+    return {} if group is None else group.attrs[PREDICTED]
+
+
+def _current_spans(doc: Doc, key: str) -> Iterator[Span]:
+    """A group's spans by their characters, as spaCy leaves their tokens stale after a merge."""
+    for span in doc.spans.get(key, ()):
+        if span.start_char < span.end_char:
+            found = doc.char_span(
+                span.start_char, span.end_char, span.label, span.kb_id, span_id=span.id
+            )
+            yield from [] if found is None else [found]
 
 
 def _write_ids(group: SpanGroup, linked: Sequence[Span]) -> None:
-    ids = {(span.start, span.end): span.kb_id for span in linked}
+    ids = {span_key(span): span.kb_id for span in linked}
     for place, span in enumerate(list(group)):
-        span.kb_id = ids.get((span.start, span.end), span.kb_id)
+        span.kb_id = ids.get(span_key(span), span.kb_id)
         group[place] = span  # type: ignore[index]
 
 
@@ -143,19 +263,22 @@ def _record(mention: Mention) -> dict[str, Any]:
     lists = {name: getattr(mention, name) for name in _LISTS}
     stored = {name: [*map(list, pairs)] for name, pairs in lists.items() if pairs is not None}
     texts = {name: getattr(mention, name) for name in _TEXTS if getattr(mention, name)}
-    return {"given": mention.given, "confidence": mention.confidence, **stored, **texts}
+    scalars = {"kb_id": mention.settled, "given": mention.given, "confidence": mention.confidence}
+    return scalars | stored | texts
 
 
-def _read_record(ours: dict[str, Any]) -> dict[str, Any]:
-    return ours | {name: [*map(tuple, ours[name])] for name in _LISTS if name in ours}
+def _read_record(record: dict[str, Any]) -> dict[str, Any]:
+    fields = {name: value for name, value in record.items() if name != "kb_id"}
+    return fields | {name: [*map(tuple, record[name])] for name in _LISTS if name in record}
 
 
 def described(mention: Mention, kb: KnowledgeBase) -> Mention:
-    """With what the KB says of its best candidate. A given mention keeps its label."""
+    """A mention with its best candidate's name and URL, and its type unless it was given."""
     return all_described([mention], kb)[0]
 
 
 def all_described(mentions: Sequence[Mention], kb: KnowledgeBase) -> list[Mention]:
+    """What `described` gives for each mention, for one look at the KB."""
     ids = [*{mention.best for mention in mentions}]
     rows = {
         kb_id: row for kb_id, row in zip(ids, kb.entities.rows(ids), strict=True) if row != NO_ROW

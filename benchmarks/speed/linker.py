@@ -25,7 +25,6 @@ from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.encoding.shim import TransformerShim
 from spacy_bertentity.evaluation.scorer import score_links
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.pipeline.loading import linker_answers
 
 LINKER = "bert_entity_linker"
 
@@ -120,7 +119,9 @@ def _answers(nlp: Language, gold: Path) -> tuple[float, dict[str, dict]]:
     f1, docs = strong_f1(nlp, gold, linker.kb.entities)
     spans = [(n, span) for n, doc in enumerate(docs) for span in doc.spans["links"]]
     detected = {(n, span.start, span.end): span.kb_id_ for n, span in spans}
-    given = [m.settled for own in linker_answers(linker, read_examples(gold, nlp)) for m in own]
+    given = [
+        m.settled for own in linker.answer_gold_mentions(read_examples(gold, nlp)) for m in own
+    ]
     return f1, {
         "all that either path detects": detected,
         "all that either path links": {at: id_ for at, id_ in detected.items() if id_ != NIL},

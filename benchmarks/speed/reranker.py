@@ -15,7 +15,6 @@ from benchmarks.speed.workspace import Workspace
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.mentions import Mention
 from spacy_bertentity.pipeline.assess import Selection, select_examples
-from spacy_bertentity.pipeline.loading import linker_answers
 from spacy_bertentity.reranker.model import Parts
 from spacy_bertentity.reranker.pipe import MprReranker
 from spacy_bertentity.reranker.ranking import Depth
@@ -47,7 +46,7 @@ def depth(workspace: Workspace) -> Iterator[Figure]:
     nlp = spacy.load(workspace.both_components())
     reranker = nlp.get_pipe(RERANKER)
     examples = select_examples(workspace.westeros() / "test", nlp, Selection(_MENTIONS))
-    linked = linker_answers(nlp.get_pipe(LINKER), examples)
+    linked = nlp.get_pipe(LINKER).answer_gold_mentions(examples)
     pairs, accuracy = _read(reranker, examples, linked)
     reranker.margin, reranker.depth = 1.0, Depth(64, 64, 0.0)
     all_pairs, all_accuracy = _read(reranker, examples, linked)

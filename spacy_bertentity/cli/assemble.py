@@ -23,9 +23,9 @@ def assemble(
     """Write trained components as the pipeline to use, apart from their training runs."""
     from spacy_bertentity.pipeline.assemble import assemble_pipeline
     from spacy_bertentity.pipeline.devices import use_device
+    from spacy_bertentity.pipeline.saving import save_pipeline
 
     use_device(gpu_id)
     nlp = assemble_pipeline(linker, reranker, corpus)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    nlp.to_disk(output)
+    save_pipeline(nlp, output)
     print(f"The pipeline is in {output}")

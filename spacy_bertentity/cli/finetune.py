@@ -37,7 +37,8 @@ def finetune(
     from spacy_bertentity.corpora.annotations import read_examples
     from spacy_bertentity.kb.sources import read_entries
     from spacy_bertentity.pipeline.devices import use_device
-    from spacy_bertentity.pipeline.loading import load_pipeline, save_beside_earlier
+    from spacy_bertentity.pipeline.loading import load_pipeline
+    from spacy_bertentity.pipeline.saving import save_beside_earlier
     from spacy_bertentity.training.finetune import FinetuneSettings, finetune_pipeline
 
     use_device(gpu_id)
@@ -45,7 +46,6 @@ def finetune(
     examples = read_examples(Path(annotations), nlp) if annotations else []
     settings = FinetuneSettings(max_steps, train_encoders, seed)
     counts = finetune_pipeline(nlp, entries, examples, settings)
-    output.parent.mkdir(parents=True, exist_ok=True)
     save_beside_earlier(nlp, output)
     print_table(["Learnt from", ""], [(kind, f"{n:,}") for kind, n in counts.items() if n])
     print(f"The pipeline is in {output}")

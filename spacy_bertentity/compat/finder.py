@@ -6,6 +6,7 @@ from functools import reduce
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from operator import attrgetter
 from types import ModuleType
 from typing import Any
 
@@ -84,13 +85,14 @@ class _OldAttribute:
             return _resolve(self._target).__get__(instance, owner)
         if instance is None:
             return getattr(owner, self._target, self)
-        return getattr(instance, self._target)
+        return attrgetter(self._target)(instance)
 
     def __set__(self, instance: Any, value: Any) -> None:
         if ":" in self._target:
             _resolve(self._target).__set__(instance, value)
         else:
-            setattr(instance, self._target, value)
+            *path, name = self._target.split(".")
+            setattr(reduce(getattr, path, instance), name, value)
 
 
 def _old_names(module: str) -> dict[str, str]:
@@ -100,4 +102,4 @@ def _old_names(module: str) -> dict[str, str]:
 
 def _resolve(target: str) -> Any:
     module, _, name = target.partition(":")
-    return reduce(getattr, name.split("."), import_module(_PREFIX + module))
+    return getattr(import_module(_PREFIX + module), name)

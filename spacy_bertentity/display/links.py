@@ -1,8 +1,9 @@
 """Linked docs as JSON Lines, as a table, or as a displaCy page. Each is written as docs come."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
+from itertools import starmap
 from typing import Any, TextIO
 
 from markupsafe import Markup
@@ -15,8 +16,8 @@ from spacy.util import minibatch
 
 from spacy_bertentity.corpora.texts import Origin
 from spacy_bertentity.display.pages import TEMPLATES, Shown
-from spacy_bertentity.gold import LINKS
-from spacy_bertentity.kb import KnowledgeBase
+from spacy_bertentity.gold import link_groups
+from spacy_bertentity.kb import NIL, KnowledgeBase
 
 Linked = Iterable[tuple[Doc, Origin]]
 
@@ -27,7 +28,8 @@ _DOCS_A_TABLE = 64
 
 def write_jsonl(linked: Iterable[tuple[Doc | None, Origin]], out: TextIO, field: str) -> None:
     for doc, origin in linked:
-        record = origin.record | {field: None if doc is None else [*map(_as_json, _reported(doc))]}
+        ents = None if doc is None else [*starmap(_as_json, _reported(doc))]
+        record = origin.record | {field: ents}
         print(json.dumps(record, ensure_ascii=False), file=out, flush=True)
 
 
@@ -39,10 +41,10 @@ def write_table(linked: Linked, out: TextIO, is_terminal: bool = False) -> None:
         columns = (Column(title, overflow="fold") for title in ("Line", "Mention", "Entity"))
         table = Table(*columns, "Score", "Runners-up", box=box.SIMPLE_HEAD, show_edge=False)
         for doc, origin in part:
-            for span in _reported(doc):
+            for span, text in _reported(doc):
                 others = ", ".join(f"{kb_id} {score:.2f}" for kb_id, score in _runners_up(span))
                 place = f"{origin.file}:{origin.line}"
-                cells = place, span.text, _entity(span), f"{span._.link_score:.2f}", others
+                cells = place, text, _entity(span), f"{span._.link_score:.2f}", others
                 table.add_row(*map(_printable, cells))
         console.print(table)
 
@@ -65,21 +67,25 @@ def write_sections(linked: Linked, out: TextIO, kb: KnowledgeBase) -> None:
     out.writelines(f"{section.render(origin=at, text=_rendered(doc, kb))}\n" for doc, at in linked)
 
 
-def _reported(doc: Doc) -> Iterator[Span]:
-    """`doc.ents`, and any given mentions that nest in them."""
-    ents = {(ent.start, ent.end) for ent in doc.ents}
-    return (
-        span for span in doc.spans[LINKS] if span._.link_given or (span.start, span.end) in ents
-    )
+def _reported(doc: Doc) -> list[tuple[Span, str]]:
+    """`doc.ents`, and any given mentions that nest in them, with their texts.
+
+    All goes by characters, as a later `merge_entities` leaves a span group's tokens stale.
+    """
+    grouped = (span for group in link_groups(doc).values() for span in group)
+    given = [span for span in grouped if span._.link_given is not False]
+    given.sort(key=lambda span: span.kb_id_ not in ("", NIL))  # of equal spans, a link stays
+    spans, text = {(s.start_char, -s.end_char): s for s in (*given, *doc.ents)}, doc.text
+    return [(span, text[span.start_char : span.end_char]) for _, span in sorted(spans.items())]
 
 
-def _as_json(span: Span) -> dict[str, Any]:
+def _as_json(span: Span, text: str) -> dict[str, Any]:
     return {
         "start": span.start_char,
         "end": span.end_char,
-        "text": span.text,
+        "text": text,
         "label": span.label_,
-        "kb_id": span.kb_id_,
+        "kb_id": span.kb_id_ or NIL,
         "score": round(span._.link_score, 4),
         "name": span._.link_name,
         "url": span._.link_url,
@@ -97,7 +103,7 @@ def _entity(span: Span) -> str:
     return (
         f"{span.kb_id_} ({name})"
         if name not in (None, span.kb_id_.replace("_", " "))
-        else span.kb_id_
+        else span.kb_id_ or NIL
     )
 
 

@@ -1,7 +1,6 @@
 """A Hugging Face model inside a Thinc model: loading, freezing and saving it."""
 
 import logging
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,16 +18,12 @@ from transformers import AutoModel
 from spacy_bertentity.encoding.adam import is_adam, step_adam
 from spacy_bertentity.encoding.pieces import PieceSplitter
 from spacy_bertentity.encoding.precision import Precision, uses_bfloat16, with_cast_weights
+from spacy_bertentity.encoding.threads import use_one_thread_if_forked
 from spacy_bertentity.errors import InputError
 
 logger = logging.getLogger("spacy")
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
-
-# OpenMP's threads do not survive a fork, and a child that waits for them, as in
-# `nlp.pipe(n_process=2)`, hangs.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class TransformerShim(HFShim):
@@ -54,6 +49,7 @@ class TransformerShim(HFShim):
 
     def runner(self, precision: Precision) -> Any:
         """The model to call under `autocast(precision)`."""
+        use_one_thread_if_forked()
         if self._model.training or not uses_bfloat16(precision, self._model.device):
             return self._model
         if self._cast is None:
@@ -65,6 +61,7 @@ class TransformerShim(HFShim):
 
     def load_pretrained(self, window: int, **config: Any) -> None:
         """Load the model, unless it is there already, and check that it takes `window` pieces."""
+        use_one_thread_if_forked()
         if self._model is None:
             self._load(config)
         check_window(self._model.config, window, self.source)
@@ -122,6 +119,7 @@ class TransformerShim(HFShim):
         super().to_device(device_type, device_id)
 
     def from_bytes(self, bytes_data: bytes) -> "TransformerShim":
+        use_one_thread_if_forked()
         _require_safetensors(srsly.msgpack_loads(bytes_data)["state"])
         super().from_bytes(bytes_data)
         self.__dict__.pop("splitter", None)

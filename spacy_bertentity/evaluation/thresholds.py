@@ -19,22 +19,26 @@ _RIGHT_LINKS_LOST_TO_NIL = 0.002
 
 
 def choose_thresholds(
-    examples: Sequence[Example], given: Sequence[Sequence[Mention]], vocabulary: Container[str]
+    examples: Sequence[Example],
+    given: Sequence[Sequence[Mention]],
+    vocabulary: Container[str],
+    mentions: Sequence[Sequence[Mention]] | None = None,
 ) -> Thresholds:
+    """Both thresholds, from the linked gold mentions and the predicted docs' `mentions`."""
     if not _right_scores(examples, given, vocabulary):
         return Thresholds()
-    detected = best_threshold(examples, vocabulary)
+    detected = best_threshold(examples, vocabulary, mentions)
     return Thresholds(detected, min(nil_threshold(examples, given), detected))
 
 
 def nil_threshold(examples: Sequence[Example], given: Sequence[Sequence[Mention]]) -> float:
-    """For given mentions: the highest that costs next to none of the right links."""
+    """The highest threshold for given mentions that costs next to none of the right links."""
     right = _right_scores(examples, given) or [Thresholds().given]
     return float(np.quantile(right, _RIGHT_LINKS_LOST_TO_NIL, method="lower"))
 
 
 def best_margin(gains: Sequence[tuple[float, int]]) -> float:
-    """From each mention's lead, and the right links that rereading it gains: 1, 0 or -1.
+    """The margin that gains most, from each mention's lead and its gain if reread: 1, 0 or -1.
 
     Among margins that gain about as much, the one nearest to the usual.
     """
@@ -62,7 +66,7 @@ def best_threshold(
     vocabulary: Container[str],
     mentions: Sequence[Sequence[Mention]] | None = None,
 ) -> float:
-    """For detected mentions, by strong F1. Among equals, the one nearest to the default.
+    """The threshold for detected mentions with the best strong F1; of equals, the most usual.
 
     `mentions` are the predicted docs' own, unless they are passed.
     """

@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import Keys
-from spacy_bertentity.storage import replacing
+from spacy_bertentity.storage import reading, replacing
 
 
 def write_table(table: pa.Table, path: Path) -> None:
@@ -18,10 +17,9 @@ def write_table(table: pa.Table, path: Path) -> None:
 
 
 def map_table(path: Path) -> pa.Table:
-    try:
+    """A table that is read in place, from its memory-mapped file."""
+    with reading(path):
         return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
-    except (OSError, pa.ArrowInvalid) as error:
-        raise InputError(f"{path} is missing or damaged: {error}") from error
 
 
 def table_to_bytes(table: pa.Table) -> bytes:

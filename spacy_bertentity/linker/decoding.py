@@ -1,22 +1,15 @@
 """From a label or two a word to mentions."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from spacy_bertentity.kb import NO_ROW
-from spacy_bertentity.search.passage import Range
+from spacy_bertentity.search.passage import Detection, Range
 
 # Editors leave many names unlinked, so the gate's probabilities run low for real mentions.
 _INSIDE_CUT, _SURE_INSIDE = 0.2, 0.5
 # A run sheds edge words that are this much less likely than its likeliest word.
 _EDGE_SHARE = 0.6
-
-
-class Detection(NamedTuple):
-    words: Range
-    confidence: float
 
 
 def gated_spans(inside: NDArray[np.float32], begins: NDArray[np.float32]) -> list[Detection]:

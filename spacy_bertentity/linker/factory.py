@@ -1,12 +1,13 @@
 """Registers `bert_entity_linker`. spaCy imports this for every pipeline, so it stays light."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from spacy.language import Language
 from thinc.api import Model
 
 import spacy_bertentity.extensions  # noqa: F401
+from spacy_bertentity.gold import NUMERIC_LABELS
 
 DEFAULT_CONFIG = {
     "model": {
@@ -19,6 +20,9 @@ DEFAULT_CONFIG = {
     "n_candidates": 8,
     "spans_key": "links",
     "exact": False,
+    "labels_discard": list(NUMERIC_LABELS),
+    "overwrite": True,
+    "output_key": "links",
     "scorer": {"@scorers": "spacy_bertentity.link_scorer.v1"},
 }
 
@@ -40,6 +44,9 @@ def make_linker(
     scorer: Callable | None,
     spans_key: str = "links",
     exact: bool = False,
+    labels_discard: Sequence[str] = NUMERIC_LABELS,
+    overwrite: bool = True,
+    output_key: str = "links",
 ) -> Any:
     from spacy_bertentity.linker.pipe import BertEntityLinker
 
@@ -54,4 +61,7 @@ def make_linker(
         spans_key=spans_key,
         exact=exact,
         scorer=scorer,
+        labels_discard=labels_discard,
+        overwrite=overwrite,
+        output_key=output_key,
     )

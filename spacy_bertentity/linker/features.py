@@ -1,32 +1,94 @@
-"""What the alias counts and the document's longer names say about a mention's text."""
+"""The named features of a mention, and of its pair with each candidate, that the priors weigh.
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+To add one, add it to its table. A saved model that lacks it loads with its weights at zero.
+"""
+
+from collections.abc import Callable, Sequence
 from math import log, log1p
+from typing import NamedTuple
 
 import torch
 
 from spacy_bertentity.kb import NO_ROW
 from spacy_bertentity.kb.aliases import Senses
-from spacy_bertentity.kb.keys import exact_keys, loose_keys, trimmed
 from spacy_bertentity.linker.longer_names import LongerName, LongerNames
+from spacy_bertentity.linker.lookup import Lookup, look_up
 from spacy_bertentity.linker.networks import Features
 from spacy_bertentity.search.passage import Passage
 
-_SENSES_PER_ALIAS = 16
-_LONGEST_ACRONYM = 4
-_MAX_NAME_WORDS = 5
-N_QUERY_FEATURES = 17
-# The weight that each pair feature starts with: five for the exact alias, five for the loose
-# one, four for longer names, two each for an alias that an unknown name starts or ends with.
-# They make the dictionary count before anything is trained.
-PAIR_WEIGHTS = [1.0, 1.5, 1.0, 1.0, 1.0] * 2 + [4.0, 2.0, 4.0, 1.0] + [0.5, 1.0] * 2
-_UNKNOWN = Senses(Counter(), frozenset(), 0)
+
+class Sense(NamedTuple):
+    """How one alias relates to one entity."""
+
+    links: int = 0
+    prior: float = 0.0
+    is_name: bool = False
+
+    @classmethod
+    def of(cls, senses: Senses, entity: int) -> "Sense":
+        links = senses.links.get(entity, 0)
+        return cls(links, links and links / senses.links.total(), entity in senses.named)
+
+
+class Pair:
+    """A mention's lookup, narrowed to one candidate."""
+
+    def __init__(self, lookup: Lookup, entity: int) -> None:
+        self.lookup, self.entity = lookup, entity
+        self.exact, self.loose = Sense.of(lookup.exact, entity), Sense.of(lookup.loose, entity)
+        self.start, self.end = Sense.of(lookup.start, entity), Sense.of(lookup.end, entity)
+        self.longer = _names_of(lookup, entity)
+
+
+class PairFeature(NamedTuple):
+    weight: float  # in a new model, so that the dictionary counts before anything is trained
+    value: Callable[[Pair], float]
+
+
+QUERY_FEATURES: dict[str, Callable[[Lookup], float]] = {
+    "is_one_word": lambda x: len(x.text.split()) == 1,
+    "is_two_words": lambda x: len(x.text.split()) == 2,
+    "is_lower": lambda x: x.text.islower(),
+    "is_upper": lambda x: x.text.isupper(),
+    "is_linked": lambda x: x.exact.links.total() > 0,
+    "log_links": lambda x: log1p(x.exact.links.total()) / 4,
+    "loose_log_links": lambda x: log1p(x.loose.links.total()) / 4,
+    "link_probability": lambda x: (n := x.exact.links.total()) / (n + x.exact.unlinked + 1),
+    "share_outside_vocabulary": lambda x: Sense.of(x.loose, NO_ROW).prior,
+    "is_name": lambda x: bool(x.loose.named),
+    "ends_longer_name": lambda x: any(name.is_end for name in x.longer),
+    "starts_longer_name": lambda x: any(name.is_start for name in x.longer),
+    "ends_unknown_name": lambda x: any(name.is_end for name in _names_of(x, NO_ROW)),
+    "starts_unknown_name": lambda x: any(name.is_start for name in _names_of(x, NO_ROW)),
+    "abbreviates_unknown_name": lambda x: any(name.is_acronym for name in _names_of(x, NO_ROW)),
+    "in_unknown_name": lambda x: bool(_names_of(x, NO_ROW)),
+    "log_longer_names": lambda x: log1p(len({name.entity for name in x.longer})),
+}
+
+PAIR_FEATURES = {
+    "exact_is_linked": PairFeature(1.0, lambda x: x.exact.links > 0),
+    "exact_prior": PairFeature(1.5, lambda x: x.exact.prior),
+    "exact_log_prior": PairFeature(1.0, lambda x: log(x.exact.prior or 1) / 4),
+    "exact_log_links": PairFeature(1.0, lambda x: log1p(x.exact.links) / 4),
+    "exact_is_name": PairFeature(1.0, lambda x: x.exact.is_name),
+    "loose_is_linked": PairFeature(1.0, lambda x: x.loose.links > 0),
+    "loose_prior": PairFeature(1.5, lambda x: x.loose.prior),
+    "loose_log_prior": PairFeature(1.0, lambda x: log(x.loose.prior or 1) / 4),
+    "loose_log_links": PairFeature(1.0, lambda x: log1p(x.loose.links) / 4),
+    "loose_is_name": PairFeature(1.0, lambda x: x.loose.is_name),
+    "ends_longer_name": PairFeature(4.0, lambda x: any(own.is_end for own in x.longer)),
+    "starts_longer_name": PairFeature(2.0, lambda x: any(own.is_start for own in x.longer)),
+    "abbreviates_longer_name": PairFeature(4.0, lambda x: any(own.is_acronym for own in x.longer)),
+    "in_longer_name": PairFeature(1.0, lambda x: bool(x.longer)),
+    "start_is_linked": PairFeature(0.5, lambda x: x.start.links > 0),
+    "start_prior": PairFeature(1.0, lambda x: x.start.prior),
+    "end_is_linked": PairFeature(0.5, lambda x: x.end.links > 0),
+    "end_prior": PairFeature(1.0, lambda x: x.end.prior),
+}
 
 
 class FeatureExtractor:
-    """Gathers the evidence for a batch's queries, in the order in which they are added."""
+    """Gathers the features of a batch's queries, in the order in which they are added."""
 
     def __init__(self, enabled: bool, n_rows: int) -> None:
         self._enabled, self._n_rows = enabled, n_rows
@@ -35,128 +97,36 @@ class FeatureExtractor:
         self._cells: list[tuple[int, int]] = []
 
     def add(self, passage: Passage, texts: Sequence[str], names: LongerNames) -> None:
+        """Append a query for each of a passage's texts."""
         if not self._enabled:
             return
-        spellings = {text: _usual_spelling(passage, text) for text in dict.fromkeys(texts)}
-        senses = _senses(passage, list(spellings.values()))
-        findings = {
-            text: self._findings(passage, usual, *own, names.containing(usual))
-            for (text, usual), own in zip(spellings.items(), senses, strict=True)
-        }
-        for query, pairs in map(findings.__getitem__, texts):
+        distinct = list(dict.fromkeys(texts))
+        found = dict(
+            zip(distinct, map(self._values, look_up(passage, distinct, names)), strict=True)
+        )
+        for query, pairs in map(found.__getitem__, texts):
             self._cells += [(len(self._queries), entity) for entity in pairs]
             self._pairs += pairs.values()
             self._queries.append(query)
 
-    def _findings(
-        self, passage: Passage, text: str, exact: Senses, loose: Senses, longer: list[LongerName]
-    ) -> tuple[list[float], dict[int, list[float]]]:
-        """The features of a query, and those of its pair with each listed entity."""
-        parts = [_UNKNOWN] * 2 if _is_known(loose) else _known_parts(passage, text)
-        pairs = {}
-        for entity in _shortlist([exact, loose, *parts], longer, self._n_rows):
-            features = _alias_features(exact, entity) + _alias_features(loose, entity)
-            features += _longer_name_features(longer, entity)
-            pairs[entity] = features + [
-                x for part in parts for x in _alias_features(part, entity)[:2]
-            ]
-        return _query_features(text, exact, loose, longer), pairs
-
-    def evidence(self, device: torch.device) -> Features:
+    def features(self, device: torch.device) -> Features:
+        """All that was added, as the tensors that the head takes."""
+        queries = torch.tensor(self._queries, dtype=torch.float32, device=device)
+        pairs = torch.tensor(self._pairs, dtype=torch.float32, device=device)
         cells = torch.tensor(self._cells, dtype=torch.long, device=device).reshape(-1, 2)
         return Features(
-            torch.tensor(self._queries, device=device).reshape(-1, N_QUERY_FEATURES),
-            torch.tensor(self._pairs, device=device).reshape(-1, len(PAIR_WEIGHTS)),
+            queries.reshape(-1, len(QUERY_FEATURES)),
+            pairs.reshape(-1, len(PAIR_FEATURES)),
             *cells.T.contiguous(),
         )
 
-
-def _usual_spelling(passage: Passage, text: str) -> str:
-    """News writes "NEW YORK" and "Sony Corp." for what editors link as "New York" and "Sony"."""
-    if text.isupper() and len(text) > _LONGEST_ACRONYM:
-        text = max(text, text.title(), key=lambda form: _exact(passage, form).links.total())
-    short = trimmed(text)
-    if short != text and not _is_known(_exact(passage, text)):
-        return short
-    return text
+    def _values(self, lookup: Lookup) -> tuple[list[float], dict[int, list[float]]]:
+        pairs = (Pair(lookup, entity) for entity in lookup.candidates(self._n_rows))
+        return (
+            [value(lookup) for value in QUERY_FEATURES.values()],
+            {pair.entity: [value(pair) for _, value in PAIR_FEATURES.values()] for pair in pairs},
+        )
 
 
-def _known_parts(passage: Passage, text: str) -> list[Senses]:
-    """The longest aliases that start and end a name: "Costco Wholesale", "OAO Gazprom"."""
-    words = text.split()
-    cuts = range(1, len(words) if len(words) <= _MAX_NAME_WORDS else 0)
-    sides = [" ".join(words[:-cut]) for cut in cuts], [" ".join(words[cut:]) for cut in cuts]
-    return [
-        next((exact for exact, _ in _senses(passage, side) if exact.links), _UNKNOWN)
-        for side in sides
-    ]
-
-
-def _exact(passage: Passage, text: str) -> Senses:
-    return next(_senses(passage, [text]))[0]
-
-
-def _is_known(senses: Senses) -> bool:
-    return bool(senses.links or senses.named)
-
-
-def _senses(passage: Passage, texts: Sequence[str]) -> Iterator[tuple[Senses, Senses]]:
-    aliases, own = passage.kb.aliases, passage.own_links
-    exact, loose = exact_keys(texts), loose_keys(texts)
-    return zip(
-        map(_without, aliases.exact(exact), map(own.exact.get, exact.tolist())),
-        map(_without, aliases.loose(loose), map(own.loose.get, loose.tolist())),
-        strict=True,
-    )
-
-
-def _without(senses: Senses, links: Counter[int] | None) -> Senses:
-    return replace(senses, links=senses.links - links) if links else senses
-
-
-def _shortlist(aliases: list[Senses], longer: list[LongerName], n_rows: int) -> list[int]:
-    entities = {name.entity for name in longer}
-    for senses in aliases:
-        entities.update(entity for entity, _ in senses.links.most_common(_SENSES_PER_ALIAS))
-        entities.update(sorted(senses.named)[:_SENSES_PER_ALIAS])
-    return sorted(entity for entity in entities if 0 <= entity < n_rows)
-
-
-def _alias_features(senses: Senses, entity: int) -> list[float]:
-    links, is_name = senses.links[entity], float(entity in senses.named)
-    if not links:
-        return [0.0, 0.0, 0.0, 0.0, is_name]
-    prior = links / senses.links.total()
-    return [1.0, prior, log(prior) / 4, log1p(links) / 4, is_name]
-
-
-def _longer_name_features(longer: list[LongerName], entity: int) -> list[float]:
-    names = [name for name in longer if name.entity == entity]
-    return [
-        any(name.is_end for name in names),
-        any(name.is_start for name in names),
-        any(name.is_acronym for name in names),
-        float(bool(names)),
-    ]
-
-
-def _query_features(
-    text: str, exact: Senses, loose: Senses, longer: list[LongerName]
-) -> list[float]:
-    n_words, links = len(text.split()), exact.links.total()
-    return [
-        float(n_words == 1),
-        float(n_words == 2),
-        float(text.islower()),
-        float(text.isupper()),
-        float(links > 0),
-        log1p(links) / 4,
-        log1p(loose.links.total()) / 4,
-        links / (links + exact.unlinked + 1),
-        loose.links[NO_ROW] / max(loose.links.total(), 1),
-        float(bool(loose.named)),
-        float(any(name.is_end for name in longer)),
-        float(any(name.is_start for name in longer)),
-        *_longer_name_features(longer, NO_ROW),
-        log1p(len({name.entity for name in longer})),
-    ]
+def _names_of(lookup: Lookup, entity: int) -> list[LongerName]:
+    return [name for name in lookup.longer if name.entity == entity]

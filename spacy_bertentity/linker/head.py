@@ -77,8 +77,8 @@ class Head(nn.Module):
         query, entity = evidence.pair_query, evidence.pair_entity
         bonus = vectors.new_zeros(len(query))
         if self.priors is not None:
-            likeness = cosine_similarity(vectors[query], self.table.read(entity)).detach()
-            prior, bonus = self.priors(vectors, evidence, likeness, self.frequency[entity])
+            cosines = cosine_similarity(vectors[query], self.table.read(entity)).detach()
+            prior, bonus = self.priors(vectors, evidence, cosines, self.frequency[entity])
             bias = bias + prior
         return Terms(queries, bias, query, entity, bonus)
 

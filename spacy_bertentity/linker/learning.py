@@ -17,6 +17,7 @@ _NEVER_A_NAME, _ALWAYS_A_NAME = 0.01, 0.25  # link probabilities of a capitalise
 
 
 def backprop_batch(batch: Batch, supervision: Sequence[Supervision]) -> float:
+    """Add the gradient of a batch's loss to the head and the word vectors; return the loss."""
     if not len(batch.vectors):
         return 0.0
     if batch.head.gate is None:
@@ -32,9 +33,9 @@ def _backprop_words(batch: Batch, supervision: Sequence[Supervision]) -> float:
         example_labels, weight = _word_labels(example)
         labels += example_labels
         weights += (weight / max(len(weight), 1) / len(supervision)).tolist()
-    evidence = batch.word_evidence([example.names for example in supervision])
+    features = batch.word_features([example.names for example in supervision])
     targets = _targets(labels, weights, batch.device)
-    return backprop_entities(batch.head, batch.vectors, evidence, targets)
+    return backprop_entities(batch.head, batch.vectors, features, targets)
 
 
 def _word_labels(example: Supervision) -> tuple[list[Label], NDArray[np.float32]]:
@@ -51,14 +52,14 @@ def _word_labels(example: Supervision) -> tuple[list[Label], NDArray[np.float32]
 
 def _backprop_mentions(batch: Batch, supervision: Sequence[Supervision]) -> float:
     left_out = (None,) if batch.head.settings.reject else (None, NO_ROW)
-    mentions = [[m for m in ex.mentions if m.entity not in left_out] for ex in supervision]
-    labels = [_label(mention) for in_doc in mentions for mention in in_doc]
-    if not labels:
+    gold = [(n, own) for n, example in enumerate(supervision) for own in example.mentions]
+    gold = [(passage, own) for passage, own in gold if own.entity not in left_out]
+    if not gold:
         return 0.0
-    ranges = [[mention.words for mention in in_doc] for in_doc in mentions]
-    evidence = batch.mention_evidence(ranges, [example.names for example in supervision])
-    targets = _targets(labels, [1 / len(labels)] * len(labels), batch.device)
-    return backprop_entities(batch.head, batch.pool(ranges), evidence, targets)
+    mentions = [batch.detected(passage, own.words) for passage, own in gold]
+    features = batch.mention_features(mentions, [example.names for example in supervision])
+    targets = _targets([_label(own) for _, own in gold], [1 / len(gold)] * len(gold), batch.device)
+    return backprop_entities(batch.head, batch.mention_vectors(mentions), features, targets)
 
 
 def _backprop_gate(batch: Batch, supervision: Sequence[Supervision]) -> float:

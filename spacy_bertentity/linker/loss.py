@@ -30,8 +30,8 @@ def backprop_entities(head: Head, vectors: Tensor, evidence: Features, targets: 
     settings = head.settings
     terms = head.terms(vectors, evidence)
     has_nil = head.nil_row is not None
-    suspects = head.top(terms, settings.negatives_per_token, hasty=[True] * len(vectors))
-    labels = choose_labels(targets.entity, *suspects, settings.label_budget - has_nil)
+    hardest = head.top(terms, settings.negatives_per_token, hasty=[True] * len(vectors))
+    labels = choose_labels(targets.entity, *hardest, settings.label_budget - has_nil)
     total = 0.0
     for start in range(0, len(vectors), QUERY_BLOCK):
         end = min(start + QUERY_BLOCK, len(vectors))

@@ -1,24 +1,25 @@
 """The Thinc model: an encoder, and the torch head with its own optimisers and files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 import torch
 from numpy.typing import ArrayLike
-from safetensors.torch import load, save
 from spacy.tokens import Doc
 from thinc.api import Model, Optimizer
 from thinc.types import Floats2d
 
+from spacy_bertentity.compat import unnamed_features as unnamed
 from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
+from spacy_bertentity.encoding.encoder import Encoder
+from spacy_bertentity.encoding.weights import Columns, dump_weights
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.linker.features import N_QUERY_FEATURES, PAIR_WEIGHTS
+from spacy_bertentity.linker.features import PAIR_FEATURES, QUERY_FEATURES
 from spacy_bertentity.linker.head import Head, HeadShape
+from spacy_bertentity.linker.networks import Priors
 from spacy_bertentity.linker.settings import HeadSettings
 from spacy_bertentity.linker.table import EntityTable
-from spacy_bertentity.linker.token_features import N_TOKEN_FEATURES
-
-Encoder = Model[list[Doc], list[Floats2d]]
+from spacy_bertentity.linker.token_features import token_feature_names
 
 # Each head's learning rate and logit offset. The paper has no offset: every entity starts at a
 # probability of a half, and those first huge gradients damp Adam's steps for thousands more.
@@ -40,7 +41,7 @@ def build_linker(
     unsure_weight: float = 0.05,
     popularity: float = 0.5,
 ) -> Encoder:
-    """Settings left at `None` follow `head`."""
+    """The linker's Thinc model. Settings that are left at `None` follow `head`."""
     if head not in _DEFAULTS:
         raise InputError(f"head is 'gated' or 'paper', not '{head}'.")
     gated = head == "gated"
@@ -70,7 +71,7 @@ def build_linker(
 
 
 class HeadShim(OwnRatesShim):
-    """Thinc would step every row of the table, at the encoder's rate, and save it in one blob."""
+    """The head and its table, kept from Thinc, which would step every row and save one blob."""
 
     def __init__(self, settings: HeadSettings) -> None:
         super().__init__()
@@ -82,7 +83,11 @@ class HeadShim(OwnRatesShim):
         self._table_eps = 1e-3 if settings.gate else 1e-8
 
     def build(self, table: EntityTable, links: ArrayLike) -> None:
-        shape = HeadShape(table.rows.shape[1], N_TOKEN_FEATURES, N_QUERY_FEATURES, PAIR_WEIGHTS)
+        """Start a new head over the table, whose entities have these link counts."""
+        weights = [feature.weight for feature in PAIR_FEATURES.values()]
+        shape = HeadShape(
+            table.rows.shape[1], len(token_feature_names()), len(QUERY_FEATURES), weights
+        )
         self.head = Head(self.settings, shape, table, torch.tensor(links))
         self._optimizer, self.decay = None, Decay()
 
@@ -104,15 +109,22 @@ class HeadShim(OwnRatesShim):
 
     def to_bytes(self) -> bytes:
         weights = {} if self.head is None else self.head.state_dict()
-        return save({name: tensor.cpu() for name, tensor in weights.items()})
+        return dump_weights(weights, _columns(token_feature_names(), QUERY_FEATURES, PAIR_FEATURES))
 
     def from_bytes(self, data: bytes) -> "HeadShim":
         try:
             if self.head is not None:
-                self.head.load_state_dict(load(data))
+                wanted = _columns(token_feature_names(), QUERY_FEATURES, PAIR_FEATURES)
+                earlier = _columns(unnamed.TOKEN, unnamed.QUERY, unnamed.PAIR)
+                self._load_weights(self.head, data, wanted, earlier)
         except RuntimeError as error:
             raise InputError("The saved weights are of another head than the config's.") from error
         return self
+
+
+def _columns(token: Iterable[str], query: Iterable[str], pair: Iterable[str]) -> Columns:
+    priors = {f"priors.{name}": own for name, own in Priors.columns([*query], [*pair]).items()}
+    return {"gate.from_features.weight": [*token], **priors}
 
 
 def _init(model: Encoder, X: list[Doc] | None = None, Y: Any = None) -> None:

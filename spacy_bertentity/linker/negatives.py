@@ -5,10 +5,10 @@ from torch import Tensor
 
 
 def choose_labels(positives: Tensor, logits: Tensor, suspects: Tensor, budget: int) -> Tensor:
-    """The paper's N_b, sorted: every positive, then the likeliest suspects up to `budget`.
+    """The paper's N_b, sorted: every positive, then the hardest negatives up to `budget`.
 
     `suspects` are each query's top entities and `logits` their logits. They are summed as
-    probabilities: a sum of negative logits would rank the most suspected entities last.
+    probabilities: a sum of negative logits would rank the hardest negatives last.
     """
     positives = positives.unique()
     entities, position = suspects.flatten().unique(return_inverse=True)

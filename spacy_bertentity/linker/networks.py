@@ -1,5 +1,6 @@
 """The gated head's two small networks."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -37,7 +38,7 @@ class Gate(nn.Module):
 
 
 class Priors(nn.Module):
-    """Turns evidence into terms of the logits: one for each query, one for each pair."""
+    """Turns features into terms of the logits: one for each query, one for each pair."""
 
     def __init__(self, width: int, n_query_features: int, pair_weights: list[float]) -> None:
         super().__init__()
@@ -48,10 +49,21 @@ class Priors(nn.Module):
         self.query_term = _starting_at_zero(_SUMMARY + n_query_features)
         self.pair_term = _starting_at_zero(_SUMMARY + n_query_features + len(pair_weights) + 2)
 
+    @staticmethod
+    def columns(query: Sequence[str], pair: Sequence[str]) -> dict[str, list[str]]:
+        """The names of the inputs that each parameter weighs, given those of the features."""
+        queries = [*(f"summary:{n}" for n in range(_SUMMARY)), *(f"query:{name}" for name in query)]
+        pairs = [f"pair:{name}" for name in pair]
+        return {
+            "pair_weights": pairs,
+            "query_term.0.weight": queries,
+            "pair_term.0.weight": [*queries, *pairs, "cosine", "frequency"],
+        }
+
     def forward(
         self, vectors: Tensor, evidence: Features, likeness: Tensor, frequency: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """`likeness` is each pair's cosine, and `frequency` its entity's log count."""
+        """The terms. `likeness` is each pair's cosine, and `frequency` its entity's log count."""
         queries = torch.cat([self.summarize(vectors).tanh(), evidence.query_features], 1)
         pairs = [queries[evidence.pair_query], evidence.pair_features]
         pairs += [likeness[:, None], frequency[:, None] / 4]

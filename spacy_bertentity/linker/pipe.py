@@ -1,52 +1,46 @@
-"""The spaCy component."""
+"""The spaCy component `bert_entity_linker`."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 import torch
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate, torch2xp, xp2torch
 from thinc.types import Floats2d
 
+from spacy_bertentity import gold
+from spacy_bertentity.encoding.encoder import Encoder
 from spacy_bertentity.encoding.windows import runs_of
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.evaluation.thresholds import choose_thresholds
-from spacy_bertentity.exact import exactly
-from spacy_bertentity.gold import LINKS
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.benchmark import BenchmarkEntities
-from spacy_bertentity.kb.changes import Entry, added_entries, with_links, without
+from spacy_bertentity.kb.changes import Change, Entry, added_entries
 from spacy_bertentity.kb.sources import read_entries
-from spacy_bertentity.linker import files, vocabulary
 from spacy_bertentity.linker.batch import Batch
+from spacy_bertentity.linker.files import find_linker, linker_format
 from spacy_bertentity.linker.head import Head
 from spacy_bertentity.linker.learning import backprop_batch
 from spacy_bertentity.linker.listening import is_listener, require_transformer
-from spacy_bertentity.linker.model import Encoder, HeadShim
-from spacy_bertentity.linker.prediction import Given, find_mentions, find_spans
+from spacy_bertentity.linker.model import HeadShim
+from spacy_bertentity.linker.prediction import find_spans, link_mentions
+from spacy_bertentity.linker.rehearsal import fill_in
 from spacy_bertentity.linker.rows import read_kb
 from spacy_bertentity.linker.supervision import Supervision
-from spacy_bertentity.linker.table import EntityTable
-from spacy_bertentity.mentions import (
-    Mention,
-    Thresholds,
-    bare,
-    given_mentions,
-    read_mentions,
-    write_mentions,
-)
-from spacy_bertentity.search.names import NameMatcher, embed_names
+from spacy_bertentity.linker.vocabulary import Vocabulary
+from spacy_bertentity.mentions import Mention, Scope, Thresholds, bare, given_mentions
+from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
 from spacy_bertentity.search.passage import Passage
 from spacy_bertentity.search.vectors import VectorTable
-from spacy_bertentity.storage import reading
+from spacy_bertentity.storage.component import ComponentFormat, Stored
 
 logger = logging.getLogger("spacy")
 
@@ -54,8 +48,14 @@ logger = logging.getLogger("spacy")
 _TOKENS_AT_ONCE = 16_384
 
 
-class BertEntityLinker(TrainablePipe):
+class BertEntityLinker(LinkingPipe):
     """Finds and links mentions in one encoder pass."""
+
+    setting_names = (*LinkingPipe.setting_names, "detect")
+    finetuning_budget = Budget(mentions_a_step=16, epochs=10, least_steps=100, most_steps=2000)
+    follows_schedule = True
+
+    detect: bool
 
     def __init__(
         self,
@@ -67,32 +67,52 @@ class BertEntityLinker(TrainablePipe):
         threshold: float | None = None,
         nil_threshold: float | None = None,
         n_candidates: int = 8,
-        spans_key: str = LINKS,
+        spans_key: str = gold.LINKS,
         exact: bool = False,
         scorer: Callable | None = None,
+        labels_discard: Sequence[str] = gold.NUMERIC_LABELS,
+        overwrite: bool = True,
+        output_key: str = gold.LINKS,
     ) -> None:
         if n_candidates < 1:
             raise InputError(f"n_candidates must be at least 1, not {n_candidates}.")
-        self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
-        self.cfg: dict[str, Any] = {}
-        self.detect, self.n_candidates, self.spans_key = detect, n_candidates, spans_key
-        self.threshold, self.nil_threshold, self.exact = threshold, nil_threshold, exact
-        self.tuned = Thresholds()
-        self.tune_on_next_score = False  # set by the training callback, as dev data comes next
-        self.frozen = False  # whether the encoder is kept from learning
+        self.detect, self.n_candidates, self.exact = detect, n_candidates, exact
+        self.threshold, self.nil_threshold = threshold, nil_threshold
+        self.labels_discard, self.overwrite = labels_discard, overwrite
+        self.spans_key, self.output_key = spans_key, output_key
+        super().__init__(vocab, model, name, scorer)
+        self.vocabulary = Vocabulary(model, vocab.lang, name)
         self.is_trained = False  # until then, the head detects nothing
-        self.kb: KnowledgeBase | None = None
-        self.names: VectorTable | None = None  # of the added entities
         self.from_benchmarks: dict[str, int] = {}  # how many entities each one's file added
 
     @property
-    def thresholds(self) -> Thresholds:
-        """Those chosen on dev data, unless the config sets others."""
-        return self.tuned.unless(detected=self.threshold, given=self.nil_threshold)
+    def kb(self) -> KnowledgeBase | None:
+        return self.vocabulary.kb
+
+    @kb.setter
+    def kb(self, kb: KnowledgeBase | None) -> None:
+        self.vocabulary.kb = kb
 
     @property
     def shim(self) -> HeadShim:
         return cast(HeadShim, self.model.shims[0])
+
+    @property
+    def scope(self) -> Scope:
+        return replace(super().scope, linker=self.name)
+
+    @property
+    def finds_mentions(self) -> bool:
+        return self.detect
+
+    def link_given_only(self) -> None:
+        self.detect = False
+
+    def parts(self) -> tuple[KnowledgeBase, Head]:
+        """The KB and the head, or an error if the pipe has no entities yet."""
+        kb = self.require_kb()
+        assert self.shim.head is not None
+        return kb, self.shim.head
 
     def initialize(
         self,
@@ -107,51 +127,40 @@ class BertEntityLinker(TrainablePipe):
     ) -> None:
         """Take the top `vocab_size` entities (0: all) of the KB folder, or else of the examples,
         and the `benchmark`'s. Or take those and all weights from the pipeline `start_from`.
-        Those of the `entities` file join them, as do any that were added."""
-        additions = added_entries(self.kb), read_entries(entities) if entities else []
+        Those of the `entities` file join them, as do any that were added to the pipe or the KB."""
+        added, listed = added_entries(self.kb), read_entries(entities) if entities else []
         if start_from:
-            self.from_disk(files.find_linker(Path(start_from)), exclude=["vocab"])
+            self.from_disk(find_linker(Path(start_from)), exclude=["vocab", "settings"])
         else:
-            whole = read_kb(kb, get_examples, any(additions))
-            vocabulary.start_with(self, whole, vocab_size, benchmark)
-        for entries in additions:
-            self.add_entries(entries, merge=True)
+            whole = read_kb(kb, get_examples, bool(added or listed))
+            self.start_with(whole, vocab_size, benchmark)
+            known = self.require_kb().entities
+            left_out = [entry for entry in added_entries(whole) if entry.entity.id not in known]
+            self.add_entries(left_out, merge=True)
+        self._add_again(added)
+        self.add_entries(listed, merge=True)
 
-    def load_encoders(self) -> None:
-        if self.kb is None:
-            self.model.initialize()
-
-    def add_entries(
-        self, entries: Sequence[Entry], *, replace: bool = False, merge: bool = False
+    def start_with(
+        self, kb: KnowledgeBase, limit: int = 0, benchmark: BenchmarkEntities | None = None
     ) -> None:
-        if entries:
-            vocabulary.add(self, entries, replace=replace, merge=merge)
-
-    def remove_ids(self, ids: Sequence[str]) -> None:
-        if self.kb is not None:
-            vocabulary.apply(self, without(self.kb, ids))
-
-    def count_links(self, links: Iterable[tuple[str, str]]) -> None:
-        kb, head = self.parts()
-        self.set_entities(with_links(kb, links), head.table)
-
-    def set_entities(self, kb: KnowledgeBase, table: EntityTable) -> None:
-        self.kb = kb
-        removed = kb.entities.removed.tolist()
-        self.parts()[1].set_entities(table, torch.tensor(kb.entities.links), removed)
+        """Make a new head for the KB's top `limit` entities (0: all), and the benchmark's."""
+        chosen = benchmark.join(kb, limit) if benchmark else kb.vocabulary(limit)
+        self.vocabulary.start(chosen)
+        added = len(chosen.entities) - kb.vocabulary_size(limit)
+        self.is_trained, self.from_benchmarks = False, {benchmark.name: added} if benchmark else {}
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Mention]]:
+        """For each doc, its given mentions and then the detected ones, with their candidates."""
         docs = list(docs)
-        given = [given_mentions(doc, self.spans_key) for doc in docs]
-        spans = [
-            [Given(doc[m.start : m.end], m) for m in own]
-            for doc, own in zip(docs, given, strict=True)
-        ]
-        return self._link(docs, spans, self.detect)
+        given = [given_mentions(doc, self.spans_key, self.scope) for doc in docs]
+        return self._link(docs, docs, given, self.detect)
 
-    def set_annotations(self, docs: Iterable[Doc], mentions: Sequence[Sequence[Mention]]) -> None:
-        for doc, in_doc in zip(docs, mentions, strict=True):
-            write_mentions(doc, in_doc, self.thresholds)
+    def link_gold_mentions(
+        self, examples: Sequence[Example], linked: Mentions | None = None
+    ) -> list[list[Mention]]:
+        docs, references = [eg.predicted for eg in examples], [eg.reference for eg in examples]
+        given = [[*map(bare, gold_spans(reference))] for reference in references]
+        return self._link(docs, references, given, detect=False)
 
     def update(
         self,
@@ -161,16 +170,17 @@ class BertEntityLinker(TrainablePipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
+        """Learn from a batch of examples, and add its loss to `losses`."""
         examples, losses = list(examples), {} if losses is None else losses
         validate_examples(examples, "BertEntityLinker.update")
-        vocabulary.give_rows(self)
+        self.prepare_training()
         losses.setdefault(self.name, 0.0)
         docs = [example.predicted for example in examples]
         if not any(docs):
             return losses
         require_transformer(self.model, docs, self.name, is_train=True)
         set_dropout_rate(self.model, drop)
-        with exactly(self.exact):
+        with self._computing():
             vectors, backprop = self.model(docs, not self.frozen or is_listener(self.model))
             loss, gradients = self.get_loss(examples, vectors)
         if not self.frozen:
@@ -198,49 +208,46 @@ class BertEntityLinker(TrainablePipe):
         parts: list[Any] = [torch2xp(part) for part in gradient.split([*map(len, vectors)])]
         return loss, parts
 
-    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        if self.scorer is None:
-            return {}
-        examples = list(examples)
-        known, given = self.parts()[0].entities, self.link_gold_mentions(examples)
-        if self.tune_on_next_score:
-            self.tune_on_next_score = False
-            self.tuned = choose_thresholds(examples, given, known)
-            docs = [example.predicted for example in examples]
-            self.set_annotations(docs, [read_mentions(doc) for doc in docs])
-        settings = {"vocabulary": known, "given": given, "thresholds": self.thresholds}
-        return self.scorer(examples, **settings, **kwargs)
+    def finish_update(self, sgd: Optimizer) -> None:
+        super().finish_update(sgd)
+        if not self.frozen:
+            self.vocabulary.forget_names()
 
-    def link_gold_mentions(self, examples: Sequence[Example]) -> list[list[Mention]]:
-        """One linked mention for each of an example's `gold_spans`, leaving its docs alone."""
-        given = [[Given(span, bare(span)) for span in gold_spans(eg.reference)] for eg in examples]
-        return self._link([example.predicted for example in examples], given, detect=False)
+    def prepare_training(self) -> None:
+        self.require_kb()
+        self.vocabulary.give_rows()
 
-    def to_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> None:
-        files.to_disk(self, Path(path), exclude)
+    def check_finetuning(self) -> None:
+        if is_listener(self.model):
+            raise InputError("A linker on a shared `transformer` is fine-tuned with `spacy train`.")
 
-    def from_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> "BertEntityLinker":
-        with reading(path):
-            files.from_disk(self, Path(path), exclude)
-        return self
+    def prepare_finetuning(self, examples: Sequence[Example], taught: Container[str]) -> None:
+        with overridden(self, detect=True):
+            docs = self.pipe(example.predicted.copy() for example in examples)
+            for doc, example in zip(docs, examples, strict=True):
+                if gold.WEAK not in example.reference.spans:  # a wiki's page says this for itself
+                    fill_in(example.reference, doc.spans[self.output_key], taught)
 
-    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return files.to_bytes(self, exclude)
-
-    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "BertEntityLinker":
-        with reading(f"The data of '{self.name}'"):
-            files.from_bytes(self, data, exclude)
-        return self
+    @contextmanager
+    def finetuning(self, share: float, train_encoder: bool) -> Iterator[None]:
+        usual = self.shim.settings
+        gentle = replace(usual, head_rate=share * usual.head_rate) if self.is_trained else usual
+        with overridden(self.shim, settings=gentle), overridden(self, frozen=not train_encoder):
+            yield
 
     def _link(
-        self, docs: list[Doc], given: Sequence[Sequence[Given]], detect: bool
+        self, docs: list[Doc], sources: list[Doc], given: Mentions, detect: bool
     ) -> list[list[Mention]]:
-        with exactly(self.exact):
-            parts = runs_of([*map(len, docs)], _TOKENS_AT_ONCE)
-            return [own for at in parts for own in self._link_batch(docs[at], given[at], detect)]
+        """A given mention counts the tokens of its doc's source: the same text, or a reference."""
+        with self._computing():
+            return [
+                mentions
+                for at in runs_of([*map(len, docs)], _TOKENS_AT_ONCE)
+                for mentions in self._link_batch(docs[at], sources[at], given[at], detect)
+            ]
 
     def _link_batch(
-        self, docs: list[Doc], given: Sequence[Sequence[Given]], detect: bool
+        self, docs: list[Doc], sources: list[Doc], given: Mentions, detect: bool
     ) -> list[list[Mention]]:
         kb, head = self.parts()
         if not any(docs):
@@ -248,15 +255,61 @@ class BertEntityLinker(TrainablePipe):
         require_transformer(self.model, docs, self.name, is_train=False)
         tokens = _join(self.model.predict(docs), head)
         batch = Batch(head, [Passage(doc, kb) for doc in docs], tokens)
-        n_learnt = len(head.table) if self.is_trained else 0
-        by_name = NameMatcher(kb, self.names, partial(embed_names, self.model), n_learnt)
-        detections = find_spans(batch, by_name, self.is_trained) if detect else [[] for _ in docs]
-        return find_mentions(batch, by_name, given, detections, self.n_candidates)
+        placed = [
+            batch.given(number, source[mention.start : mention.end], mention)
+            for number, source in enumerate(sources)
+            for mention in given[number]
+        ]
+        matcher = self.vocabulary.matcher(self.is_trained)
+        detections = find_spans(batch, matcher, self.is_trained) if detect else []
+        return link_mentions(batch, matcher, placed, detections, self.n_candidates)
 
-    def parts(self) -> tuple[KnowledgeBase, Head]:
-        if self.kb is None or self.shim.head is None:
-            raise InputError(f"'{self.name}' has no entities yet. Train it, or call add_entities.")
-        return self.kb, self.shim.head
+    def _choose_thresholds(
+        self, examples: Sequence[Example], given: Mentions, found: Mentions
+    ) -> Thresholds:
+        return choose_thresholds(examples, given, self.require_kb().entities, found)
+
+    def _scorer_settings(self) -> dict[str, Any]:
+        return {"vocabulary": self.require_kb().entities}
+
+    def _to_keep(self, entries: Sequence[Entry]) -> Sequence[Entry]:
+        return [replace(entry, entity=replace(entry.entity, description="")) for entry in entries]
+
+    def _apply(self, change: Change) -> None:
+        self.vocabulary.apply(change)
+
+    def _start_over(self, change: Change, kept: Sequence[int]) -> None:
+        if self.kb is None:
+            self.start_with(KnowledgeBase.from_entities([]))
+        self.vocabulary.keep_only(change.kb, kept)
+        self.vocabulary.apply(change)
+
+    def _format(self) -> ComponentFormat:
+        return linker_format(self._shared_parts(), self.shim.settings.cosine)
+
+    def _state(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        names = self.vocabulary.names
+        meta = {
+            "has_names": names is not None,
+            "is_trained": self.is_trained,
+            "from_benchmarks": self.from_benchmarks,
+        }
+        table = None if self.kb is None else self.parts()[1].table
+        return meta, {"table": table, "names": None if names is None else names.whole()}
+
+    def _restore(self, stored: Stored) -> None:
+        meta = stored.meta
+        if meta["has_entities"]:
+            kb, table = stored.part("kb"), stored.part("table")
+            rowless = len(kb.entities) - len(table)  # added since the last training
+            if not 0 <= rowless <= len(kb.aliases.declared) + len(kb.entities.removed):
+                sizes = f"{len(table)} rows for {len(kb.entities)} entities"
+                raise InputError(f"{stored.source('table')} has {sizes}.")
+            self.vocabulary.build_head(kb, table)
+        self.vocabulary.names = VectorTable(stored.part("names")) if meta.get("has_names") else None
+        self.is_trained = meta.get("is_trained", meta["has_entities"])  # version 1 did not say
+        self.from_benchmarks = meta.get("from_benchmarks", {})
+        self._load_model(stored)
 
 
 def _join(vectors: list[Floats2d], head: Head) -> torch.Tensor:

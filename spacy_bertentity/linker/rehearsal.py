@@ -3,25 +3,16 @@
 from collections.abc import Container, Sequence
 
 from spacy.tokens import Doc, Span
-from spacy.training import Example
 
 from spacy_bertentity import gold
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.linker.pipe import BertEntityLinker
 
 
-def rehearse(linker: BertEntityLinker, examples: Sequence[Example], taught: Container[str]) -> None:
-    """Changes the references. Whoever annotates the `taught` entities leaves other names unmarked,
-    which would teach the linker that they are none."""
-    detects, linker.detect = linker.detect, True
-    docs = linker.pipe(example.predicted.copy() for example in examples)
-    for doc, example in zip(docs, examples, strict=True):
-        if gold.WEAK not in example.reference.spans:  # a wiki's page says this for itself
-            _fill_in(example.reference, doc.spans[gold.LINKS], taught)
-    linker.detect = detects
+def fill_in(reference: Doc, detected: Sequence[Span], taught: Container[str]) -> None:
+    """Mark in a reference what a linker `detected` there, apart from the `taught` entities.
 
-
-def _fill_in(reference: Doc, detected: Sequence[Span], taught: Container[str]) -> None:
+    Whoever annotates those leaves other names unmarked, which would teach that they are none.
+    """
     marked = {token.i for span in gold.gold_mentions(reference) for token in span}
     unread = {token.i for token in reference if not token.ent_iob}
     known, unsure = [], set()

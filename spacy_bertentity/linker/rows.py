@@ -1,30 +1,36 @@
 """A new linker's vocabulary, and its table's first rows."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
 
 import torch
 from spacy.training import Example
-from spacy.util import get_lang_class, minibatch
-from thinc.api import get_torch_default_device, xp2torch
+from spacy.util import get_lang_class
+from thinc.api import get_torch_default_device
 from torch import Tensor
-from tqdm import tqdm
 
+from spacy_bertentity.encoding.encoder import Encoder
+from spacy_bertentity.encoding.names import embed_names
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.gold import CONCEPT, gold_mentions
 from spacy_bertentity.kb import NIL, KnowledgeBase
+from spacy_bertentity.linker.files import META_FILE
 from spacy_bertentity.linker.listening import is_listener
-from spacy_bertentity.linker.model import Encoder
 from spacy_bertentity.linker.settings import HeadSettings
 
-_NAMES_AT_ONCE = 2048
 _RANDOM_SPREAD = 0.02
 
 
 def read_kb(
     folder: str | None, get_examples: Callable[[], Iterable[Example]], has_added: bool
 ) -> KnowledgeBase:
+    """The KB in `folder`, or else one of the examples' links."""
     if folder is not None:
-        return KnowledgeBase.from_disk(folder)
+        kb = KnowledgeBase.from_disk(folder)
+        # All that a linker's own KB has past its first vocabulary, a user added or annotated.
+        is_linkers = Path(folder).absolute().with_name(META_FILE).exists()
+        return replace(kb, n_linkable=len(kb.entities)) if is_linkers else kb
     links = [
         (span.text, span.kb_id_)
         for example in get_examples()
@@ -42,6 +48,7 @@ def read_kb(
 def first_rows(
     names: list[str], model: Encoder, settings: HeadSettings, lang: str, name: str
 ) -> Tensor:
+    """Rows for new entities: their names' vectors, or random ones if the settings say so."""
     if not settings.name_rows or not names:
         rows = _RANDOM_SPREAD * torch.randn(len(names), _width(model))
     elif is_listener(model):
@@ -50,20 +57,11 @@ def first_rows(
             'Give it an encoder of its own, or set name_rows = false or head = "paper".'
         )
     else:
-        rows = _encode_names(names, model, lang)
+        # A row meets mentions in the language's tokens. A new tokenizer has a vocabulary apart.
+        tokenize, texts = get_lang_class(lang or "xx")().tokenizer, [own or NIL for own in names]
+        rows = torch.from_numpy(embed_names(model, texts, tokenize=tokenize, normalize=False))
     rows = torch.nn.functional.normalize(rows, dim=1) if settings.cosine else rows
     return rows.to(get_torch_default_device())
-
-
-def _encode_names(names: list[str], model: Encoder, lang: str) -> Tensor:
-    # A tokenizer of their own keeps the names out of the pipeline's vocabulary.
-    tokenize = get_lang_class(lang or "xx")().tokenizer
-    progress = tqdm(names, "Encoding names", unit="name", leave=False, disable=None)
-    blocks = []
-    for part in minibatch(progress, _NAMES_AT_ONCE):
-        vectors = model.predict([tokenize(name or NIL) for name in part])
-        blocks.append(torch.stack([xp2torch(tokens).mean(0) for tokens in vectors]))
-    return torch.cat(blocks)
 
 
 def _width(model: Encoder) -> int:

@@ -1,4 +1,4 @@
-"""The entity table: one row an entity, searched in blocks or by cells, and updated sparsely."""
+"""The entity table: one row an entity, searched in blocks or by an index, and updated sparsely."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -6,17 +6,15 @@ from typing import Self
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load, load_file, save, save_file
 from torch import Tensor, nn
 
 from spacy_bertentity.encoding.precision import autocast
-from spacy_bertentity.errors import InputError
 from spacy_bertentity.exact import is_exact
 from spacy_bertentity.search.quantised import Quantised
 from spacy_bertentity.search.signals import reads_all
-from spacy_bertentity.search.vector_index import VectorIndex, is_many
-from spacy_bertentity.storage import replacing
+from spacy_bertentity.search.vector_index import VectorIndex, flat_search, is_many
+from spacy_bertentity.storage import reading, replacing
 
 # Together they bound the logits in memory, whatever the sizes of batch and table.
 QUERY_BLOCK = 512
@@ -25,34 +23,36 @@ _GPU_ROW_BLOCK = 262_144
 
 # The most linked entities come first. Their bias is the highest, so every query meets them.
 _POPULAR = 8192
-_REACH, _HASTY_REACH = 4096, 512  # how many of the others it meets
+_REACH, _SHORT_REACH = 4096, 512  # how many of the others it meets
 _STEPS_A_CLUSTERING = 2000
 
 
 class EntityTable:
+    """A float32 row for each entity. `cells` is a stored index of them, if there is one."""
+
     def __init__(self, rows: Tensor, has_unit_rows: bool = False, cells: VectorIndex | None = None):
         self.rows, self.has_unit_rows = nn.Parameter(rows), has_unit_rows
-        self._cells = cells
+        self._index = cells
         self._optimizer: torch.optim.SparseAdam | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @property
-    def cells(self) -> VectorIndex | None:
+    def index(self) -> VectorIndex | None:
         """The index, built when it is first needed. None for a table that has no use for one."""
-        if self._cells is None and self.has_unit_rows and is_many(len(self)):
+        if self._index is None and self.has_unit_rows and is_many(len(self)):
             blocks = (block.cpu().numpy() for block in self.rows.detach().split(ROW_BLOCK))
-            self._cells = VectorIndex.build(Quantised.in_blocks(blocks), self.rows.device)
-        return self._cells
+            self._index = VectorIndex.build(Quantised.in_blocks(blocks), self.rows.device)
+        return self._index
 
     def lookup(self, entities: Tensor) -> Tensor:
         return nn.functional.embedding(entities, self.rows, sparse=True)
 
     def read(self, entities: Tensor) -> Tensor:
-        """Rows without a gradient. Those of the index leave the far larger float32 file on disk."""
-        if cells := self._cells_in_use():
-            return cells.vectors.take(entities.numpy()).restored()
+        """Rows without a gradient: the index's, if any, which leave the larger file on disk."""
+        if index := self._index_in_use():
+            return index.vectors.take(entities.numpy()).restored()
         return self.rows.detach()[entities]
 
     @torch.no_grad()
@@ -60,10 +60,10 @@ class EntityTable:
         self, queries: Tensor, k: int, bias: Tensor | None = None, hasty: Sequence[bool] = ()
     ) -> tuple[Tensor, Tensor]:
         """For each query, the `k` highest values of `row . query + bias`, and their rows.
-        A `hasty` query has no use for a weak match, and so reads only its very nearest cells."""
+        A `hasty` query has no use for a weak match, and so probes only its very nearest cells."""
         bias = queries.new_zeros(len(self)) if bias is None else bias
         reaches = torch.tensor(
-            [_HASTY_REACH if own else _REACH for own in hasty or [False] * len(queries)]
+            [_SHORT_REACH if own else _REACH for own in hasty or [False] * len(queries)]
         )
         blocks = zip(queries.detach().split(QUERY_BLOCK), reaches.split(QUERY_BLOCK), strict=True)
         found = [self._search(block, k, bias, reach) for block, reach in blocks]
@@ -72,27 +72,27 @@ class EntityTable:
     def _search(
         self, queries: Tensor, k: int, bias: Tensor, reach: Tensor
     ) -> tuple[Tensor, Tensor]:
-        nominees = self._nominate(queries, k, bias, reach)
+        candidates = self._candidates(queries, k, bias, reach)
         # A matrix product's rounding varies with where the rows lie in memory; this sum's does not.
-        logits = (self.read(nominees) * queries[:, None]).sum(2) + bias[nominees]
-        best = logits.topk(min(k, nominees.shape[1]))
-        return best.values, nominees.gather(1, best.indices)
+        logits = (self.read(candidates) * queries[:, None]).sum(2) + bias[candidates]
+        best = logits.topk(min(k, candidates.shape[1]))
+        return best.values, candidates.gather(1, best.indices)
 
-    def _nominate(self, queries: Tensor, k: int, bias: Tensor, reach: Tensor) -> Tensor:
-        if cells := self._cells_in_use():
+    def _candidates(self, queries: Tensor, k: int, bias: Tensor, reach: Tensor) -> Tensor:
+        if index := self._index_in_use():
             own_bias = bias[_POPULAR:].numpy()
-            others = cells.part(_POPULAR, len(self), gone=np.flatnonzero(own_bias == -np.inf))
-            near = others.nearest(queries.numpy(), k, reach.numpy(), own_bias)
+            gone, others = np.flatnonzero(own_bias == -np.inf), range(_POPULAR, len(self))
+            near = index.search(queries.numpy(), k, reach.numpy(), others, gone, own_bias)
             popular = _scan(self.rows[:_POPULAR], queries, k, bias[:_POPULAR])
-            return torch.cat([popular, torch.from_numpy(near) + _POPULAR], 1)
+            return torch.cat([popular, torch.from_numpy(near)], 1)
         if reads_all(len(self)):
             return _scan(self.rows, queries, k, bias)
         with autocast("auto", queries.device):
             return _scan(self.rows, queries, 2 * k + 4, bias)  # spares, as the scores are rounded
 
-    def _cells_in_use(self) -> VectorIndex | None:
+    def _index_in_use(self) -> VectorIndex | None:
         """A GPU reads the whole table sooner than Python could choose a part."""
-        return None if is_exact() or not self.rows.is_cpu else self.cells
+        return None if is_exact() or not self.rows.is_cpu else self.index
 
     def optimizer(self, eps: float) -> torch.optim.SparseAdam:
         self._optimizer = self._optimizer or torch.optim.SparseAdam([self.rows], eps=eps)
@@ -112,9 +112,9 @@ class EntityTable:
         self.rows[touched] = moved = project(self.rows[touched])
         self.rows.grad = None
         if not self.rows.is_cpu or not optimizer.state[self.rows]["step"] % _STEPS_A_CLUSTERING:
-            self._cells = None
-        elif self._cells:
-            self._cells.move(touched.numpy(), moved.numpy())
+            self._index = None
+        elif self._index:
+            self._index.move(touched.numpy(), moved.numpy())
 
     def to_disk(self, path: Path) -> None:
         with replacing(path) as draft:
@@ -122,11 +122,9 @@ class EntityTable:
 
     @classmethod
     def from_disk(cls, path: Path, device: torch.device, has_unit_rows: bool = False) -> Self:
-        """On a CPU the table is a copy-on-write map of the file, so training never alters it."""
-        try:
+        """Load a table. On a CPU it maps the file copy-on-write, so training never alters that."""
+        with reading(path):
             return cls._of_tensors(load_file(path), device, has_unit_rows)
-        except (OSError, SafetensorError, KeyError) as error:
-            raise InputError(f"{path} is missing or damaged: {error}") from error
 
     def to_bytes(self) -> bytes:
         return save(self._tensors())
@@ -136,7 +134,7 @@ class EntityTable:
         return cls._of_tensors(load(data), device, has_unit_rows)
 
     def _tensors(self) -> dict[str, Tensor]:
-        return {"rows": self.rows.detach().cpu(), **(self.cells.tensors() if self.cells else {})}
+        return {"rows": self.rows.detach().cpu(), **(self.index.tensors() if self.index else {})}
 
     @classmethod
     def _of_tensors(cls, tensors: dict[str, Tensor], device: torch.device, is_unit: bool) -> Self:
@@ -145,12 +143,4 @@ class EntityTable:
 
 
 def _scan(rows: Tensor, queries: Tensor, k: int, bias: Tensor) -> Tensor:
-    """For each query, its best `k` of all these rows."""
-    size = _GPU_ROW_BLOCK if rows.is_cuda else ROW_BLOCK
-    values, places = [], []
-    for start in range(0, len(rows), size):
-        logits = (queries @ rows[start : start + size].T).float()
-        top = logits.add_(bias[start : start + size]).topk(min(k, logits.shape[1]))
-        values.append(top.values)
-        places.append(top.indices + start)
-    return torch.cat(places, 1).gather(1, torch.cat(values, 1).topk(min(k, len(rows))).indices)
+    return flat_search(rows, queries, k, bias, _GPU_ROW_BLOCK if rows.is_cuda else ROW_BLOCK)

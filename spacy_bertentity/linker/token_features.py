@@ -1,5 +1,9 @@
-"""The gate's inputs besides the encoder's vectors, which an uncased encoder cannot supply."""
+"""The named features of a word that the gate weighs, which an uncased encoder cannot supply.
 
+To add one, add it to `_SHAPES`. A saved model that lacks it loads with its weights at zero.
+"""
+
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -9,13 +13,35 @@ from spacy_bertentity.kb.aliases import MAX_ALIAS_TOKENS
 from spacy_bertentity.search.passage import Passage
 
 _NEIGHBOURS = 2
-_N_SHAPES, _N_GAPS, _N_DICTIONARY = 9, 2, 12
-N_TOKEN_FEATURES = (_N_SHAPES + _N_GAPS + _N_DICTIONARY) * (2 * _NEIGHBOURS + 1)
+
+_SHAPES: dict[str, Callable[[str], bool]] = {
+    "starts_with_capital": lambda word: word[0].isupper(),
+    "has_capital": lambda word: word != word.lower(),
+    "is_capitals": lambda word: word.isupper() and len(word) > 1,
+    "is_lower": str.islower,
+    "has_digit": lambda word: any(char.isdigit() for char in word),
+    "is_punctuation": lambda word: not any(char.isalnum() for char in word),
+    "ends_sentence": lambda word: word in ".!?。",
+    "ends_clause": lambda word: word in ",;:",
+    "is_abbreviation": lambda word: word != word.lower() and word.endswith("."),
+}
+_GAPS = ("follows_space", "starts_line")
+_ALIASES = [
+    f"{position}_alias_{strength}"
+    for position in ("is", "starts", "continues", "ends")
+    for strength in ("probability", "log_probability", "log_links")
+]
+
+
+def token_feature_names() -> list[str]:
+    """The names of the gate's features, in order: "has_digit@-1" is about the word before."""
+    offsets = range(-_NEIGHBOURS, _NEIGHBOURS + 1)
+    return [f"{name}@{offset:+}" for offset in offsets for name in (*_SHAPES, *_GAPS, *_ALIASES)]
 
 
 def token_features(passage: Passage) -> NDArray[np.float32]:
     """Each word's shape, spacing and dictionary matches, and those of its neighbours."""
-    shapes = np.array([_shape(word) for word in passage.words]).reshape(-1, _N_SHAPES)
+    shapes = np.array([_shape(word) for word in passage.words]).reshape(-1, len(_SHAPES))
     own = np.hstack([shapes, _gaps(passage), _dictionary(passage)], dtype=np.float32)
     padded = np.pad(own, ((_NEIGHBOURS, _NEIGHBOURS), (0, 0)))
     return np.hstack([padded[shift : shift + len(own)] for shift in range(2 * _NEIGHBOURS + 1)])
@@ -23,25 +49,15 @@ def token_features(passage: Passage) -> NDArray[np.float32]:
 
 @lru_cache(maxsize=2**16)
 def _shape(word: str) -> tuple[bool, ...]:
-    has_capital = word != word.lower()
-    return (
-        word[0].isupper(),
-        has_capital,
-        word.isupper() and len(word) > 1,
-        word.islower(),
-        any(char.isdigit() for char in word),
-        not any(char.isalnum() for char in word),
-        word in ".!?。",
-        word in ",;:",
-        has_capital and word.endswith("."),
-    )
+    return tuple(feature(word) for feature in _SHAPES.values())
 
 
 def _gaps(passage: Passage) -> NDArray[np.bool_]:
     """Whether a word follows a space, and whether it starts a line or a cell."""
     edges = zip(passage.ends[:-1].tolist(), passage.starts[1:].tolist(), strict=True)
     gaps = ["\n", *(passage.text[end:start] for end, start in edges)][: len(passage)]
-    return np.array([(bool(gap), "\n" in gap or "\t" in gap) for gap in gaps]).reshape(-1, _N_GAPS)
+    kinds = [(bool(gap), "\n" in gap or "\t" in gap) for gap in gaps]
+    return np.array(kinds).reshape(-1, len(_GAPS))
 
 
 def _dictionary(passage: Passage) -> NDArray[np.float32]:

@@ -1,88 +1,113 @@
-"""Changing a linker's entities. An added one is linked by name, and gets a row in training."""
+"""A linker's entities. An added one is linked by name, and gets a row in training."""
 
 from collections.abc import Sequence
-from dataclasses import replace as changed
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import cast
 
 import torch
 
+from spacy_bertentity.encoding.encoder import Encoder
+from spacy_bertentity.encoding.names import embed_names
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.kb.benchmark import BenchmarkEntities
-from spacy_bertentity.kb.changes import Change, Entry, surviving_rows, with_entries
+from spacy_bertentity.kb.changes import Change
+from spacy_bertentity.linker.head import Head
 from spacy_bertentity.linker.listening import is_listener
+from spacy_bertentity.linker.model import HeadShim
 from spacy_bertentity.linker.rows import first_rows
 from spacy_bertentity.linker.table import EntityTable
-from spacy_bertentity.search.names import embed_names
+from spacy_bertentity.search.names import NameMatcher
 from spacy_bertentity.search.vectors import VectorTable
 
-if TYPE_CHECKING:
-    from spacy_bertentity.linker.pipe import BertEntityLinker
 
+class Vocabulary:
+    """Keeps a KB, the head's table and the vectors of added entities' names in step."""
 
-def start(linker: "BertEntityLinker", kb: KnowledgeBase) -> None:
-    """A new head, with a row for each of the KB's entities."""
-    linker.model.initialize()
-    table = _table(linker, _first_rows(linker, kb, 0))
-    linker.shim.build(table, kb.entities.links)
-    linker.set_entities(kb, table)
-    linker.names, linker.is_trained, linker.from_benchmarks = None, False, {}
+    def __init__(self, model: Encoder, lang: str, name: str) -> None:
+        self._model, self._lang, self._name = model, lang, name
+        self.kb: KnowledgeBase | None = None
+        self._names: VectorTable | None = None
+        self._are_names_stale = False
 
+    @property
+    def names(self) -> VectorTable | None:
+        """The vectors of the added entities' names, by the encoder as it is now."""
+        if self._are_names_stale and self.kb is not None:
+            rows = self.kb.aliases.declared.tolist()
+            new = self._embed(self.kb, rows)
+            self.names = new.renumbered(rows) if new else None
+        return self._names
 
-def start_with(
-    linker: "BertEntityLinker", kb: KnowledgeBase, limit: int, benchmark: BenchmarkEntities | None
-) -> None:
-    """From the KB's top `limit` entities, and the benchmark's."""
-    start(linker, benchmark.join(kb, limit) if benchmark else kb.vocabulary(limit))
-    if benchmark:
-        added = len(linker.parts()[0].entities) - kb.vocabulary_size(limit)
-        linker.from_benchmarks = {benchmark.name: added}
+    @names.setter
+    def names(self, vectors: VectorTable | None) -> None:
+        self._names, self._are_names_stale = vectors, False
 
+    def forget_names(self) -> None:
+        """Have the names encoded again when they are next needed, as the encoder has changed."""
+        self._are_names_stale = True
 
-def add(
-    linker: "BertEntityLinker", entries: Sequence[Entry], *, replace: bool, merge: bool
-) -> None:
-    if linker.kb is None:
-        start(linker, KnowledgeBase.from_entities([]))
-    kb, head = linker.parts()
-    if replace:
-        kept = surviving_rows(kb, entries)
-        rows = head.table.rows.detach()[[row for row in kept if row < len(head.table)]]
-        linker.set_entities(kb := kb.only(kept), _table(linker, rows))
-        linker.names = None
-    unread = [changed(entry, entity=changed(entry.entity, description="")) for entry in entries]
-    apply(linker, with_entries(kb, unread, merge=merge))
+    def matcher(self, is_trained: bool) -> NameMatcher:
+        """The name matcher, which leaves to a trained head the choices that it has learnt."""
+        assert self.kb is not None
+        n_learnt = len(self._head.table) if is_trained else 0
+        return NameMatcher(self.kb, self.names, partial(embed_names, self._model), n_learnt)
 
+    def start(self, kb: KnowledgeBase) -> None:
+        """Make a new head, with a row for each of the KB's entities."""
+        self._model.initialize()
+        self.build_head(kb, self._table(self._first_rows(kb, 0)))
+        self.forget_names()
 
-def apply(linker: "BertEntityLinker", change: Change) -> None:
-    new = None
-    if change.written and not is_listener(linker.model):
-        names = change.kb.only(change.written).names()
-        new = VectorTable.build(names, partial(embed_names, linker.model))
-    if linker.names is not None:
-        linker.names = linker.names.edited(change, new)
-    elif new is not None:
-        linker.names = new.renumbered(change.written)
-    linker.set_entities(change.kb, linker.parts()[1].table)
+    def build_head(self, kb: KnowledgeBase, table: EntityTable) -> None:
+        """Make a new head over an existing table."""
+        self._shim.build(table, kb.entities.links)
+        self.set_entities(kb, table)
 
+    def set_entities(self, kb: KnowledgeBase, table: EntityTable) -> None:
+        """Give the present head another KB and table."""
+        self.kb, removed = kb, kb.entities.removed.tolist()
+        self._head.set_entities(table, torch.tensor(kb.entities.links), removed)
 
-def encode_names_again(linker: "BertEntityLinker") -> None:
-    """For an encoder that has learnt since."""
-    kb, linker.names = linker.parts()[0], None
-    apply(linker, Change(kb, kb.aliases.declared.tolist(), []))
+    def keep_only(self, kb: KnowledgeBase, rows: Sequence[int]) -> None:
+        """Take a KB whose first entities had these rows, and drop all other rows and names."""
+        table = self._head.table
+        kept = table.rows.detach()[[row for row in rows if row < len(table)]]
+        self.set_entities(kb, self._table(kept))
+        self.names = None
 
+    def apply(self, change: Change) -> None:
+        """Follow a change to the KB. Only the names of its written entities are encoded."""
+        if not self._are_names_stale and (change.written or change.removed):
+            new = self._embed(change.kb, change.written)
+            if self._names is not None:
+                self._names = self._names.edited(change, new)
+            elif new is not None:
+                self._names = new.renumbered(change.written)
+        self.set_entities(change.kb, self._head.table)
 
-def give_rows(linker: "BertEntityLinker") -> None:
-    kb, head = linker.parts()
-    if len(head.table) < len(kb.entities):
-        rows = torch.cat([head.table.rows.detach(), _first_rows(linker, kb, len(head.table))])
-        linker.set_entities(kb, _table(linker, rows))
+    def give_rows(self) -> None:
+        """Extend the table to the entities that were added since it last grew."""
+        kb, table = self.kb, self._head.table
+        if kb is not None and len(table) < len(kb.entities):
+            rows = torch.cat([table.rows.detach(), self._first_rows(kb, len(table))])
+            self.set_entities(kb, self._table(rows))
 
+    @property
+    def _shim(self) -> HeadShim:
+        return cast(HeadShim, self._model.shims[0])
 
-def _table(linker: "BertEntityLinker", rows: torch.Tensor) -> EntityTable:
-    return EntityTable(rows, has_unit_rows=linker.shim.settings.cosine)
+    @property
+    def _head(self) -> Head:
+        assert self._shim.head is not None
+        return self._shim.head
 
+    def _embed(self, kb: KnowledgeBase, rows: Sequence[int]) -> VectorTable | None:
+        if not rows or is_listener(self._model):
+            return None
+        return VectorTable.build(kb.only(rows).names(), partial(embed_names, self._model))
 
-def _first_rows(linker: "BertEntityLinker", kb: KnowledgeBase, first: int) -> torch.Tensor:
-    names = kb.entities.table["name"][first:].to_pylist()
-    return first_rows(names, linker.model, linker.shim.settings, linker.vocab.lang, linker.name)
+    def _table(self, rows: torch.Tensor) -> EntityTable:
+        return EntityTable(rows, has_unit_rows=self._shim.settings.cosine)
+
+    def _first_rows(self, kb: KnowledgeBase, first: int) -> torch.Tensor:
+        names = kb.entities.table["name"][first:].to_pylist()
+        return first_rows(names, self._model, self._shim.settings, self._lang, self._name)

@@ -1,8 +1,6 @@
 """One pipeline from a trained linker and a trained reranker."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 from spacy.language import Language
@@ -11,17 +9,10 @@ from spacy.training import Example
 from spacy_bertentity.corpora.reader import PageReader
 from spacy_bertentity.corpora.shards import require_manifest
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.evaluation.scorer import gold_spans
-from spacy_bertentity.evaluation.thresholds import (
-    MARGINS,
-    best_margin,
-    best_threshold,
-    nil_threshold,
-)
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker.pipe import BertEntityLinker
-from spacy_bertentity.pipeline.loading import find_trained, linker_answers, load_pipeline
-from spacy_bertentity.reranker.pipe import DEFAULT_THRESHOLDS, MprReranker
+from spacy_bertentity.pipeline.loading import find_trained, load_pipeline
+from spacy_bertentity.reranker.pipe import MprReranker
 
 _DEV_PAGES, _DEV_TOKENS = 200, 400
 
@@ -29,7 +20,7 @@ _DEV_PAGES, _DEV_TOKENS = 200, 400
 def assemble_pipeline(
     linker: Path, reranker: Path | None = None, corpus: Path | None = None
 ) -> Language:
-    """With a corpus, the reranker serves its KB, and its margin is chosen on its dev pages."""
+    """Put a reranker behind a linker. With a corpus, it serves that KB and is tuned on its dev."""
     if corpus and not reranker:
         raise InputError("--corpus is for the reranker, so it needs --reranker.")
     nlp = load_pipeline(linker)
@@ -61,28 +52,11 @@ def _add_reranker(nlp: Language, path: Path) -> MprReranker:
 def _serve(reranker: MprReranker, kb: KnowledgeBase) -> None:
     own = reranker.kb
     if not own or (own.entities.table, own.aliases.table) != (kb.entities.table, kb.aliases.table):
-        reranker.set_kb(kb)
+        reranker.serve(kb)
 
 
 def _tune(linker: BertEntityLinker, reranker: MprReranker, examples: Sequence[Example]) -> None:
-    assert reranker.kb is not None
-    _tune_given(linker, reranker, examples)
-    docs = list(linker.pipe(example.predicted for example in examples))
-    detected = best_threshold(examples, reranker.kb.entities, reranker.predict(docs))
-    # Dev pages leave many names unannotated, so they cannot vouch for a bolder threshold.
-    reranker.tuned = replace(reranker.tuned, detected=max(detected, DEFAULT_THRESHOLDS.detected))
-
-
-def _tune_given(
-    linker: BertEntityLinker, reranker: MprReranker, examples: Sequence[Example]
-) -> None:
-    linked = linker_answers(linker, examples)
-    reranked = reranker.rerank([eg.reference for eg in examples], linked, max(MARGINS))
-    least = min(nil_threshold(examples, reranked), DEFAULT_THRESHOLDS.given)
-    reranker.tuned = replace(reranker.tuned, given=least)
-    right_ids = [span.kb_id_ for example in examples for span in gold_spans(example.reference)]
-    gains = []
-    for kb_id, before, after in zip(right_ids, chain(*linked), chain(*reranked), strict=True):
-        was_right, is_right = before.settled == kb_id, reranker.thresholds.decide(after) == kb_id
-        gains.append((before.lead, int(is_right) - int(was_right)))
-    reranker.tuned_margin = best_margin(gains)
+    linked = linker.answer_gold_mentions(examples)
+    for example, doc in zip(examples, linker.pipe(eg.predicted for eg in examples), strict=True):
+        example.predicted = doc
+    reranker.tune(examples, linked=linked)

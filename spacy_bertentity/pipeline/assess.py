@@ -32,7 +32,6 @@ from spacy_bertentity.pipeline.devices import use_device
 from spacy_bertentity.pipeline.loading import (
     find_trained,
     last_trained,
-    linker_answers,
     load_pipeline,
 )
 from spacy_bertentity.reranker.pipe import MprReranker
@@ -108,7 +107,7 @@ def _link_given(
     examples: Sequence[Example], linker: BertEntityLinker | None, reranker: MprReranker | None
 ) -> tuple[Given, Given]:
     """The linker's answers, and the last pipe's."""
-    linked = linker_answers(linker, examples) if linker else []
+    linked = linker.answer_gold_mentions(examples) if linker else []
     return linked, reranker.link_gold_mentions(examples, linked) if reranker else linked
 
 

@@ -10,8 +10,7 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
     from spacy_bertentity.kb.sources import Source
-    from spacy_bertentity.linker.pipe import BertEntityLinker
-    from spacy_bertentity.reranker.pipe import MprReranker
+    from spacy_bertentity.pipe import LinkingPipe
 
 
 def add_entities(nlp: "Language", entities: "Source", *, replace: bool = False) -> None:
@@ -46,12 +45,11 @@ def remove_entities(nlp: "Language", ids: Iterable[str]) -> None:
         pipe.remove_ids(ids)
 
 
-def our_pipes(nlp: "Language") -> list["BertEntityLinker | MprReranker"]:
-    """Disabled ones too, or they would disagree with the others once enabled."""
-    from spacy_bertentity.linker.pipe import BertEntityLinker
-    from spacy_bertentity.reranker.pipe import MprReranker
+def our_pipes(nlp: "Language") -> list["LinkingPipe"]:
+    """The pipeline's linkers and rerankers, even disabled ones, which must not fall behind."""
+    from spacy_bertentity.pipe import LinkingPipe
 
-    pipes = [pipe for _, pipe in nlp.components if isinstance(pipe, BertEntityLinker | MprReranker)]
+    pipes = [pipe for _, pipe in nlp.components if isinstance(pipe, LinkingPipe)]
     if not pipes:
         raise InputError(
             'The pipeline has no linker. Call nlp.add_pipe("bert_entity_linker") or '

@@ -1,33 +1,33 @@
-"""Our two pipes within a pipeline, and what they make of gold mentions together."""
+"""Loading a pipeline, and finding our components in it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 import spacy
 from spacy.language import Language
-from spacy.training import Example
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.linker.pipe import BertEntityLinker
-from spacy_bertentity.mentions import Mention
+from spacy_bertentity.pipe import LinkingPipe
 from spacy_bertentity.reranker.pipe import MprReranker
-from spacy_bertentity.storage import replacing_folder, unused
+from spacy_bertentity.storage.atomic import last_whole
 
-Pipe = TypeVar("Pipe", BertEntityLinker, MprReranker)
+Pipe = TypeVar("Pipe", bound=LinkingPipe)
 
 
 def load_pipeline(name: str | Path) -> Language:
+    """`spacy.load`, with errors that the command line shows without a traceback."""
+    folder = last_whole(Path(name))
     try:
-        return spacy.load(name)
+        return spacy.load(name if folder == Path(name) else folder)
     except InputError:
         raise
     except (OSError, ValueError, ImportError) as error:
         raise InputError(f"Cannot load the pipeline {name}: {str(error).strip()}") from error
 
 
-def last_trained(nlp: Language, name: str | Path) -> BertEntityLinker | MprReranker:
+def last_trained(nlp: Language, name: str | Path) -> LinkingPipe:
+    """The component that has the last word: the reranker, or else the linker."""
     pipe = find_trained(nlp, MprReranker) or find_trained(nlp, BertEntityLinker)
     if pipe is None:
         raise InputError(f"{name} has no trained bert_entity_linker or mpr_reranker.")
@@ -35,38 +35,17 @@ def last_trained(nlp: Language, name: str | Path) -> BertEntityLinker | MprReran
 
 
 def find_trained(nlp: Language, kind: type[Pipe]) -> Pipe | None:
+    """The first enabled component of this class that has entities."""
     return next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, kind) and pipe.kb), None)
 
 
 def choose_mentions(nlp: Language, only_given: bool) -> None:
-    """Sets the pipeline to find no mentions, or checks that it can find some."""
-    linker = find_trained(nlp, BertEntityLinker)
-    others = [
-        name for name, pipe in nlp.pipeline if not isinstance(pipe, BertEntityLinker | MprReranker)
-    ]
+    """Set the pipeline to find no mentions, or check that it can find some."""
+    ours = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, LinkingPipe)]
+    others = [name for name, pipe in nlp.pipeline if pipe not in ours]
     if only_given:
         nlp.select_pipes(disable=[n for n in others if "doc.ents" in nlp.get_pipe_meta(n).assigns])
-        if linker:
-            linker.detect = False
-    elif not others and not (linker and linker.detect):
+        for pipe in ours:
+            pipe.link_given_only()
+    elif not others and not any(pipe.kb and pipe.finds_mentions for pipe in ours):
         raise InputError('This pipeline finds no mentions. Give it "spans", with --given.')
-
-
-def linker_answers(linker: BertEntityLinker, examples: Sequence[Example]) -> list[list[Mention]]:
-    """The gold mentions, as the linker would hand them on had they been given."""
-    return [
-        [replace(mention, settled=linker.thresholds.decide(mention)) for mention in mentions]
-        for mentions in linker.link_gold_mentions(examples)
-    ]
-
-
-def save_beside_earlier(nlp: Language, output: Path) -> None:
-    """Whole or not at all. A pipeline that was there moves to `OUTPUT.earlier-N`."""
-    output = output.resolve()
-    if output.exists() and not (output / "meta.json").exists():  # a folder of the user's
-        nlp.to_disk(output)
-        return
-    with replacing_folder(output) as draft:
-        nlp.to_disk(draft)
-        if output.exists():
-            print(f"The earlier pipeline is now in {output.rename(unused(f'{output}.earlier'))}")

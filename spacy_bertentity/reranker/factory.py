@@ -1,12 +1,13 @@
 """Registers `mpr_reranker`. spaCy imports this for every pipeline, so it stays light."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from spacy.language import Language
 from thinc.api import Model
 
 import spacy_bertentity.extensions  # noqa: F401
+from spacy_bertentity.gold import NUMERIC_LABELS
 
 DEFAULT_CONFIG = {
     "model": {"@architectures": "spacy_bertentity.Reranker.v1"},
@@ -18,6 +19,9 @@ DEFAULT_CONFIG = {
     "least_read_score": 0.002,
     "spans_key": "links",
     "exact": False,
+    "labels_discard": list(NUMERIC_LABELS),
+    "overwrite": True,
+    "output_key": "links",
     "scorer": {"@scorers": "spacy_bertentity.rerank_scorer.v1"},
 }
 
@@ -46,6 +50,9 @@ def make_reranker(
     scorer: Callable | None,
     spans_key: str = "links",
     exact: bool = False,
+    labels_discard: Sequence[str] = NUMERIC_LABELS,
+    overwrite: bool = True,
+    output_key: str = "links",
 ) -> Any:
     from spacy_bertentity.reranker.pipe import MprReranker
 
@@ -62,4 +69,7 @@ def make_reranker(
         spans_key=spans_key,
         exact=exact,
         scorer=scorer,
+        labels_discard=labels_discard,
+        overwrite=overwrite,
+        output_key=output_key,
     )

@@ -5,16 +5,14 @@ from dataclasses import replace
 
 from spacy.tokens import Doc
 
-from spacy_bertentity.gold import LINKS
-from spacy_bertentity.mentions import Mention, given_mentions, read_mentions
+from spacy_bertentity.mentions import WHOLE_DOC, Mention, Scope, answered_mentions, given_mentions
 
 
-def earlier_mentions(doc: Doc, spans_key: str) -> list[Mention]:
-    """The linker's mentions with its answers, and any other given ones without candidates."""
-    answers = {(span.start, span.end): span.kb_id_ for span in doc.spans.get(LINKS, ())}
-    found = {(m.start, m.end): _unread(m, answers[m.start, m.end]) for m in read_mentions(doc)}
+def earlier_mentions(doc: Doc, spans_key: str, scope: Scope = WHOLE_DOC) -> list[Mention]:
+    """The linkers' mentions with their answers, and any other given ones without candidates."""
+    found = {(m.start, m.end): _unread(m) for m in answered_mentions(doc, scope.output_key)}
     given = []
-    for plain in given_mentions(doc, spans_key):
+    for plain in given_mentions(doc, spans_key, scope):
         known = found.pop((plain.start, plain.end), None)
         # A detected mention's scores also say how likely it is to be one, so they are dropped.
         mention = known if known and known.given else plain
@@ -23,11 +21,12 @@ def earlier_mentions(doc: Doc, spans_key: str) -> list[Mention]:
 
 
 def is_unsure(mention: Mention, margin: float) -> bool:
+    """Whether no linker has answered, or its best candidate leads by at most `margin`."""
     return not mention.settled or mention.lead <= margin
 
 
 def with_names_joined(mentions: Sequence[Mention]) -> list[Mention]:
-    """The linker may cut up a name that it never saw. Pieces read as one entity are one mention."""
+    """Join touching mentions that were read as one entity: a linker may cut up a new name."""
     joined: list[Mention] = []
     for mention in mentions:
         if joined and _continues(joined[-1], mention):
@@ -43,8 +42,10 @@ def _continues(first: Mention, second: Mention) -> bool:
     return are_read and first.end == second.start and first.best == second.best
 
 
-def _unread(mention: Mention, answer: str) -> Mention:
+def _unread(mention: Mention) -> Mention:
     """A second run starts from what the linker said, as the first did."""
     if mention.proposed is None:
-        return replace(mention, settled=answer)
-    return replace(mention, candidates=mention.proposed, first_stage=None, proposed=None)
+        return mention
+    return replace(
+        mention, candidates=mention.proposed, first_stage=None, proposed=None, settled=""
+    )

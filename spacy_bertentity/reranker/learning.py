@@ -18,6 +18,8 @@ _NIL_PLACE = -1
 
 
 class ReaderExample(NamedTuple):
+    """A mention and the candidates to read for it, with the right answer."""
+
     reading: Reading
     base_logits: Tensor  # of the candidates read, and then NIL
     answer: int  # its place among those
@@ -27,9 +29,9 @@ def learn(ranker: Ranker, gold: Sequence[tuple[Query, str]]) -> float:
     """Backpropagate the mean loss over queries with their ids, and return the reader's."""
     loss, rate = 0.0, ranker.settings.read_rate
     for part in minibatch(gold, QUERIES_AT_ONCE):
-        lessons = _learn_first_stage(ranker, part, 1 / len(gold))
-        chosen = sample(lessons, min(len(lessons), ceil(rate * len(part))))
-        for group in minibatch(chosen, _lessons_at_once(ranker)):
+        examples = _learn_first_stage(ranker, part, 1 / len(gold))
+        chosen = sample(examples, min(len(examples), ceil(rate * len(part))))
+        for group in minibatch(chosen, _examples_at_once(ranker)):
             loss += _learn_reading(ranker, group, 1 / (rate * len(gold)))
     return loss
 
@@ -45,19 +47,21 @@ def _learn_first_stage(
     ranker: Ranker, gold: Sequence[tuple[Query, str]], weight: float
 ) -> list[ReaderExample]:
     pools = ranker.first_stage([query for query, _ in gold], [[kb_id] for _, kb_id in gold])
-    lessons: list[ReaderExample] = []
+    examples: list[ReaderExample] = []
     for (query, kb_id), pool in zip(gold, pools, strict=True):
         if random() < ranker.settings.nil_rate:
             pool = _without(pool, kb_id)
         answer = kb_id if kb_id in pool.ids else NIL
         if answer != NIL or ranker.settings.nil_rate:
             (-weight * pool.logits.log_softmax(0)[_place(answer, pool.ids)]).backward()
-            if lesson := _lesson(ranker, query, pool, answer):
-                lessons.append(lesson)
-    return lessons
+            if example := _reader_example(ranker, query, pool, answer):
+                examples.append(example)
+    return examples
 
 
-def _lesson(ranker: Ranker, query: Query, pool: Scored, answer: str) -> ReaderExample | None:
+def _reader_example(
+    ranker: Ranker, query: Query, pool: Scored, answer: str
+) -> ReaderExample | None:
     """None if the reader would not get to see the answer, or has no candidate at all."""
     shortlist = ranker.shortlist(query, pool, query.listed)
     count = shortlist.worth_reading(ranker.depth.n_read, ranker.depth.least_read_score)
@@ -72,13 +76,13 @@ def _lesson(ranker: Ranker, query: Query, pool: Scored, answer: str) -> ReaderEx
     return ReaderExample(ranker.reading(query, read), base, _place(answer, ids))
 
 
-def _learn_reading(ranker: Ranker, lessons: Sequence[ReaderExample], weight: float) -> float:
-    output, backprop = ranker.model.begin_update([lesson.reading for lesson in lessons])
+def _learn_reading(ranker: Ranker, examples: Sequence[ReaderExample], weight: float) -> float:
+    output, backprop = ranker.model.begin_update([example.reading for example in examples])
     scores = torch.tensor(ranker.model.ops.to_numpy(output), requires_grad=True)
-    parts = scores.split([len(lesson.reading.texts) for lesson in lessons])
+    parts = scores.split([len(example.reading.texts) for example in examples])
     losses = [
         reading_loss(base + torch.nn.functional.pad(own, (0, 1)), answer)
-        for own, (_, base, answer) in zip(parts, lessons, strict=True)
+        for own, (_, base, answer) in zip(parts, examples, strict=True)
     ]
     loss = weight * torch.stack(losses).sum()
     (gradient,) = torch.autograd.grad(loss, scores)
@@ -86,7 +90,7 @@ def _learn_reading(ranker: Ranker, lessons: Sequence[ReaderExample], weight: flo
     return loss.item()
 
 
-def _lessons_at_once(ranker: Ranker) -> int:
+def _examples_at_once(ranker: Ranker) -> int:
     """Enough for two of the encoder's batches, as all are held until the backward pass."""
     m, n, l_p, _ = ranker.settings.lengths
     pieces = ranker.settings.n_train * l_p * (m + n)

@@ -17,7 +17,7 @@ from spacy_bertentity.reranker.settings import Lengths, ReaderSettings
 from spacy_bertentity.reranker.shims import EMBEDDED_PIECES, EmbedderShim, NetworkShim, ReaderShim
 
 # One score for each candidate of each reading in turn.
-Reader = Model[Sequence[Reading], Floats1d]
+RerankerModel = Model[Sequence[Reading], Floats1d]
 
 
 def build_reranker(
@@ -39,7 +39,7 @@ def build_reranker(
     precision: Precision = "auto",
     frozen_layers: int = 0,
     train_embeddings: bool = False,
-) -> Reader:
+) -> RerankerModel:
     if reader not in READERS:
         raise InputError(f"reader is one of {', '.join(READERS)}; not '{reader}'.")
     if min(m, l_p, n_train) < 1 or n < 3 or l_q < 0:
@@ -71,7 +71,7 @@ class Parts(NamedTuple):
     head: NetworkShim
 
     @classmethod
-    def of(cls, model: Reader) -> "Parts":
+    def of(cls, model: RerankerModel) -> "Parts":
         shims: list[Any] = model.shims
         return cls(*shims)
 
@@ -81,7 +81,7 @@ class Parts(NamedTuple):
         return self.head.network
 
 
-def _init(model: Reader, X: Any = None, Y: Any = None) -> None:
+def _init(model: RerankerModel, X: Any = None, Y: Any = None) -> None:
     encoder, embedder, head = Parts.of(model)
     encoder.load_pretrained(head.settings.lengths.m + head.settings.lengths.n, num_labels=1)
     embedder.load_pretrained(EMBEDDED_PIECES)
@@ -90,7 +90,7 @@ def _init(model: Reader, X: Any = None, Y: Any = None) -> None:
 
 
 def _forward(
-    model: Reader, readings: Sequence[Reading], is_train: bool
+    model: RerankerModel, readings: Sequence[Reading], is_train: bool
 ) -> tuple[Floats1d, Callable[[Floats1d], Sequence[Reading]]]:
     parts = Parts.of(model)
     parts.encoder.prepare(is_train=is_train, dropout=model.attrs["dropout_rate"])

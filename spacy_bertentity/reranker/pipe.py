@@ -1,12 +1,12 @@
-"""The spaCy component."""
+"""The spaCy component `mpr_reranker`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from itertools import chain
 from typing import Any
 
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
 from spacy.util import minibatch
@@ -15,32 +15,45 @@ from thinc.api import Optimizer, set_dropout_rate
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.scorer import gold_spans
-from spacy_bertentity.evaluation.thresholds import USUAL_MARGIN
-from spacy_bertentity.exact import exactly
-from spacy_bertentity.gold import LINKS
-from spacy_bertentity.kb import NIL, KnowledgeBase, changes
+from spacy_bertentity.evaluation.thresholds import (
+    MARGINS,
+    USUAL_MARGIN,
+    best_margin,
+    best_threshold,
+    nil_threshold,
+)
+from spacy_bertentity.gold import LINKS, NUMERIC_LABELS
+from spacy_bertentity.kb import NIL, KnowledgeBase
+from spacy_bertentity.kb.changes import Change, added_entries
 from spacy_bertentity.kb.sources import read_entries
-from spacy_bertentity.mentions import Mention, Thresholds, bare, described, scaled, write_mentions
-from spacy_bertentity.reranker import files
+from spacy_bertentity.mentions import Mention, Thresholds, bare, described, scaled
+from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
+from spacy_bertentity.reranker.files import reranker_format
 from spacy_bertentity.reranker.handover import earlier_mentions, is_unsure, with_names_joined
 from spacy_bertentity.reranker.learning import learn
-from spacy_bertentity.reranker.model import Parts, Reader
+from spacy_bertentity.reranker.model import Parts, RerankerModel
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Depth, Ranker, Ranking
 from spacy_bertentity.reranker.search import Search
 from spacy_bertentity.search.index import SearchIndex
-from spacy_bertentity.storage import reading
+from spacy_bertentity.storage.component import ComponentFormat, Stored
 
 DEFAULT_THRESHOLDS = Thresholds(detected=0.5, given=0.1)
 
+_ALL_LAYERS = 1000
 
-class MprReranker(TrainablePipe):
+
+class MprReranker(LinkingPipe):
     """Links mentions by reading their candidates' descriptions."""
+
+    setting_names = (*LinkingPipe.setting_names, "margin", "n_read", "least_read_score")
+    default_thresholds = DEFAULT_THRESHOLDS
+    finetuning_budget = Budget(mentions_a_step=32, epochs=2, least_steps=10, most_steps=400)
 
     def __init__(
         self,
         vocab: Vocab,
-        model: Reader,
+        model: RerankerModel,
         name: str = "mpr_reranker",
         *,
         margin: float | None = None,
@@ -52,20 +65,28 @@ class MprReranker(TrainablePipe):
         spans_key: str = LINKS,
         exact: bool = False,
         scorer: Callable | None = None,
+        labels_discard: Sequence[str] = NUMERIC_LABELS,
+        overwrite: bool = True,
+        output_key: str = LINKS,
     ) -> None:
         if min(n_candidates, n_read) < 1:
             raise InputError("n_candidates and n_read must be at least 1.")
-        self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
-        self.cfg: dict[str, Any] = {}
         self.margin, self.threshold, self.nil_threshold = margin, threshold, nil_threshold
-        self.depth, self.spans_key = Depth(n_candidates, n_read, least_read_score), spans_key
-        self.tuned, self.tuned_margin = DEFAULT_THRESHOLDS, USUAL_MARGIN
-        self.exact = exact
+        self.depth, self.exact = Depth(n_candidates, n_read, least_read_score), exact
+        self.labels_discard, self.overwrite = labels_discard, overwrite
+        self.spans_key, self.output_key = spans_key, output_key
+        super().__init__(vocab, model, name, scorer)
+        self.tuned_margin = USUAL_MARGIN
         self.search: Search | None = None
 
     @property
-    def thresholds(self) -> Thresholds:
-        return self.tuned.unless(detected=self.threshold, given=self.nil_threshold)
+    def depth(self) -> Depth:
+        """The three settings that say how many candidates are kept and read."""
+        return Depth(self.n_candidates, self.n_read, self.least_read_score)
+
+    @depth.setter
+    def depth(self, depth: Depth) -> None:
+        self.n_candidates, self.n_read, self.least_read_score = depth
 
     @property
     def kb(self) -> KnowledgeBase | None:
@@ -83,9 +104,7 @@ class MprReranker(TrainablePipe):
         """Take the KB folder's entities, those of the `entities` file, and any that were added.
         Without any of these, take those of the examples, by name alone."""
         if kb is not None:
-            added, whole = changes.added_entries(self.kb), KnowledgeBase.from_disk(kb)
-            self.set_kb(whole, None if index_descriptions else self._index_of_names(whole))
-            self.add_entries(added, merge=True)
+            self.serve(KnowledgeBase.from_disk(kb), index_descriptions=index_descriptions)
         if entities is not None:
             self.add_entries(read_entries(entities), merge=True)
         if self.kb is None:
@@ -103,41 +122,25 @@ class MprReranker(TrainablePipe):
         embed = Parts.of(self.model).embedder.embed
         self.search = Search(kb, index or SearchIndex.build(kb, embed), embed)
 
+    def serve(self, kb: KnowledgeBase, *, index_descriptions: bool = True) -> None:
+        """Link to this KB from now on, and still to the entities that were added to the pipe."""
+        added = added_entries(self.kb)
+        self.set_kb(kb, None if index_descriptions else self._index_of_names(kb))
+        self._add_again(added)
+
     def load_encoders(self) -> None:
         self.model.initialize()
 
-    def add_entries(
-        self, entries: Sequence[changes.Entry], *, replace: bool = False, merge: bool = False
-    ) -> None:
-        if not entries:
-            return
-        if self.search is None or replace:
-            self.set_kb(changes.with_entries(changes.survivors(self.kb, entries), entries).kb)
-        else:
-            change = changes.with_entries(self.search.kb, entries, merge=merge)
-            self.search = self.search.edited(change)
-
-    def remove_ids(self, ids: Sequence[str]) -> None:
-        if self.search is not None:
-            self.search = self.search.edited(changes.without(self.search.kb, ids))
-
-    def count_links(self, links: Iterable[tuple[str, str]]) -> None:
-        search = self._ranker().search
-        self.search = replace(search, kb=changes.with_links(search.kb, links))
-
     def predict(self, docs: Iterable[Doc]) -> list[list[Mention]]:
+        """Each doc's given and detected mentions, with new candidates for the unsure ones."""
         docs = list(docs)
-        mentions = [earlier_mentions(doc, self.spans_key) for doc in docs]
+        mentions = [earlier_mentions(doc, self.spans_key, self.scope) for doc in docs]
         return [*map(with_names_joined, self.rerank(docs, mentions))]
-
-    def set_annotations(self, docs: Iterable[Doc], mentions: Sequence[Sequence[Mention]]) -> None:
-        for doc, in_doc in zip(docs, mentions, strict=True):
-            write_mentions(doc, in_doc, self.thresholds)
 
     def rerank(
         self,
         docs: Sequence[Doc],
-        mentions: Sequence[Sequence[Mention]],
+        mentions: Mentions,
         margin: float | None = None,
     ) -> list[list[Mention]]:
         """The same mentions, with new candidates for those that are not settled by `margin`."""
@@ -149,7 +152,7 @@ class MprReranker(TrainablePipe):
             if is_unsure(mention, margin) or source.narrows(mention)
         )
         result, ranker = [list(in_doc) for in_doc in mentions], self._ranker()
-        with exactly(self.exact):
+        with self._computing():
             # Lazily, so that what a doc's mentions share is let go after the last of them.
             for part in map(dict, minibatch(queries, QUERIES_AT_ONCE)):
                 for (place, number), ranking in zip(
@@ -166,47 +169,85 @@ class MprReranker(TrainablePipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
-        """Learns from the references' mentions, whatever the pipes before it would find."""
+        """Learn from the references' mentions, whatever the pipes before it would find."""
         examples, losses = list(examples), {} if losses is None else losses
         validate_examples(examples, "MprReranker.update")
         set_dropout_rate(self.model, drop)
         sources = [Source(example.reference) for example in examples]
         gold = [(Query(s, span, []), span.kb_id_) for s in sources for span in gold_spans(s.doc)]
-        with exactly(self.exact):
+        with self._computing():
             losses[self.name] = losses.get(self.name, 0.0) + learn(self._ranker(), gold)
         if sgd not in (None, False):
             self.finish_update(sgd)
         return losses
 
-    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        if self.scorer is None:
-            return {}
-        examples = list(examples)
-        given = self.link_gold_mentions(examples)
-        return self.scorer(examples, given=given, thresholds=self.thresholds, **kwargs)
-
     def link_gold_mentions(
-        self, examples: Sequence[Example], linked: Sequence[Sequence[Mention]] | None = None
+        self, examples: Sequence[Example], linked: Mentions | None = None
     ) -> list[list[Mention]]:
-        """One mention for each of an example's `gold_spans`, which a linker may have `linked`."""
+        return self._rerank_gold(examples, linked)
+
+    @contextmanager
+    def finetuning(self, share: float, train_encoder: bool) -> Iterator[None]:
+        encoder, _, head = Parts.of(self.model)
+        gentle = replace(
+            head.settings,
+            head_rate=share * head.settings.head_rate,
+            first_stage_rate=share * head.settings.first_stage_rate,
+        )
+        frozen = encoder.frozen_layers if train_encoder else _ALL_LAYERS
+        with overridden(head, settings=gentle), overridden(encoder, frozen_layers=frozen):
+            yield
+
+    def _rerank_gold(
+        self, examples: Sequence[Example], linked: Mentions | None, margin: float | None = None
+    ) -> list[list[Mention]]:
         docs = [example.reference for example in examples]
-        return self.rerank(docs, linked or [[*map(bare, gold_spans(doc))] for doc in docs])
+        return self.rerank(docs, linked or [[*map(bare, gold_spans(doc))] for doc in docs], margin)
 
-    def to_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> None:
-        files.to_disk(self, Path(path), exclude)
+    def _tune_on_given(
+        self, examples: Sequence[Example], linked: Mentions | None
+    ) -> list[list[Mention]]:
+        """Choose the NIL threshold, and the margin within which rereading a link pays."""
+        reranked = self._rerank_gold(examples, linked, max(MARGINS))
+        least = min(nil_threshold(examples, reranked), DEFAULT_THRESHOLDS.given)
+        self.tuned = replace(self.tuned, given=least)
+        if linked:
+            ids = [span.kb_id_ for example in examples for span in gold_spans(example.reference)]
+            decide = self.thresholds.decide
+            self.tuned_margin = best_margin(
+                [
+                    (before.lead, (decide(after) == right) - (before.settled == right))
+                    for right, before, after in zip(
+                        ids, chain(*linked), chain(*reranked), strict=True
+                    )
+                ]
+            )
+        return reranked
 
-    def from_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> "MprReranker":
-        with reading(path):
-            files.from_disk(self, Path(path), exclude)
-        return self
+    def _choose_thresholds(
+        self, examples: Sequence[Example], given: Mentions, found: Mentions
+    ) -> Thresholds:
+        detected = best_threshold(examples, self.require_kb().entities, found)
+        # Dev pages leave many names unannotated, so they cannot vouch for a bolder threshold.
+        return replace(self.tuned, detected=max(detected, DEFAULT_THRESHOLDS.detected))
 
-    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return files.to_bytes(self, exclude)
+    def _apply(self, change: Change) -> None:
+        self.search = self._ranker().search.edited(change)
 
-    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "MprReranker":
-        with reading(f"The data of '{self.name}'"):
-            files.from_bytes(self, data, exclude)
-        return self
+    def _start_over(self, change: Change, kept: Sequence[int]) -> None:
+        self.set_kb(change.kb)
+
+    def _format(self) -> ComponentFormat:
+        return reranker_format(self._shared_parts())
+
+    def _state(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        return {"margin": self.tuned_margin}, {"index": self.search.index if self.search else None}
+
+    def _restore(self, stored: Stored) -> None:
+        self.tuned_margin = stored.meta["margin"]
+        self._load_model(stored)
+        if stored.meta["has_entities"]:
+            self.set_kb(stored.part("kb"), stored.part("index"))
 
     def _index_of_names(self, kb: KnowledgeBase) -> SearchIndex:
         self.load_encoders()
@@ -223,9 +264,9 @@ class MprReranker(TrainablePipe):
         )
         if reranked.best != mention.best:
             reranked = replace(reranked, name="", url="")
-        return described(reranked, self._ranker().search.kb)
+        return described(reranked, self.require_kb())
 
     def _ranker(self) -> Ranker:
-        if self.search is None:
-            raise InputError(f"'{self.name}' has no entities yet. Train it, or call add_entities.")
+        self.require_kb()
+        assert self.search is not None
         return Ranker(self.model, self.search, self.depth)

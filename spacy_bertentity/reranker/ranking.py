@@ -14,7 +14,7 @@ from spacy_bertentity.encoding.encoder import spaced_words
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NO_ROW
 from spacy_bertentity.mentions import Candidates
-from spacy_bertentity.reranker.model import Parts, Reader
+from spacy_bertentity.reranker.model import Parts, RerankerModel
 from spacy_bertentity.reranker.paragraphs import DocPieces, Reading
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.search import Search
@@ -45,7 +45,7 @@ class Scored(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranker:
-    model: Reader
+    model: RerankerModel
     search: Search
     depth: Depth
 

@@ -1,4 +1,4 @@
-"""The pipe's own search: a pool of entities for each mention, with the evidence for each."""
+"""The pipe's own search: a pool of candidates for each mention, with the features of each."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.changes import Change
 from spacy_bertentity.kb.keys import exact_keys, keys_of, loose_form
-from spacy_bertentity.reranker.first_stage import FEATURES
-from spacy_bertentity.reranker.name_bonus import name_bonus
+from spacy_bertentity.reranker.features import PoolFacts, feature_matrix
 from spacy_bertentity.reranker.query import Query, Source
-from spacy_bertentity.search.index import SearchIndex, fingerprint
+from spacy_bertentity.search.index import SearchIndex
+from spacy_bertentity.search.names import NameMatcher
 from spacy_bertentity.search.signals import Signal
 from spacy_bertentity.search.terms import pairs_of, trigrams_of, with_pairs, words_of
+from spacy_bertentity.search.traits import fingerprint
 from spacy_bertentity.search.vectors import Embed
 
 _FROM_EACH_SIGNAL = 48
@@ -33,9 +34,15 @@ class Pool(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
+    """A KB with its index, and the encoder of that index's vectors."""
+
     kb: KnowledgeBase
     index: SearchIndex
     embed: Embed
+
+    @property
+    def matcher(self) -> NameMatcher:
+        return NameMatcher(self.kb, self.index.name_vectors, self.embed)
 
     def edited(self, change: Change) -> "Search":
         return Search(change.kb, self.index.edited(change, self.embed), self.embed)
@@ -83,12 +90,21 @@ class Search:
         found = [signal.best for signal in signals.values()]
         rows = np.unique(np.concatenate([*found, np.array([*links, *titled, *wanted], np.int64)]))
         rows = rows[(among.start <= rows) & (rows < among.stop)]
-        features = self._traits(query.source, rows) | self._alias_features(rows, links, titled)
-        for name, signal in signals.items():
-            features[name] = scores = signal.at(rows).clip(0)
-            features[f"{name}_of_best"] = scores / scores.max(initial=1e-6)
-        bonus = name_bonus(self.kb, query.span.text, rows, features["name_vector"])
-        return Pool(rows, np.stack([features[n] for n in FEATURES], 1, dtype=np.float32), bonus)
+        own_links = _counts_at(query.source.remembered(self._own_links), rows)
+        facts = PoolFacts(
+            text=query.span.text,
+            page=fingerprint(query.source.words),
+            rows=rows,
+            kb=self.kb,
+            traits=self.index.traits,
+            scores={name: signal.at(rows).clip(0) for name, signal in signals.items()},
+            links=np.maximum(self.kb.entities.links[rows] - own_links, 0),
+            alias_links=_counts_at(links, rows),
+            alias_total=links.total(),
+            titles=_counts_at(titled, rows),
+        )
+        bonus = self.matcher.bonus(facts.text, rows, facts.scores["name_vector"])
+        return Pool(rows, feature_matrix(facts), bonus)
 
     def _aliases(self, query: Query) -> tuple[Counter[int], Counter[int]]:
         """How often the mention's text links each entity on other pages, and whose title it is:
@@ -99,26 +115,6 @@ class Search:
         links = loose.links - self._by_row(query.source.own_links.get(alias, Counter()))
         del links[NO_ROW]
         return links, Counter([*loose.named, *exact.named])
-
-    def _alias_features(
-        self, rows: NDArray[np.int64], links: Counter[int], titled: Counter[int]
-    ) -> dict[str, NDArray]:
-        counts, titles = _counts_at(links, rows), _counts_at(titled, rows)
-        return {
-            "is_title": titles / 2,
-            "prior": counts / (links.total() + 1),
-            "alias_links": np.log1p(counts),
-        }
-
-    def _traits(self, source: Source, rows: NDArray[np.int64]) -> dict[str, NDArray]:
-        traits, page = self.index.traits, np.uint64(fingerprint(source.words))
-        links = self.kb.entities.links[rows] - _counts_at(source.remembered(self._own_links), rows)
-        return {
-            "length": np.log1p(traits.length[rows]) / 5,
-            "citations": np.log1p(traits.citations[rows]) / 5,
-            "is_this_page": (traits.fingerprint[rows] == page) & (page > 0),
-            "links": np.log1p(np.maximum(links, 0)),
-        }
 
     def _own_links(self, source: Source) -> Counter[int]:
         return self._by_row(sum(source.own_links.values(), Counter()))

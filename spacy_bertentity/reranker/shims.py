@@ -1,21 +1,25 @@
 """The three parts of the Thinc model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load, save
+from safetensors.torch import load
 from thinc.api import Optimizer
 from torch import Tensor
 from transformers import AutoModelForSequenceClassification
 
+from spacy_bertentity.compat import unnamed_features as unnamed
 from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
 from spacy_bertentity.encoding.pieces import Pieces
 from spacy_bertentity.encoding.sequences import Batching, encode_sequences
 from spacy_bertentity.encoding.shim import TransformerShim
+from spacy_bertentity.encoding.weights import Columns, dump_weights
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.reranker.features import COUNT_FEATURES, TEXT_FEATURES
+from spacy_bertentity.reranker.first_stage import FirstStage
 from spacy_bertentity.reranker.network import Network
 from spacy_bertentity.reranker.settings import ReaderSettings
 
@@ -72,7 +76,7 @@ class EmbedderShim(TransformerShim):
 
 
 class NetworkShim(OwnRatesShim):
-    """New layers need higher rates than the encoder, and Thinc has one rate for everything."""
+    """The new layers, which need higher rates than the one that Thinc has for everything."""
 
     def __init__(self, settings: ReaderSettings, encoder: TransformerShim) -> None:
         super().__init__()
@@ -106,14 +110,20 @@ class NetworkShim(OwnRatesShim):
 
     def to_bytes(self) -> bytes:
         weights = {} if self.network is None else self.network.state_dict()
-        return save({name: tensor.cpu() for name, tensor in weights.items()})
+        return dump_weights(weights, _columns(TEXT_FEATURES, COUNT_FEATURES))
 
     def from_bytes(self, data: bytes) -> "NetworkShim":
         try:
-            if weights := load(data):  # the encoder's shim comes first, so it is loaded by now
-                self.build().load_state_dict(weights)
+            if load(data):  # the encoder's shim comes first, so it is loaded by now
+                wanted = _columns(TEXT_FEATURES, COUNT_FEATURES)
+                earlier = _columns(unnamed.FIRST_STAGE_TEXT, unnamed.FIRST_STAGE_COUNTS)
+                self._load_weights(self.build(), data, wanted, earlier)
         except RuntimeError as error:
             raise InputError(
                 "The saved weights are of another reader than the config's."
             ) from error
         return self
+
+
+def _columns(text: Iterable[str], counts: Iterable[str]) -> Columns:
+    return {f"first_stage.{name}": own for name, own in FirstStage.columns(text, counts).items()}

@@ -1,11 +1,17 @@
 """BM25 on an inverted index that is read in place."""
 
+import json
 from collections.abc import Iterable, Iterator
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from spacy_bertentity.kb.changes import Change
 from spacy_bertentity.kb.columns import numbers, whole_column
 from spacy_bertentity.kb.keys import Keys
 from spacy_bertentity.search.segments import NO_ROWS, Segmented, places_among
@@ -14,13 +20,19 @@ from spacy_bertentity.search.term_sums import Term, TermSums, joined
 
 _K1, _B = 1.2, 0.75
 _BUDGET = 16_384
-_NOMINEES_EACH = 4  # for each entity wanted, as the common terms may yet reorder them
+_CANDIDATES_EACH = 4  # for each entity wanted, as the common terms may yet reorder them
+_POSTINGS_AT_ONCE = 2**22
+_REMOVED = b"removed"
+
+Counts = NDArray[np.uint16]
+Floats = NDArray[np.float64]
 
 
 class Postings(Segmented):
     """For each term, the entities that have it, with BM25's term frequency factor over k1 + 1.
 
-    Rarity is worked out at query time, among the entities searched, so each world has its own.
+    The idf is worked out at query time, among the entities searched, so each world has its own.
+    After an edit the factors are too, so that scores never depend on the order of edits.
     """
 
     def __init__(self, table: pa.Table) -> None:
@@ -29,35 +41,30 @@ class Postings(Segmented):
         rows, weights = (whole_column(table, name) for name in ("rows", "weights"))
         self._edges = rows.offsets.to_numpy()
         self._rows, self._weights = rows.values.to_numpy(), weights.values.to_numpy()
+        removed = (table.schema.metadata or {}).get(_REMOVED, "[]")
+        self._removed: Rows = np.array(json.loads(removed), np.int32)
 
     @classmethod
     def build(cls, entities: Iterable[Keys]) -> "Postings":
-        """From the terms of each entity, in the order of their rows."""
-        return cls._of_sorted_rows(*_weigh(entities))
+        """Index the terms of each entity, in the order of their rows."""
+        distinct, counts = zip(*map(_count, entities), strict=True)
+        rows = np.repeat(np.arange(len(counts), dtype=np.int32), [*map(len, counts)])
+        return cls._of_sorted_rows(np.concatenate(distinct), rows, np.concatenate(counts))
 
-    @classmethod
-    def _of_records(cls, records: pa.Table) -> "Postings":
-        keys, rows, weights = (numbers(records, name) for name in ("term", "entity", "weight"))
-        return cls._of_sorted_rows(keys.copy(), rows, weights)
+    @property
+    def has_counts(self) -> bool:
+        """Whether term counts are stored. Reranker formats 1 and 2 have only the factors."""
+        return "counts" in self.table.column_names
 
-    def _records(self) -> pa.Table:
-        terms = np.repeat(self._terms, np.diff(self._edges))
-        return pa.table({"term": terms, "entity": self._rows, "weight": self._weights})
+    def edited(self, change: Change, new: Self | None) -> Self:
+        before = copy(self)
+        before._removed = np.union1d(self._removed, change.removed).astype(np.int32)
+        vars(before).pop("_norms", None)
+        return Segmented.edited(before, change, new)
 
-    @classmethod
-    def _of_sorted_rows(
-        cls, keys: Keys, rows: NDArray[np.int32], weights: NDArray[np.float16]
-    ) -> "Postings":
-        order = np.argsort(keys, kind="stable")
-        keys.sort()
-        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
-        edges = np.append(starts, len(keys))
-        columns = {
-            "term": pa.array(keys[starts]),
-            "rows": pa.LargeListArray.from_arrays(edges, rows[order]),
-            "weights": pa.LargeListArray.from_arrays(edges, weights[order]),
-        }
-        return cls(pa.table(columns))
+    def whole(self) -> pa.Table:
+        removed = {_REMOVED: json.dumps(self._removed.tolist())} if len(self._removed) else None
+        return super().whole().replace_schema_metadata(removed)
 
     def scores(self, query: Keys, among: range) -> Scores:
         """Each entity's BM25 score, as a share of the most that the query could give."""
@@ -73,36 +80,47 @@ class Postings(Segmented):
         """The `count` best. Among many entities, about `budget` postings are read to find them."""
         if reads_all(len(among)):
             return Signal.of_all(self.scores(query, among), among, count)
-        layers = [
+        segments = [
             (TermSums(terms, budget, stale), stale) for terms, stale in self._terms_of(query, among)
         ]
-        nominees = [sums.nominees(_NOMINEES_EACH * count) for sums, _ in layers] or [NO_ROWS]
-        return Signal.of_layers(nominees, [(sums.at, stale) for sums, stale in layers], count)
+        found = [sums.candidates(_CANDIDATES_EACH * count) for sums, _ in segments] or [NO_ROWS]
+        return Signal.of_segments(found, [(sums.at, stale) for sums, stale in segments], count)
+
+    def frequencies(self, terms: Keys, among: range) -> NDArray[np.int64]:
+        """How many entities have each term."""
+        counts = [0] * len(terms)
+        for segment, stale in self.segments():
+            for place, _, n_live in segment._find(terms, among, stale):
+                counts[place] += n_live
+        return np.array(counts, np.int64)
 
     def least_frequency(self, query: Keys, among: range) -> int:
         """How many entities have the query's rarest term."""
-        counts = [found.stop - found.start for _, found in self._find(query, among)]
-        return min(counts) if len(counts) == len(query) > 0 else 0
+        return min(self.frequencies(query, among).tolist(), default=0)
 
     def _terms_of(self, query: Keys, among: range) -> Iterator[tuple[list[Term], Rows]]:
-        """The postings of each layer that has any, with its stale entities."""
+        """The query's postings in each segment that has any, with its stale entities."""
         query = np.unique(query)
-        layers = [(layer, dict(layer._find(query, among)), stale) for layer, stale in self.layers()]
+        found = [(own, [*own._find(query, among, stale)], stale) for own, stale in self.segments()]
         frequencies = np.zeros(len(query))
-        for layer, found, stale in layers:
-            for place, at in list(found.items()):
-                frequencies[place] += (n_live := _n_live(layer._rows[at], stale))
-                if not n_live:
-                    del found[place]
-        rarities = _rarity(np.maximum(frequencies, 1), len(among))
-        worths = (rarities / (rarities.sum() or 1)).tolist()
-        for layer, found, stale in layers:
-            rows, weights = layer._rows, layer._weights
-            if found:
-                yield [Term(rows[at], weights[at], worths[i]) for i, at in found.items()], stale
+        for _, postings, _ in found:
+            for place, _, n_live in postings:
+                frequencies[place] += n_live
+        n_entities = len(among) - len(places_among(self._removed, among))
+        idf = _idf(np.maximum(frequencies, 1), n_entities)
+        shares = (idf / (idf.sum() or 1)).tolist()
+        for segment, postings, stale in found:
+            if postings:
+                yield [self._term(segment, at, shares[place]) for place, at, _ in postings], stale
 
-    def _find(self, query: Keys, among: range) -> Iterator[tuple[int, slice]]:
-        """The place in the query of each term that any entity has, with its postings."""
+    def _term(self, segment: "Postings", at: slice, share: float) -> Term:
+        rows = segment._rows[at]
+        if not len(self._stale):
+            return Term(rows, segment._weights[at], share)
+        return Term(rows, _Factors(rows, segment._counts[at], self._norms), share)
+
+    def _find(self, query: Keys, among: range, stale: Rows) -> Iterator[tuple[int, slice, int]]:
+        """Each term that an entity has: its place in the query, its postings, and its frequency."""
         if not len(self._terms):
             return
         terms, is_known = find_sorted(self._terms, query)
@@ -115,32 +133,94 @@ class Postings(Segmented):
         ):
             if not whole:
                 start, end = (start + self._rows[start:end].searchsorted(bounds)).tolist()
-            if start < end:
-                yield place, slice(start, end)
+            if start < end and (n_live := _n_live(self._rows[start:end], stale)):
+                yield place, slice(start, end), n_live
+
+    @cached_property
+    def _counts(self) -> Counts:
+        if self.has_counts:
+            return whole_column(self.table, "counts").values.to_numpy()
+        weights = np.minimum(self._weights.astype(np.float32), 0.999)  # as if of the usual length
+        return np.rint(_K1 * weights / (1 - weights)).clip(1).astype(np.uint16)
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return _lengths(self._rows, self._counts)
+
+    @cached_property
+    def _norms(self) -> Floats:
+        """The length normalisation of each entity, over both segments."""
+        lengths = np.zeros(max(len(self._lengths), self._stale[-1] + 1))
+        lengths[: len(self._lengths)] = self._lengths
+        lengths[self._stale] = 0
+        if self._added:
+            lengths[: len(self._added._lengths)] += self._added._lengths
+        return _norms(lengths)
+
+    def _records(self) -> pa.Table:
+        terms = np.repeat(self._terms, np.diff(self._edges))
+        return pa.table({"term": terms, "entity": self._rows, "count": self._counts})
+
+    @classmethod
+    def _of_records(cls, records: pa.Table) -> "Postings":
+        keys, rows, counts = (numbers(records, name) for name in ("term", "entity", "count"))
+        return cls._of_sorted_rows(keys.copy(), rows, counts)
+
+    @classmethod
+    def _of_sorted_rows(cls, keys: Keys, rows: Rows, counts: Counts) -> "Postings":
+        order = np.argsort(keys, kind="stable")
+        keys.sort()
+        rows, counts = rows[order], counts[order]
+        factors = _Factors(rows, counts, _norms(_lengths(rows, counts)))
+        weights = np.concatenate([factors[block] for block in _blocks(len(rows))])
+        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
+        edges = np.append(starts, len(keys))
+        lists: dict[str, Any] = {"rows": rows, "weights": weights, "counts": counts}
+        columns = {name: pa.LargeListArray.from_arrays(edges, own) for name, own in lists.items()}
+        return cls(pa.table({"term": pa.array(keys[starts]), **columns}))
 
 
-def _weigh(entities: Iterable[Keys]) -> tuple[Keys, NDArray[np.int32], NDArray[np.float16]]:
-    """Each entity's distinct terms in turn, with their row and weight."""
-    distinct, counts = zip(*map(_count, entities), strict=True)
-    lengths = [int(count.sum()) for count in counts]
-    # Most of a KB's entities may have no description, which says nothing about usual lengths.
-    usual = max(sum(lengths), 1) / max(int(np.count_nonzero(lengths)), 1)
-    weights = [
-        (count / (count + _K1 * (1 - _B + _B * length / usual))).astype(np.float16)
-        for count, length in zip(counts, lengths, strict=True)
-    ]
-    rows = np.repeat(np.arange(len(counts), dtype=np.int32), [*map(len, counts)])
-    return np.concatenate(distinct), rows, np.concatenate(weights)
+@dataclass(frozen=True)
+class _Factors:
+    """Term frequency factors, computed only for the postings that are read."""
+
+    rows: Rows
+    counts: Counts
+    norms: Floats
+
+    def __getitem__(self, places: Any) -> Any:
+        counts = self.counts[places]
+        return (counts / (counts + self.norms[self.rows[places]])).astype(np.float16)
 
 
-def _count(terms: Keys) -> tuple[Keys, NDArray[np.int32]]:
+def _count(terms: Keys) -> tuple[Keys, Counts]:
     distinct, counts = np.unique(terms, return_counts=True)
-    return distinct, counts.astype(np.int32)
+    return distinct, np.minimum(counts, 2**16 - 1).astype(np.uint16)
 
 
-def _n_live(rows: NDArray[np.int32], stale: NDArray[np.int32]) -> int:
-    return len(rows) - int(find_sorted(rows, stale)[1].sum()) if len(stale) else len(rows)
+def _lengths(rows: Rows, counts: Counts) -> Floats:
+    lengths = np.zeros(rows.max(initial=-1) + 1)
+    for block in _blocks(len(rows)):
+        lengths += np.bincount(rows[block], counts[block], len(lengths))
+    return lengths
 
 
-def _rarity(frequencies: NDArray[np.float64], total: int) -> NDArray[np.float64]:
+def _norms(lengths: Floats) -> Floats:
+    # Most of a KB's entities may have no description, which says nothing about usual lengths.
+    usual = max(lengths.sum(), 1) / max(int(np.count_nonzero(lengths)), 1)
+    return _K1 * (1 - _B + _B * lengths / usual)
+
+
+def _blocks(size: int) -> list[slice]:
+    return [slice(at, at + _POSTINGS_AT_ONCE) for at in range(0, size or 1, _POSTINGS_AT_ONCE)]
+
+
+def _n_live(rows: Rows, stale: Rows) -> int:
+    if not len(stale):
+        return len(rows)
+    fewer, more = sorted((rows, stale), key=len)
+    return len(rows) - int(find_sorted(more, fewer)[1].sum())
+
+
+def _idf(frequencies: Floats, total: int) -> Floats:
     return np.log1p((total - frequencies + 0.5) / (frequencies + 0.5))

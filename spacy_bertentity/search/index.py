@@ -6,38 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from spacy_bertentity.kb.changes import Change
 from spacy_bertentity.kb.columns import map_table, table_from_bytes, table_to_bytes, write_table
-from spacy_bertentity.kb.keys import Keys, keys_of, unqualified
+from spacy_bertentity.kb.keys import Keys, keys_of
 from spacy_bertentity.kb.knowledge_base import KnowledgeBase
 from spacy_bertentity.search.bm25 import Postings
-from spacy_bertentity.search.terms import pairs_of, trigrams_of, with_pairs, words_of
+from spacy_bertentity.search.terms import trigrams_of, with_pairs, words_of
+from spacy_bertentity.search.traits import Traits
 from spacy_bertentity.search.vectors import Embed, VectorTable
 
 _OPENING_WORDS = 40
-_TEXT_WORDS = 1000
 _SUMMARY_CHARACTERS = 120
-_FINGERPRINT_WORDS = 16
-
-
-class Traits:
-    """What the descriptions say of each entity, whatever the mention."""
-
-    def __init__(self, table: pa.Table) -> None:
-        self.table = table
-        self.length = table["length"].to_numpy()  # of its description, in words
-        self.citations = table["citations"].to_numpy()  # descriptions that seem to name it
-        self.fingerprint = table["fingerprint"].to_numpy()
-
-    def edited(self, change: Change, new: "Traits | None") -> "Traits":
-        order = np.arange(len(change.kb.entities))
-        order[change.written] = len(self.table) + np.arange(len(change.written))
-        return Traits(pa.concat_tables([self.table, new.table]).take(order)) if new else self
-
-    def whole(self) -> pa.Table:
-        return self.table
+_TEXT_WORDS = 1000
 
 
 @dataclass(frozen=True)
@@ -52,30 +33,29 @@ class SearchIndex:
 
     @classmethod
     def build(cls, kb: KnowledgeBase, embed: Embed) -> "SearchIndex":
-        names = kb.names()
-        name_words = [[*map(words_of, own)] for own in names]
-        descriptions = list(description_words(kb))
-        texts = Postings.build(map(with_pairs, descriptions))
-        traits = {
-            "length": np.array([*map(len, descriptions)], np.int32),
-            "citations": np.array([*_citations(kb, names, texts)], np.int32),
-            "fingerprint": np.array([*map(fingerprint, descriptions)], np.uint64),
+        names, descriptions = kb.names(), list(description_words(kb))
+        summaries = [[summary_of(kb, row)] for row in range(len(names))]
+        parts: dict[str, Any] = {
+            **_postings(names, descriptions),
+            "name_vectors": VectorTable.build(names, embed),
+            "summary_vectors": VectorTable.build(summaries, embed),
         }
-        return cls(
-            Postings.build(_union([with_pairs(keys_of(w)) for w in own]) for own in name_words),
-            Postings.build(_union([*map(trigrams_of, own)]) for own in name_words),
-            Postings.build(with_pairs(words[:_OPENING_WORDS]) for words in descriptions),
-            texts,
-            VectorTable.build(names, embed),
-            VectorTable.build([[summary_of(kb, row)] for row in range(len(names))], embed),
-            Traits(pa.table(traits)),
-        )
+        parts = _without_removed(parts, kb)
+        return cls(**parts, traits=Traits.of(descriptions).cited_in(kb, parts["texts"]).counted())
 
     def edited(self, change: Change, embed: Embed) -> "SearchIndex":
-        """Indexes only the entities that changed."""
-        new = self.build(change.kb.only(change.written), embed) if change.written else None
-        parts = (getattr(self, name).edited(change, new and getattr(new, name)) for name in _PARTS)
-        return SearchIndex(*parts)
+        """What `build` would give for the changed KB, for the cost of the entities that changed."""
+        if not change.written and not change.removed:
+            return self
+        kb = change.kb
+        new = self.build(kb.only(change.written), embed) if change.written else None
+        traits, parts = self.traits.edited(change, new.traits if new else None), {}
+        if not self.texts.has_counts:  # an earlier format, whose words are indexed again, once
+            described = zip(description_words(kb), traits.length, strict=True)
+            parts = _without_removed(_postings(kb.names(), [own[:n] for own, n in described]), kb)
+        for name in _PARTS.keys() - {"traits", *parts}:
+            parts[name] = getattr(self, name).edited(change, new and getattr(new, name))
+        return SearchIndex(**parts, traits=traits.cited_in(kb, parts["texts"]))
 
     def to_disk(self, path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
@@ -98,25 +78,31 @@ _PARTS: dict[str, Any] = {field.name: field.type for field in fields(SearchIndex
 
 
 def description_words(kb: KnowledgeBase) -> Iterator[Keys]:
+    """For each entity, the words of its description that are indexed."""
     for description in kb.entities.table["description"]:
         yield keys_of(words_of(description.as_py())[:_TEXT_WORDS])
 
 
-def fingerprint(words: Keys) -> int:
-    """Equal for a description and the page that it was taken from. 0 for a text too short."""
-    is_long = len(words) >= _FINGERPRINT_WORDS
-    return int(pairs_of(words[:_FINGERPRINT_WORDS]).sum()) if is_long else 0
-
-
-def _citations(kb: KnowledgeBase, names: Sequence[Sequence[str]], texts: Postings) -> Iterator[int]:
-    for world in map(kb.rows_of, kb.worlds or [None]):
-        for row in world:
-            words = keys_of(words_of(unqualified(names[row][0])))
-            yield texts.least_frequency(pairs_of(words) if len(words) > 1 else words, world)
-
-
 def summary_of(kb: KnowledgeBase, row: int) -> str:
+    """The start of an entity's description, led by its name."""
     return kb.entities[row].text[:_SUMMARY_CHARACTERS]
+
+
+def _postings(names: Sequence[Sequence[str]], descriptions: Sequence[Keys]) -> dict[str, Any]:
+    name_words = [[*map(words_of, own)] for own in names]
+    terms = {
+        "names": (_union([with_pairs(keys_of(name)) for name in own]) for own in name_words),
+        "spellings": (_union([*map(trigrams_of, own)]) for own in name_words),
+        "openings": (with_pairs(words[:_OPENING_WORDS]) for words in descriptions),
+        "texts": (with_pairs(words) for words in descriptions),
+    }
+    return {name: Postings.build(own) for name, own in terms.items()}
+
+
+def _without_removed(parts: dict[str, Any], kb: KnowledgeBase) -> dict[str, Any]:
+    """A removed entity's blank row would otherwise be found, and count towards the idf."""
+    removal = Change(kb, [], sorted(kb.entities.removed.tolist()))
+    return {n: own.edited(removal, None) for n, own in parts.items()} if removal.removed else parts
 
 
 def _union(terms: Sequence[Keys]) -> Keys:

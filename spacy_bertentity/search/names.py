@@ -6,37 +6,39 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from spacy.tokens import Doc
-from spacy.util import minibatch
-from spacy.vocab import Vocab
-from thinc.api import xp2torch
 
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.aliases import DECLARED, Senses
-from spacy_bertentity.linker.decoding import Detection
-from spacy_bertentity.linker.inference import Ranking
-from spacy_bertentity.linker.model import Encoder
-from spacy_bertentity.search.passage import Passage
+from spacy_bertentity.search.passage import Detection, Passage
+from spacy_bertentity.search.terms import words_of
 from spacy_bertentity.search.vectors import Embed, VectorTable
+
+Ranking = list[tuple[int, float]]  # entities' rows and their probabilities
 
 # The score of an alias's likeliest entity, if the alias has countless senses and if it has one.
 _SHARED_ALIAS, _SOLE_ALIAS = 0.5, 0.95
 # Similar names share this much with NIL, by a softmax over cosines in which NIL has a fixed one.
 _SIMILAR, _NIL_COSINE, _TEMPERATURE = 0.5, 0.6, 0.04
 _TEXTS_AT_ONCE = 64
+# A first-stage logit gains this many times what a name's cosine has above the least.
+_BONUS_WEIGHT, _LEAST_COSINE = 40, 0.7
+# Whatever the encoder thinks, "Emerson" is this like each Emerson's name, and no other name is
+# more like a text that is an alias.
+_CLOSE = 0.85
 
 
 @dataclass(frozen=True)
 class NameMatcher:
+    """What the names of a KB's added entities say about mentions, for either pipe."""
+
     kb: KnowledgeBase
     vectors: VectorTable | None
     embed: Embed
-    n_learnt: int  # the entities before this row are known to a trained head
+    n_learnt: int = 0  # the entities before this row are known to a trained head
 
     def detect(self, passage: Passage, learnt: list[Detection]) -> list[Detection]:
-        """A declared alias is a mention, unless the head found a longer alias around it."""
+        """The `learnt` detections, and each declared alias that is inside no longer one."""
         if not len(self.kb.aliases.declared):
             return learnt
         matches, found = passage.matches, {detection.words for detection in learnt}
@@ -51,8 +53,10 @@ class NameMatcher:
         return sorted(named + [d for d in learnt if taken.isdisjoint(range(*d.words))])
 
     def rank(self, mentions: Sequence[tuple[str, bool]], k: int) -> list[Ranking]:
-        """For each text, and whether it was given. Only a given one is worth a guess at an entity
-        with a similar name, and only if it is no alias."""
+        """The likely entities for each pair of a text and whether it was given.
+
+        Only a given text that is no alias is worth a guess among the `k` most similar names.
+        """
         if not len(self.kb.aliases.declared):
             return [[] for _ in mentions]
         senses = {text: self.kb.aliases.closest(text) for text in {text for text, _ in mentions}}
@@ -62,6 +66,27 @@ class NameMatcher:
             similar[text] if given and text in similar else self._by_alias(senses[text])
             for text, given in mentions
         ]
+
+    def bonus(
+        self, text: str, rows: NDArray[np.int64], cosines: NDArray[np.float32]
+    ) -> NDArray[np.float32]:
+        """What names add to the logits of candidates, from the cosine of each one's nearest name.
+
+        A catalogue's entities are mostly called by something like a name that it lists, whereas a
+        wiki's links have any text. So for added entities, names count for more than training says.
+        """
+        bonus = np.zeros(len(rows), np.float32)
+        if not len(self.kb.aliases.declared):
+            return bonus
+        added = np.flatnonzero([*map(self.kb.is_added, rows)])
+        cosines, words = cosines[added], set(words_of(text))
+        if words and not text.islower():
+            names = self.kb.entities.values("name", rows[added].tolist())
+            cosines[np.array([words < set(words_of(name)) for name in names], bool)] = _CLOSE
+        if named := self.kb.aliases.closest(text).named:
+            cosines = np.where(np.isin(rows[added], list(named)), 1, np.minimum(cosines, _CLOSE))
+        bonus[added] = _BONUS_WEIGHT * np.maximum(cosines - _LEAST_COSINE, 0)
+        return bonus
 
     def _by_alias(self, senses: Senses) -> Ranking:
         # A choice among senses that the head has learnt is left to it.
@@ -78,7 +103,8 @@ class NameMatcher:
             return {}
         added = self.kb.aliases.declared
         among, rankings = range(added[0], added[-1] + 1), {}
-        for part in minibatch(texts, _TEXTS_AT_ONCE):
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            part = texts[start : start + _TEXTS_AT_ONCE]
             for text, signal in zip(
                 part, self.vectors.search(self.embed(part), among, k), strict=True
             ):
@@ -87,13 +113,6 @@ class NameMatcher:
                 scores = _SIMILAR * weights / (1 + weights.sum())
                 rankings[text] = list(zip(rows.tolist(), scores.tolist(), strict=True))
         return rankings
-
-
-def embed_names(model: Encoder, names: Sequence[str]) -> NDArray[np.float32]:
-    scratch = Vocab()  # keeps the names out of the pipeline's vocabulary
-    vectors = model.predict([Doc(scratch, words=name.split()) for name in names])
-    means = torch.stack([xp2torch(words).mean(0) for words in vectors])
-    return torch.nn.functional.normalize(means).cpu().numpy()
 
 
 def _words(text: str) -> list[str]:

@@ -1,8 +1,9 @@
-"""A doc as the head sees it: its visible words, and what the rest of its page has linked."""
+"""A doc as names are looked up in it: its visible words, and its page's own links."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,13 @@ from spacy_bertentity.kb.aliases import Matches
 from spacy_bertentity.kb.keys import exact_form, exact_keys, loose_keys
 
 Range = tuple[int, int]  # of a passage's words, end excluded
+
+
+class Detection(NamedTuple):
+    """Words that were found to be a mention, and how surely."""
+
+    words: Range
+    confidence: float
 
 
 class OwnLinks:
@@ -28,7 +36,7 @@ class OwnLinks:
 
 
 class Passage:
-    """Whitespace and zero-width tokens are left out, so they are never a mention's edge."""
+    """A doc's words, less whitespace and zero-width tokens, which are never a mention's edge."""
 
     def __init__(self, doc: Doc, kb: KnowledgeBase, own_links: OwnLinks | None = None) -> None:
         self.doc, self.kb = doc, kb

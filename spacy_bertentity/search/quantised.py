@@ -32,5 +32,10 @@ class Quantised(NamedTuple):
         return torch.from_numpy(self.codes * self.scales[..., None])
 
     def products(self, query: Floats) -> Floats:
-        """`einsum` casts the codes piecemeal within the cache, where `@` would copy them all."""
+        """Each vector's dot product with one query."""
+        # `einsum` casts the codes piecemeal within the cache, where `@` would copy them all.
         return np.einsum("ij,j", self.codes, query) * self.scales
+
+    def all_products(self, queries: Floats) -> Floats:
+        """The dot products of several queries, each with every vector."""
+        return (torch.tensor(queries) @ torch.tensor(self.codes).float().T).numpy() * self.scales

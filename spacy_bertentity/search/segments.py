@@ -1,4 +1,4 @@
-"""Edits to an index that stays on disk: they are a small second layer, until it is saved."""
+"""Edits to an index that stays on disk: they are a small second segment, until it is saved."""
 
 from abc import ABC, abstractmethod
 from copy import copy
@@ -17,40 +17,40 @@ _MOST_ADDED = 1 / 8
 
 
 class Segmented(ABC):
-    """Records about entities. `table` is the stored layer, whose `_stale` entities do not count."""
+    """Records about entities. `table` is the stored segment, less its `_stale` entities."""
 
     def __init__(self, table: pa.Table) -> None:
         self.table = table
         self._stale = NO_ROWS
         self._added: Self | None = None
 
-    def layers(self) -> list[tuple[Self, Rows]]:
-        """The oldest first, each with the entities that it no longer speaks for."""
+    def segments(self) -> list[tuple[Self, Rows]]:
+        """The stored records and any added ones, each with the entities that are stale in it."""
         return [(self, self._stale), *([(self._added, NO_ROWS)] if self._added else [])]
 
     def edited(self, change: Change, new: Self | None) -> Self:
-        """`new` is about the change's written entities, numbered from 0."""
+        """A copy that reflects a KB's change. `new` has its written entities, numbered from 0."""
         changed = np.array([*change.written, *change.removed], np.int32)
         parts = [_without(self._added._records(), changed)] if self._added else []
         parts += [new.renumbered(change.written)._records()] if new else []
         edited = copy(self)
         edited._stale, edited._added = np.union1d(self._stale, changed), self._joined(parts)
-        # Each edit sorts the second layer again, so it is kept small.
+        # Each edit sorts the second segment again, so it is kept small.
         is_large = edited._added and edited._added.table.nbytes > _MOST_ADDED * self.table.nbytes
         return type(self)(edited.whole()) if is_large else edited
 
     def renumbered(self, rows: ArrayLike) -> Self:
-        """The stored layer, with `rows[i]` for entity `i`. They ascend."""
+        """The stored segment, with `rows[i]` for entity `i`. They ascend."""
         records = self._records()
         entities = np.asarray(rows, np.int32)[numbers(records, "entity")]
         place = records.column_names.index("entity")
         return self._of_records(records.set_column(place, "entity", pa.array(entities)))
 
     def whole(self) -> pa.Table:
-        """The table to save: both layers as one."""
+        """The table to save: both segments as one."""
         if not len(self._stale):
             return self.table
-        joined = self._joined([_without(part._records(), stale) for part, stale in self.layers()])
+        joined = self._joined([_without(part._records(), stale) for part, stale in self.segments()])
         return joined.table if joined else self.table.slice(0, 0)
 
     def _joined(self, parts: list[pa.Table]) -> Self | None:
@@ -60,12 +60,12 @@ class Segmented(ABC):
 
     @abstractmethod
     def _records(self) -> pa.Table:
-        """The stored layer as a flat table with an `entity` column."""
+        """The stored segment as a flat table with an `entity` column."""
 
     @classmethod
     @abstractmethod
     def _of_records(cls, records: pa.Table) -> Self:
-        """From such a table, in which each term's entities ascend."""
+        """An index from a flat table, in which each term's entities ascend."""
 
 
 def places_among(rows: Rows, among: range) -> Rows:

@@ -16,6 +16,8 @@ Scorer = Callable[[Rows], Scores]
 
 
 class Signal(NamedTuple):
+    """One search's best entities for a query, and a way to score any others."""
+
     best: Rows  # in no order
     at: Scorer  # for any rows that were searched; quickest if they ascend
 
@@ -25,11 +27,11 @@ class Signal(NamedTuple):
         return cls(best, lambda rows: scores[rows - among.start])
 
     @classmethod
-    def of_layers(
-        cls, nominees: Sequence[Rows], layers: Sequence[tuple[Scorer, Rows]], count: int
+    def of_segments(
+        cls, candidates: Sequence[Rows], segments: Sequence[tuple[Scorer, Rows]], count: int
     ) -> "Signal":
-        """From each layer's scores, with the entities that it no longer speaks for."""
-        at, rows = partial(_live_scores, layers), np.unique(np.concatenate(nominees))
+        """The `count` best candidates, by each segment's scores for entities not stale in it."""
+        at, rows = partial(_live_scores, segments), np.unique(np.concatenate(candidates))
         return cls(rows[best_of(at(rows), count)], at)
 
 
@@ -52,8 +54,8 @@ def find_sorted(values: NDArray, wanted: NDArray) -> tuple[NDArray[np.int64], ND
     return places, values[places] == wanted
 
 
-def _live_scores(layers: Sequence[tuple[Scorer, Rows]], rows: Rows) -> Scores:
+def _live_scores(segments: Sequence[tuple[Scorer, Rows]], rows: Rows) -> Scores:
     total, rows = np.zeros(len(rows), np.float32), rows.astype(np.int32)
-    for at, stale in layers:
+    for at, stale in segments:
         total += at(rows) * ~find_sorted(stale, rows)[1] if len(stale) else at(rows)
     return total

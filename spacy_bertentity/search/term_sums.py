@@ -2,24 +2,29 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spacy_bertentity.search.signals import Rows, Scores, best_of, find_sorted
 
 
+class Weights(Protocol):
+    """An array of weights, or an object that computes those that are asked for."""
+
+    def __getitem__(self, places: Any, /) -> Any: ...
+
+
 class Term(NamedTuple):
-    """The entities that have it, ascending, and what it is worth to the query."""
+    """A query term's entities, ascending, with their weights and its share of the idf."""
 
     rows: Rows
-    weights: NDArray[np.float16]
+    weights: Weights
     worth: float
 
 
 class TermSums:
-    """The rarest terms, up to a `budget` of postings, nominate entities. The others are only
+    """The rarest terms, up to a `budget` of postings, propose candidates. The others are only
     looked up for those, so every score is exact, but an entity with no rare term is not found."""
 
     def __init__(self, terms: Sequence[Term], budget: float, stale: Rows) -> None:
@@ -34,7 +39,7 @@ class TermSums:
         self._sums[places[is_found]] = 0
         self._common = terms[n_rare:]
 
-    def nominees(self, count: int) -> Rows:
+    def candidates(self, count: int) -> Rows:
         return self._rows[best_of(self._sums, count)]
 
     def at(self, rows: Rows) -> Scores:
@@ -47,7 +52,7 @@ class TermSums:
 
 
 def joined(terms: Sequence[Term]) -> tuple[Rows, Scores]:
-    """All their rows, and what each gains."""
+    """The terms' rows end to end, and what each adds to its entity's score."""
     rows, weights, worths = zip(*terms, strict=True)
     worth = np.repeat(np.array(worths, np.float32), [*map(len, rows)])
-    return np.concatenate(rows), worth * np.concatenate(weights)
+    return np.concatenate(rows), worth * np.concatenate([own[:] for own in weights])

@@ -1,5 +1,8 @@
-"""Approximate search among unit vectors: k-means groups them in cells, and a query reads only
-the nearest few. Unlike a graph index, this follows vectors that training moves at little cost."""
+"""The search among vectors, for the linker's table and for names and descriptions alike.
+
+Few vectors are all scored. Many go in an inverted file (IVF): k-means groups them in cells, and a
+query probes only the nearest. Unlike a graph, that follows vectors which training moves cheaply.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,7 +20,7 @@ from spacy_bertentity.search.quantised import Floats, Quantised
 _MANY = 20_000
 _CELLS_A_ROOT = 3  # times the square root of the number of vectors
 _SAMPLES_A_CELL, _ROUNDS = 24, 4
-_MOST_CELLS_READ = 128
+_MOST_PROBES = 128
 _VECTORS_AT_ONCE, _QUERIES_AT_ONCE = 2048, 512
 
 
@@ -26,10 +29,22 @@ def is_many(count: int) -> bool:
     return count >= _MANY
 
 
+def flat_search(rows: Tensor, queries: Tensor, k: int, bias: Tensor, block: int) -> Tensor:
+    """For each query, the `k` highest of all rows by `row . query + bias`, a `block` at a time."""
+    values, places = [], []
+    for start in range(0, len(rows), block):
+        logits = (queries @ rows[start : start + block].T).float()
+        top = logits.add_(bias[start : start + block]).topk(min(k, logits.shape[1]))
+        values.append(top.values)
+        places.append(top.indices + start)
+    return torch.cat(places, 1).gather(1, torch.cat(values, 1).topk(min(k, len(rows))).indices)
+
+
 class VectorIndex:
+    """An IVF index of 8-bit unit vectors. `homes` assigns each to the cell of a centre."""
+
     def __init__(self, vectors: Quantised, centres: Tensor, homes: NDArray[np.int16]) -> None:
-        """`homes` has each vector's cell."""
-        self.vectors, self.centres, self.homes = vectors, centres, homes
+        self.vectors, self.centres, self.assignments = vectors, centres, homes
         self._parts: dict[tuple[int, int], tuple[NDArray[np.int64], VectorIndex]] = {}
 
     @classmethod
@@ -41,10 +56,10 @@ class VectorIndex:
         points = sample.restored().to(device)
         centres = normalize(points[:n_cells])
         for _ in range(_ROUNDS):
-            homes = torch.from_numpy(_homes(sample, centres)).to(device, torch.long)
+            cells = torch.from_numpy(_assign(sample, centres)).to(device, torch.long)
             # A cell that is left empty keeps its centre.
-            centres = normalize((1e-6 * centres).index_add(0, homes, points))
-        return cls(vectors, centres.cpu(), _homes(vectors, centres))
+            centres = normalize((1e-6 * centres).index_add(0, cells, points))
+        return cls(vectors, centres.cpu(), _assign(vectors, centres))
 
     @classmethod
     def of_tensors(cls, tensors: dict[str, Tensor]) -> "VectorIndex":
@@ -52,26 +67,40 @@ class VectorIndex:
         return cls(vectors, tensors["centres"], tensors["homes"].numpy())
 
     def tensors(self) -> dict[str, Tensor]:
-        arrays = {**self.vectors._asdict(), "homes": self.homes, "centres": self.centres}
+        arrays = {**self.vectors._asdict(), "homes": self.assignments, "centres": self.centres}
         return {name: torch.as_tensor(array) for name, array in arrays.items()}
 
     def part(self, start: int, end: int, gone: ArrayLike = ()) -> "VectorIndex":
-        """These vectors, numbered from 0. Those that are `gone`, by such numbers, have no cell."""
+        """An index of the vectors `start:end`, numbered from 0, less those that are `gone`."""
         gone, known = np.asarray(gone, np.int64), self._parts.get((start, end))
         if known and np.array_equal(known[0], gone):
             return known[1]
-        homes = self.homes[start:end].copy()
-        homes[gone] = len(self.centres)
-        part = VectorIndex(self.vectors.take(slice(start, end)), self.centres, homes)
+        cells = self.assignments[start:end].copy()
+        cells[gone] = len(self.centres)
+        part = VectorIndex(self.vectors.take(slice(start, end)), self.centres, cells)
         self._parts[start, end] = gone, part
         return part
 
     def move(self, places: NDArray[Any], vectors: Floats) -> None:
+        """Put new vectors at `places`, each in its nearest cell."""
         moved = Quantised.of(vectors)
         self.vectors.codes[places], self.vectors.scales[places] = moved
-        self.homes[places] = _homes(moved, self.centres)
+        self.assignments[places] = _assign(moved, self.centres)
         self.__dict__.pop("_members", None)
         self._parts.clear()
+
+    def search(
+        self,
+        queries: Floats,
+        count: int,
+        reach: ArrayLike,
+        among: range,
+        gone: ArrayLike = (),
+        bias: Floats | None = None,
+    ) -> NDArray[np.int64]:
+        """The `nearest` of a range of vectors. `gone` and `bias` count from the range's start."""
+        part = self.part(among.start, among.stop, gone)
+        return part.nearest(queries, count, reach, bias) + among.start
 
     def nearest(
         self, queries: Floats, count: int, reach: ArrayLike, bias: Floats | None = None
@@ -84,36 +113,38 @@ class VectorIndex:
         reaches = np.broadcast_to(np.maximum(reach, count), len(queries))
         for start in range(0, len(queries), _QUERIES_AT_ONCE):
             block = slice(start, start + _QUERIES_AT_ONCE)
-            reached = self._reached(queries[block], reaches[block], max(count, _MOST_CELLS_READ))
-            for query, places in zip(queries[block], reached, strict=True):
+            probed = self._probe(queries[block], reaches[block], max(count, _MOST_PROBES))
+            for query, places in zip(queries[block], probed, strict=True):
                 scores = self.vectors.take(places).products(query)
                 scores += 0 if bias is None else bias[places]
                 found.append(places[np.argpartition(-scores, count - 1)[:count]])
         return np.array(found, np.int64).reshape(len(queries), count)
 
-    def _reached(
-        self, queries: Floats, reaches: NDArray[Any], most_cells: int
+    def _probe(
+        self, queries: Floats, reaches: NDArray[Any], most_probes: int
     ) -> Iterator[NDArray[np.int64]]:
         members, edges = self._members
         sizes = np.diff(edges)
-        likeness = torch.tensor(queries) @ self.centres.T
-        likeness.masked_fill_(torch.from_numpy(sizes == 0), -torch.inf)
-        order = likeness.topk(min(most_cells, len(sizes))).indices.numpy()
-        needed = 1 + (sizes[order].cumsum(1) < reaches[:, None]).sum(1)
-        for cells, n in zip(order, needed, strict=True):
+        cosines = torch.tensor(queries) @ self.centres.T
+        cosines.masked_fill_(torch.from_numpy(sizes == 0), -torch.inf)
+        order = cosines.topk(min(most_probes, len(sizes))).indices.numpy()
+        nprobe = 1 + (sizes[order].cumsum(1) < reaches[:, None]).sum(1)
+        for cells, n in zip(order, nprobe, strict=True):
             yield np.concatenate([members[edges[at] : edges[at + 1]] for at in cells[:n].tolist()])
 
     @cached_property
     def _members(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The vectors' places, cell after cell, and where each cell starts."""
-        sizes = np.bincount(self.homes, minlength=len(self.centres))[: len(self.centres)]
-        return np.argsort(self.homes, kind="stable")[: sizes.sum()], np.append(0, sizes.cumsum())
+        sizes = np.bincount(self.assignments, minlength=len(self.centres))[: len(self.centres)]
+        return np.argsort(self.assignments, kind="stable")[: sizes.sum()], np.append(
+            0, sizes.cumsum()
+        )
 
 
-def _homes(vectors: Quantised, centres: Tensor) -> NDArray[np.int16]:
-    homes = np.empty(len(vectors.scales), np.int16)
-    for start in range(0, len(homes), _VECTORS_AT_ONCE):
+def _assign(vectors: Quantised, centres: Tensor) -> NDArray[np.int16]:
+    cells = np.empty(len(vectors.scales), np.int16)
+    for start in range(0, len(cells), _VECTORS_AT_ONCE):
         block = slice(start, start + _VECTORS_AT_ONCE)
         codes = torch.tensor(vectors.codes[block], device=centres.device)
-        homes[block] = (codes.float() @ centres.T).argmax(1).cpu()  # a scale changes no argmax
-    return homes
+        cells[block] = (codes.float() @ centres.T).argmax(1).cpu()  # a scale changes no argmax
+    return cells

@@ -19,29 +19,29 @@ Embed = Callable[[Sequence[str]], Floats]
 
 _VECTORS_AT_ONCE = 8192
 _REACH = 4096
-_NOMINEES_EACH = 2  # for each entity wanted, as one entity may have several of the nearest vectors
+_CANDIDATES_EACH = 2  # for each entity wanted, as one may have several of the nearest vectors
 _CENTRES = b"centres"
 
 
 class VectorTable(Segmented):
-    """Vectors are stored in 8 bits a dimension, sorted by entity. Many are grouped in cells."""
+    """Vectors are stored in 8 bits a dimension, sorted by entity. Many have an IVF index."""
 
     def __init__(self, table: pa.Table) -> None:
         super().__init__(table)
         self._entities, vectors = numbers(table, "entity"), whole_column(table, "vector")
         codes = vectors.values.to_numpy().reshape(-1, vectors.type.list_size)
         self._vectors = Quantised(codes, numbers(table, "scale"))
-        self._cells: VectorIndex | None = None
+        self._index: VectorIndex | None = None
         if "cell" in table.column_names:
             centres = np.frombuffer(b64decode(table.schema.metadata[_CENTRES]), "<f4")
-            homes = numbers(table, "cell")
-            self._cells = VectorIndex(
-                self._vectors, torch.tensor(centres).view(-1, codes.shape[1]), homes
+            cells = numbers(table, "cell")
+            self._index = VectorIndex(
+                self._vectors, torch.tensor(centres).view(-1, codes.shape[1]), cells
             )
 
     @classmethod
     def build(cls, texts: Sequence[Sequence[str]], embed: Embed) -> "VectorTable":
-        """From the texts of each entity, of which it has at least one."""
+        """Embed the texts of each entity, of which it has at least one."""
         flat = [text for own in texts for text in own]
         starts = trange(0, len(flat), _VECTORS_AT_ONCE, desc="Indexing", disable=None, delay=2)
         codes, scales = Quantised.in_blocks(
@@ -65,16 +65,16 @@ class VectorTable(Segmented):
         merged = VectorTable(super().whole()) if len(self._stale) else self
         if not is_many(len(merged.table)):
             return merged._records()
-        grouped = merged._grouped()
-        centres = b64encode(grouped.centres.numpy().astype("<f4").tobytes())
-        table = merged._records().append_column("cell", pa.array(grouped.homes))
+        index = merged._ivf()
+        centres = b64encode(index.centres.numpy().astype("<f4").tobytes())
+        table = merged._records().append_column("cell", pa.array(index.assignments))
         return table.replace_schema_metadata({_CENTRES: centres})
 
     def cosines(self, queries: Floats, among: range) -> Scores:
         """For each query and entity, the cosine with the nearest of its vectors, or 0 if none."""
         result = np.zeros((len(queries), len(among)), np.float32)
-        for layer, stale in self.layers():
-            for entities, cosines in layer._blocks(queries, among):
+        for segment, stale in self.segments():
+            for entities, cosines in segment._blocks(queries, among):
                 result[:, entities - among.start] = cosines
             result[:, places_among(stale, among)] = 0
         return result
@@ -84,26 +84,21 @@ class VectorTable(Segmented):
         start, end = self._places(among)
         if reads_all(min(len(among), end - start)):
             return [Signal.of_all(own, among, count) for own in self.cosines(queries, among)]
-        gone = (
-            np.flatnonzero(np.isin(self._entities[start:end], self._stale))
-            if len(self._stale)
-            else ()
-        )
-        near = (
-            self._grouped().part(start, end, gone).nearest(queries, _NOMINEES_EACH * count, _REACH)
-        )
+        is_stale = np.isin(self._entities[start:end], self._stale) if len(self._stale) else False
+        wanted, gone = _CANDIDATES_EACH * count, np.flatnonzero(is_stale)
+        near = self._ivf().search(queries, wanted, _REACH, range(start, end), gone)
         added = list(self._added._blocks(queries, among)) if self._added else []
         signals = []
         for place, query in enumerate(queries):
-            nominees = [self._entities[start + near[place]]]
-            nominees += [entities[best_of(cosines[place], count)] for entities, cosines in added]
-            layers = [(partial(layer._cosines_at, query), stale) for layer, stale in self.layers()]
-            signals.append(Signal.of_layers(nominees, layers, count))
+            candidates = [self._entities[near[place]]]
+            candidates += [entities[best_of(cosines[place], count)] for entities, cosines in added]
+            scorers = [(partial(own._cosines_at, query), stale) for own, stale in self.segments()]
+            signals.append(Signal.of_segments(candidates, scorers, count))
         return signals
 
-    def _grouped(self) -> VectorIndex:
-        self._cells = self._cells or VectorIndex.build(self._vectors)
-        return self._cells
+    def _ivf(self) -> VectorIndex:
+        self._index = self._index or VectorIndex.build(self._vectors)
+        return self._index
 
     def _places(self, among: range) -> list[int]:
         return self._entities.searchsorted(np.array([among.start, among.stop], np.int32)).tolist()
@@ -123,8 +118,7 @@ class VectorTable(Segmented):
             last = self._entities[min(start + _VECTORS_AT_ONCE, end) - 1]
             block = slice(start, int(self._entities.searchsorted(last, "right")))
             entities, firsts = np.unique(self._entities[block], return_index=True)
-            codes, scales = self._vectors.take(block)
-            cosines = (torch.tensor(queries) @ torch.tensor(codes).float().T).numpy() * scales
-            is_single = len(entities) == len(codes)
+            cosines = self._vectors.take(block).all_products(queries)
+            is_single = len(entities) == cosines.shape[1]
             yield entities, cosines if is_single else np.maximum.reduceat(cosines, firsts, axis=1)
             start = block.stop

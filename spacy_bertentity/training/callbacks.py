@@ -1,19 +1,21 @@
-"""What the linker needs from spaCy's training loop."""
+"""What the linker needs from a training loop, spaCy's or ours."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 from spacy.language import Language
+from spacy.scorer import Scorer
+from spacy.training import Example
 
-from spacy_bertentity.linker.pipe import BertEntityLinker
+from spacy_bertentity.pipe import LinkingPipe
 
 
 def make_schedule(
     frozen_steps: int = 0, always_frozen: bool = False
 ) -> Callable[[Language, dict[str, Any]], None]:
-    """For `training.before_update`: keeps the encoder frozen for the first steps, and has the
-    thresholds chosen whenever the loop scores the dev data."""
+    """A callback for `training.before_update`, which keeps the encoder frozen for the first
+    steps, and has the thresholds tuned whenever the loop evaluates."""
 
     @lru_cache(maxsize=1)  # interpolating is too slow for every step
     def training_settings(nlp: Language) -> dict[str, Any]:
@@ -21,9 +23,34 @@ def make_schedule(
 
     def before_update(nlp: Language, progress: dict[str, Any]) -> None:
         training, step = training_settings(nlp), progress["step"]
-        for name, pipe in nlp.pipeline:
-            if isinstance(pipe, BertEntityLinker) and name not in training["frozen_components"]:
-                pipe.frozen = always_frozen or step < frozen_steps
-                pipe.tune_on_next_score = step % training["eval_frequency"] == 0
+        learning = (own for name, own in nlp.pipeline if name not in training["frozen_components"])
+        pipes = [own for own in learning if isinstance(own, LinkingPipe) and own.follows_schedule]
+        for pipe in pipes:
+            pipe.frozen = always_frozen or step < frozen_steps
+        # spaCy's loop has no hook between a step and its evaluation, so this stands in for one.
+        vars(nlp).pop("evaluate", None)
+        if step % training["eval_frequency"] == 0:
+            vars(nlp)["evaluate"] = partial(_tune_and_evaluate, nlp, pipes)
 
     return before_update
+
+
+class TuningScorer(Scorer):
+    """Tunes pipes on the very predictions that it then scores, which saves running them twice."""
+
+    def __init__(self, nlp: Language, pipes: Sequence[LinkingPipe], **cfg: Any) -> None:
+        super().__init__(nlp, **cfg)
+        self._pipes = pipes
+
+    def score(self, examples: Iterable[Example], *, per_component: bool = False) -> dict[str, Any]:
+        examples = list(examples)
+        self.cfg["gold_links"] = {pipe.name: pipe.retune(examples) for pipe in self._pipes}
+        return super().score(examples, per_component=per_component)
+
+
+def _tune_and_evaluate(
+    nlp: Language, pipes: Sequence[LinkingPipe], examples: Iterable[Example], **options: Any
+) -> dict[str, Any]:
+    del vars(nlp)["evaluate"]
+    scorer = TuningScorer(nlp, pipes, **options.get("scorer_cfg") or {})
+    return nlp.evaluate(examples, **{"scorer": scorer, **options})

@@ -58,7 +58,9 @@ class Learners:
             shim.decay.peak_rate = state[f"peak/{place}"].item()
             for number, optimizer in enumerate(shim.optimizers()):
                 saved: dict[int, dict[str, Any]] = {}
-                for index, name, value in _under(state, f"torch/{place}/{number}"):
+                parameters = [own for group in optimizer.param_groups for own in group["params"]]
+                for index, name, stored in _under(state, f"torch/{place}/{number}"):
+                    value = shim.align_moment(parameters[index], stored)
                     saved.setdefault(index, {})[name] = (
                         value if value.is_floating_point() else int(value)
                     )

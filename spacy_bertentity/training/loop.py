@@ -15,8 +15,8 @@ from spacy.training import Example, loop
 from spacy.util import registry, resolve_dot_names
 from thinc.api import set_gpu_allocator
 
-from spacy_bertentity.linker.pipe import BertEntityLinker
-from spacy_bertentity.linker.vocabulary import give_rows
+from spacy_bertentity.pipe import LinkingPipe
+from spacy_bertentity.pipeline.saving import save_pipeline
 from spacy_bertentity.training.batches import Batches, Position, reseed
 from spacy_bertentity.training.distributed import Ranks
 from spacy_bertentity.training.learners import Learners, State
@@ -49,8 +49,8 @@ class Trainer:
         self._score = loop.create_evaluation_callback(nlp, dev, settings["score_weights"])
         self.learners = Learners(nlp, settings["optimizer"], settings["frozen_components"])
         for pipe in self.learners.pipes.values():
-            if isinstance(pipe, BertEntityLinker):
-                give_rows(pipe)  # now, or each rank would draw its own
+            if isinstance(pipe, LinkingPipe):
+                pipe.prepare_training()
 
     def restore(self, progress: Progress, state: State) -> None:
         self.progress = progress
@@ -59,7 +59,7 @@ class Trainer:
     def write_pipeline(self, path: Path) -> None:
         before_to_disk = loop.create_before_to_disk_callback(self.settings["before_to_disk"])
         with self.nlp.use_params(self.learners.optimizer.averages):
-            before_to_disk(self.nlp).to_disk(path)
+            save_pipeline(before_to_disk(self.nlp), path)
 
     def train(self, save: Callable[["Trainer", bool], None], seconds_between_saves: float) -> None:
         """The first rank evaluates, logs and saves. `save` is told whether this is the best yet."""

@@ -19,7 +19,7 @@ from spacy_bertentity.papers.studies.intervals import Tally, estimate
 from spacy_bertentity.papers.studies.lab import Lab
 from spacy_bertentity.papers.studies.results import Row, Tables
 from spacy_bertentity.pipeline.assess import Selection, select_examples
-from spacy_bertentity.pipeline.loading import last_trained, linker_answers, load_pipeline
+from spacy_bertentity.pipeline.loading import last_trained, load_pipeline
 from spacy_bertentity.reranker.pipe import MprReranker
 
 
@@ -75,7 +75,9 @@ def _count_linked(
     """Of the given mentions, accuracy is over those in the vocabulary, and NIL over the rest."""
     known, f1, accuracy, nil = linker.parts()[0].entities, [], [], []
     docs = nlp.pipe(example.predicted.copy() for example in examples)
-    for example, doc, given in zip(examples, docs, linker_answers(linker, examples), strict=True):
+    for example, doc, given in zip(
+        examples, docs, linker.answer_gold_mentions(examples), strict=True
+    ):
         truth = read_truth(example.reference)
         found = truth.strong(map(to_link, doc.ents), known)
         right = 2 * found.true_positives

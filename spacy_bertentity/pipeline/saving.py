@@ -1,0 +1,60 @@
+"""Saving a whole pipeline at once, and checking a saved one. The package imports this early."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.storage.atomic import unused, updating_folder
+from spacy_bertentity.storage.checksums import CHECKSUMS, verify_checksums
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+_META = "meta.json"
+
+
+def save_pipeline(nlp: "Language", path: str | PathLike[str]) -> None:
+    """Write `nlp` to a folder, which holds the old pipeline or the new one whenever this stops.
+
+    Files in the folder that are no part of the old pipeline are kept.
+    """
+    _save(nlp, Path(path))
+
+
+def save_beside_earlier(nlp: "Language", output: Path) -> None:
+    """Do as `save_pipeline`, but keep a pipeline that was there as `OUTPUT.earlier-N`."""
+    kept = unused(f"{output.resolve()}.earlier") if (output / _META).exists() else None
+    _save(nlp, output, kept)
+    if kept and kept.exists():
+        print(f"The earlier pipeline is now in {kept}")
+
+
+def verify_pipeline(path: str | PathLike[str]) -> list[str]:
+    """Read every byte of our components' files, and raise `InputError` for one that is damaged.
+
+    Returns the names of the components that were checked.
+    """
+    folders = sorted(own.parent for own in Path(path).glob(f"[!.]*/{CHECKSUMS}"))
+    if not folders:
+        raise InputError(
+            f"{path} has no component with checksums. If it is a pipeline of an earlier release, "
+            "load it and save it again."
+        )
+    for folder in folders:
+        verify_checksums(folder, fully=True)
+    return [folder.name for folder in folders]
+
+
+def _save(nlp: "Language", path: Path, keep_as: Path | None = None) -> None:
+    with updating_folder(path, _components, keep_as=keep_as) as folder:
+        nlp.to_disk(folder)
+
+
+def _components(pipeline: Path) -> list[str]:
+    """Those of the old pipeline, whose folders go even if the new one has none in their place."""
+    try:
+        return list(json.loads((pipeline / _META).read_bytes())["components"])
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return []

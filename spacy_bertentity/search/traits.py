@@ -1,0 +1,100 @@
+"""What a KB's descriptions say of each entity, whatever the mention."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from spacy_bertentity.kb import KnowledgeBase
+from spacy_bertentity.kb.changes import Change
+from spacy_bertentity.kb.keys import Keys, keys_of, unqualified
+from spacy_bertentity.search.bm25 import Postings
+from spacy_bertentity.search.terms import pairs_of, words_of
+
+Numbers = NDArray[np.integer]
+
+_FINGERPRINT_WORDS = 16
+_UNCOUNTED = -1
+
+
+class Traits:
+    """Each entity's description's length and fingerprint, and how many descriptions name it.
+
+    Any edit can change any entity's citations, so after one they are `recount`ed as they are read.
+    """
+
+    def __init__(
+        self, table: pa.Table, recount: Callable[[Numbers], Numbers] | None = None
+    ) -> None:
+        self.table, self._recount = table, recount
+        self.length = table["length"].to_numpy()  # in words
+        self.fingerprint = table["fingerprint"].to_numpy()
+        stored = table["citations"].to_numpy()
+        self._citations = np.full_like(stored, _UNCOUNTED) if recount else stored
+
+    @classmethod
+    def of(cls, descriptions: Sequence[Keys]) -> "Traits":
+        """The traits of descriptions' words, with no citations yet."""
+        columns = {
+            "length": np.array([*map(len, descriptions)], np.int32),
+            "citations": np.zeros(len(descriptions), np.int32),
+            "fingerprint": np.array([*map(fingerprint, descriptions)], np.uint64),
+        }
+        return cls(pa.table(columns))
+
+    @property
+    def citations(self) -> Numbers:
+        return self.citations_of(np.arange(len(self.table)))
+
+    def citations_of(self, rows: Numbers) -> Numbers:
+        """For each of these entities, how many descriptions seem to name it."""
+        if self._recount and len(due := rows[self._citations[rows] == _UNCOUNTED]):
+            self._citations[due] = self._recount(due)
+        return self._citations[rows]
+
+    def cited_in(self, kb: KnowledgeBase, texts: Postings) -> "Traits":
+        """A copy whose citations are those among the `texts` of the KB's descriptions."""
+        return Traits(self.table, partial(_count_citations, kb, texts))
+
+    def counted(self) -> "Traits":
+        """A copy that has all its citations, and no more need of the KB."""
+        return Traits(self.whole())
+
+    def edited(self, change: Change, new: "Traits | None") -> "Traits":
+        """A copy with the `new` traits of a change's written entities."""
+        order = np.arange(len(change.kb.entities))
+        order[change.written] = len(self.table) + np.arange(len(change.written))
+        return Traits(pa.concat_tables([self.table, new.table]).take(order)) if new else self
+
+    def whole(self) -> pa.Table:
+        """The table to save."""
+        place = self.table.column_names.index("citations")
+        return self.table.set_column(place, "citations", pa.array(self.citations))
+
+
+def fingerprint(words: Keys) -> int:
+    """A number that a description shares with the page that it starts. 0 for a short text."""
+    is_long = len(words) >= _FINGERPRINT_WORDS
+    return int(pairs_of(words[:_FINGERPRINT_WORDS]).sum()) if is_long else 0
+
+
+def _count_citations(kb: KnowledgeBase, texts: Postings, rows: Numbers) -> Numbers:
+    """The frequency of the rarest word pair of each name, within the entity's world."""
+    counts, is_left = np.zeros(len(rows), np.int32), np.ones(len(rows), bool)
+    for world in map(kb.rows_of, [*kb.worlds, None]):
+        places = np.flatnonzero(is_left & (world.start <= rows) & (rows < world.stop))
+        is_left[places] = False
+        terms = [*map(_name_terms, kb.entities.values("name", rows[places].tolist()))]
+        sizes = np.array([*map(len, terms)], np.int64)
+        if sizes.any():
+            frequencies = texts.frequencies(np.concatenate(terms), world)
+            starts = (sizes.cumsum() - sizes)[sizes > 0]
+            counts[places[sizes > 0]] = np.minimum.reduceat(frequencies, starts)
+    return counts
+
+
+def _name_terms(name: str) -> Keys:
+    words = keys_of(words_of(unqualified(name)))
+    return pairs_of(words) if len(words) > 1 else words
