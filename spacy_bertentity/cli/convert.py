@@ -58,6 +58,7 @@ def wiki(
     """Convert a MediaWiki XML dump."""
     from spacy_bertentity.corpora.wiki.convert import WikiSettings, convert_wiki
 
+    _check_corpus_folder(output, *dumps, page_props, preset)
     kept: Any = _entities_of(preset) if entities == Entities.preset else entities.value
     settings = WikiSettings(min_links, red_links.value, kept, lang)
     _print_report(
@@ -77,6 +78,7 @@ def zeshel(
     """Convert Zeshel, or data in its layout."""
     from spacy_bertentity.corpora.zeshel.convert import convert_zeshel
 
+    _check_corpus_folder(output, source, Path(candidates) if candidates else None)
     rows = [
         (name, f"{worlds}", f"{n:,}", f"{listed:,}", f"{n - listed:,}", f"{found / max(n, 1):.1%}")
         for name, worlds, n, listed, found in convert_zeshel(
@@ -104,6 +106,16 @@ def annotations(
     counts = convert_annotations(source, output, lang, split or "")
     print_table(["Converted", ""], [(kind, f"{count:,}") for kind, count in counts.items()])
     print(f"The annotations are in {output}")
+
+
+def _check_corpus_folder(output: Path, *sources: Path | None) -> None:
+    from spacy_bertentity.storage.guards import CORPUS_ENTRIES, is_same_file, refuse_overwriting
+
+    # A corpus may share a folder with its source, as it replaces only its own entries.
+    apart = [
+        path for path in sources if path and not (path.is_dir() and is_same_file(path, output))
+    ]
+    refuse_overwriting(output, *apart, entries=CORPUS_ENTRIES)
 
 
 def _entities_of(preset: Path | None) -> str:

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from spacy_bertentity.cli.options import GpuId
 from spacy_bertentity.cli.scores import print_scores, score_tables
+from spacy_bertentity.errors import InputError
 
 
 class Candidates(StrEnum):
@@ -33,6 +34,8 @@ def evaluate(
     seed: Annotated[int, Option(help="Of the sample.")] = 0,
 ) -> None:
     """Score a pipeline beside the baselines."""
+    _check_outputs(pipeline, data, output, report)
+
     import srsly
 
     from spacy_bertentity.display.report import render_report
@@ -52,3 +55,15 @@ def evaluate(
         report.parent.mkdir(parents=True, exist_ok=True)
         report.write_text(page, "utf-8")
         print(f"The report is in {report}")
+
+
+def _check_outputs(pipeline: str, data: Path, output: Path | None, report: Path | None) -> None:
+    from spacy_bertentity.corpora.shards import MANIFEST
+    from spacy_bertentity.storage.guards import is_same_file, refuse_overwriting
+
+    if output and report and is_same_file(output, report):
+        raise InputError(f"The report would overwrite the scores in {output}. Name two files.")
+    # Other files in the data's folder, such as earlier scores, are not read.
+    read = [*data.rglob("*.spacy"), data.parent / MANIFEST] if data.is_dir() else [data]
+    for path in filter(None, (output, report)):
+        refuse_overwriting(path, pipeline, *read)

@@ -53,10 +53,11 @@ def bert_entity(
     from spacy_bertentity.papers.studies.bert_entity import table_1
     from spacy_bertentity.papers.studies.lab import Lab
 
+    _check_outputs([path := output / "bert-entity.json"], corpus, aida)
     _begin(context)
     overrides = _overrides(context, seed, encoder=encoder)
     lab = Lab(configs, output, corpus, overrides, max_steps, gpu_id)
-    _report(context, table_1(lab, aida, added_entities == Added.paper), output / "bert-entity.json")
+    _report(context, table_1(lab, aida, added_entities == Added.paper), path)
 
 
 @app.command()
@@ -101,13 +102,15 @@ def bi_mpr(
     from spacy_bertentity.papers.studies.lab import Lab
     from spacy_bertentity.pipeline.assess import Selection
 
+    path, plot = output / "bi-mpr.json", output / "bi-mpr.svg"
+    _check_outputs([path, plot], corpus)
     _begin(context)
     overrides = _overrides(context, seed, encoder=encoder, search_encoder=search_encoder)
     lab = Lab(configs, output, corpus, overrides, max_steps, gpu_id)
     tables = bi_mpr_tables(lab, Selection(sample, seed), together=world_models == Models.one)
-    _report(context, tables, output / "bi-mpr.json")
-    (output / "bi-mpr.svg").write_text(plot_lengths(tables), "utf-8")
-    print(f"The plot is in {output / 'bi-mpr.svg'}")
+    _report(context, tables, path)
+    plot.write_text(plot_lengths(tables), "utf-8")
+    print(f"The plot is in {plot}")
 
 
 @app.command(context_settings=TAKES_OVERRIDES)
@@ -133,12 +136,11 @@ def compare(
     # The argument also swallows any overrides, which come after the names.
     count = next((n for n, word in enumerate(presets) if word.startswith("--")), len(presets))
     context.args, context.params["presets"] = presets[count:], presets[:count]
+    _check_outputs([path := output / f"{name}.json"], corpus, encoder, search_encoder)
     _begin(context)
     overrides = _overrides(context, seed, encoder=encoder, search_encoder=search_encoder)
     lab = Lab(configs, output, corpus, overrides, max_steps, gpu_id)
-    _report(
-        context, compare(lab, presets[:count], Selection(sample, seed)), output / f"{name}.json"
-    )
+    _report(context, compare(lab, presets[:count], Selection(sample, seed)), path)
 
 
 @app.command()
@@ -160,6 +162,13 @@ def _options(context: Context) -> dict[str, Any]:
         name: " ".join(x) if isinstance(x, list | tuple) else str(x) for name, x in given.items()
     }
     return {name: text for name, text in sorted(texts.items()) if text}
+
+
+def _check_outputs(outputs: list[Path], *inputs: Path | str) -> None:
+    from spacy_bertentity.storage.guards import refuse_overwriting
+
+    for output in outputs:
+        refuse_overwriting(output, *inputs)
 
 
 def _begin(context: Context) -> None:

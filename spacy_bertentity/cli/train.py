@@ -1,6 +1,8 @@
 import logging
+import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -57,6 +59,8 @@ def train(
     if or_base and (base := own_or_base(config)) != config:
         print(f"There is no {config}, so this component trains with {base}.")
         config = base
+    if overwrite:  # without it, an earlier run is moved aside and nothing is lost
+        _refuse_deleting_inputs(config, output, overrides)
     run_training(
         config,
         output,
@@ -67,3 +71,28 @@ def train(
         overwrite=overwrite,
         checkpoint_minutes=checkpoint_minutes,
     )
+
+
+def _refuse_deleting_inputs(config: Path, output: Path, overrides: dict[str, Any]) -> None:
+    from spacy.cli._util import show_validation_error
+
+    from spacy_bertentity.storage.guards import refuse_overwriting
+    from spacy_bertentity.training.presets import Preset
+
+    with show_validation_error(config, hint_fill=False):
+        settings = Preset.read(config).config(overrides).interpolate()
+    # Any setting may name a file, and only one within the run's folder can be deleted.
+    inputs = [
+        name
+        for name in (str(config), *_strings(settings))
+        if output.resolve() in Path(os.path.realpath(name)).parents
+    ]
+    refuse_overwriting(output, *inputs, entries=("model-best", "model-last"))
+
+
+def _strings(setting: Any) -> Iterator[str]:
+    if isinstance(setting, str):
+        yield setting
+    elif isinstance(setting, dict | list):
+        for part in setting.values() if isinstance(setting, dict) else setting:
+            yield from _strings(part)

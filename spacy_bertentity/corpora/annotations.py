@@ -16,6 +16,7 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.gold import gold_mentions
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.storage import replacing
+from spacy_bertentity.storage.guards import refuse_overwriting
 
 
 def read_examples(path: Path, nlp: Language, split: str = "") -> list[Example]:
@@ -32,6 +33,7 @@ def convert_annotations(source: Path, output: Path, lang: str, split: str = "") 
     """Write one .spacy file, and count what is in it."""
     if output.suffix != ".spacy":
         raise InputError(f"The output is a file whose name ends in .spacy, not {output}.")
+    refuse_overwriting(output, source)
     docs = [example.reference for example in read_examples(source, blank_pipeline(lang), split)]
     output.parent.mkdir(parents=True, exist_ok=True)
     with replacing(output) as draft:

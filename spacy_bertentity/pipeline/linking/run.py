@@ -1,15 +1,17 @@
 """From the input files, through the workers, to the output."""
 
 import logging
+import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import BinaryIO
+from stat import S_ISREG
+from typing import BinaryIO, TextIO
 from uuid import uuid4
 
 from spacy.util import get_package_version
@@ -22,6 +24,7 @@ from spacy_bertentity.display.links import page_ends
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.pipeline.linking.chunks import Chunk, LinkSettings, link_chunk, loaded
 from spacy_bertentity.pipeline.linking.journal import Journal, journalled
+from spacy_bertentity.storage.guards import refuse_overwriting
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +56,7 @@ class LinkRun:
     n_refused: int = 0
 
     def link(self, paths: Sequence[Path], output: Path) -> None:
+        is_input = self._check_output(paths, output)
         with ExitStack() as stack:
             stack.callback(loaded.cache_clear)
             if self.workers == 1 and not self.ray:
@@ -63,10 +67,27 @@ class LinkRun:
                 out = Stream(stack.enter_context(output.open("wb")))
             else:
                 out = stack.enter_context(journalled(output.resolve()))
-            is_input = output != STANDARD and output.resolve() in map(Path.resolve, paths)
             self._write(self._records(paths, _stop if is_input else self._refuse), out)
         if self.n_refused:
             logger.warning("%d text(s) were past the limits, and are not linked.", self.n_refused)
+
+    def _check_output(self, paths: Sequence[Path], output: Path) -> bool:
+        """Refuses an output that would destroy an input. Returns whether it is linked in place."""
+        if output != STANDARD:
+            refuse_overwriting(output, self.settings.pipeline)
+        written = _file_id(output, sys.stdout)
+        same = [path for path in paths if written and _file_id(path, sys.stdin) == written]
+        if not same:
+            return False
+        name = "the file on stdin" if same[0] == STANDARD else same[0]
+        if output == STANDARD:
+            raise InputError(f"Stdout goes to the input, {name}. To link in place, use --output.")
+        if self.settings.output_format != "jsonl":
+            raise InputError(
+                f"Writing {output} would overwrite the input, {name}. Name another output: "
+                "only --format jsonl keeps the records, and so can replace them."
+            )
+        return True
 
     def _write(self, records: Iterable[Origin], out: Stream | Journal) -> None:
         identity, digests = self._identity(), deque[str]()
@@ -135,6 +156,15 @@ class LinkRun:
     def _refuse(self, problem: str) -> None:
         self.n_refused += 1
         logger.warning("Not linked: %s", problem)
+
+
+def _file_id(path: Path, standard: TextIO) -> tuple[int, int] | None:
+    """The device and inode of a regular file, which for `-` is the one behind a standard stream."""
+    with suppress(OSError, ValueError):
+        status = os.fstat(standard.fileno()) if path == STANDARD else path.resolve().stat()
+        if S_ISREG(status.st_mode):
+            return status.st_dev, status.st_ino
+    return None
 
 
 def _stop(problem: str) -> None:

@@ -1,0 +1,135 @@
+"""No command destroys what it reads, and none refuses what is harmless."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import spacy
+
+from spacy_bertentity.corpora.shards import HELD_OUT, MANIFEST, SPLITS
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.storage.guards import CORPUS_ENTRIES, refuse_overwriting, saved_entries
+from tests.helpers import DEMO_WIKI, LINKER, ROOT, write_jsonl
+
+GOLD = {"text": "Oslo is cold.", "spans": [{"start": 0, "end": 4, "kb_id": "Oslo"}]}
+
+
+@pytest.fixture(autouse=True)
+def folder(saved, tmp_path, monkeypatch):
+    """The working folder, with a pipeline `nlp` and the annotations `gold.jsonl`."""
+    shutil.copytree(saved, tmp_path / "nlp")
+    write_jsonl(tmp_path / "gold.jsonl", [GOLD])
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def refused(bertentity, tmp_path, monkeypatch):
+    """Checks that a command is refused before it loads a pipeline or changes a file."""
+
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    def run(*arguments, message="would overwrite"):
+        before = contents()
+        with monkeypatch.context() as patch:
+            patch.setattr(spacy, "load", None)
+            assert message in str(bertentity(*arguments))
+        assert contents() == before
+
+    return run
+
+
+def spellings(name):
+    Path("soft").symlink_to(name)
+    Path("hard").hardlink_to(name)
+    Path("here").symlink_to(".")
+    return [name, Path(name).absolute(), f"new/../{name}", f"here/{name}", "soft", "hard"]
+
+
+@pytest.mark.parametrize("name", ["gold.jsonl", "nlp/meta.json", f"nlp/{LINKER}/table.safetensors"])
+def test_no_result_replaces_an_input_under_any_name(refused, name):
+    write_jsonl(Path("other.jsonl"), [GOLD])
+    for output in spellings(name):
+        for option in ("-o", "--report"):
+            refused("evaluate", "nlp", "gold.jsonl", option, output)
+        for kind in ("table", "html") if name == "gold.jsonl" else ("table", "jsonl"):
+            refused("link", "nlp", "other.jsonl", "gold.jsonl", "-o", output, "-f", kind)
+
+
+def test_the_report_does_not_replace_the_scores(refused):
+    refused("evaluate", "nlp", "gold.jsonl", "-o", "out", "--report", "new/../out")
+    Path("out").touch()
+    for report in spellings("out"):
+        refused("evaluate", "nlp", "gold.jsonl", "-o", "out", "--report", report)
+
+
+def test_results_may_lie_beside_the_files_that_are_read(bertentity, refused):
+    for _ in range(2):
+        assert bertentity("convert", "annotations", "gold.jsonl", "-o", "data/a.spacy") == 0
+        outputs = "-o", "nlp/scores.json", "--report", "data/report.html"
+        assert bertentity("evaluate", "nlp", "data", *outputs) == 0
+    assert bertentity("evaluate", "nlp", "data", "-o", os.devnull, "--report", os.devnull) == 0
+    refused("evaluate", "nlp", "data", "-o", "data/a.spacy")
+    for source in ("data", "data/a.spacy"):
+        refused("convert", "annotations", source, "-o", "data/a.spacy")
+
+
+def test_redirected_streams_count_as_their_files(bertentity, refused, monkeypatch):
+    with Path("gold.jsonl").open("a") as stdout, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", stdout)
+        refused("link", "nlp", "gold.jsonl", message="Stdout goes to the input")
+    with Path("gold.jsonl").open() as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        refused("link", "nlp", "-o", "gold.jsonl", "-f", "table")
+        with monkeypatch.context() as patch:
+            patch.setattr("spacy_bertentity.lines.MAX_LINE_BYTES", 10)
+            assert "would be lost" in bertentity("link", "nlp", "-o", "gold.jsonl")
+        stdin.seek(0)
+        assert bertentity("link", "nlp", "-o", "gold.jsonl") == 0
+    assert json.loads(Path("gold.jsonl").read_text()).keys() == {*GOLD, "ents"}
+
+
+def test_a_corpus_may_share_a_folder_with_its_source_but_not_replace_it(bertentity, refused):
+    Path("wiki").mkdir()
+    shutil.copy(DEMO_WIKI, "wiki/dump.xml")
+    for source in ("wiki", "wiki/dump.xml"):
+        assert bertentity("convert", "wiki", source, "-o", "wiki") == 0
+    shutil.copy(DEMO_WIKI, "wiki/train/dump.xml")
+    refused("convert", "wiki", "wiki/train/dump.xml", "-o", "wiki")
+    shutil.copytree(ROOT / "assets/demo-zeshel", "wiki/test/zeshel")
+    refused("convert", "zeshel", "wiki/test/zeshel", "-o", "wiki")
+    refused("evaluate", "nlp", "wiki/dev", "-o", "wiki/corpus.json")
+    refused("study", "compare", "cpu", "--corpus", "wiki", "-o", "wiki", "--name", "corpus")
+    assert set(CORPUS_ENTRIES) == {MANIFEST, "kb", *SPLITS, *HELD_OUT}
+
+
+def test_no_encoder_is_written_over_its_source(bertentity, refused, encoder, demo_corpus):
+    shutil.copytree(encoder, "encoder")
+    pretrain = "pretrain", demo_corpus, "--encoder", "encoder", "--steps", 1, "--length", 16
+    refused(*pretrain, "-o", "encoder")
+    for output in ("nlp", f"nlp/{LINKER}"):
+        refused("export", "nlp", "-o", output, message="has other files")
+    for _ in range(2):
+        assert bertentity(*pretrain, "-o", "encoder/adapted") == 0
+        assert bertentity("export", "nlp", "-o", "nlp/exported") == 0
+
+
+def test_training_does_not_delete_what_it_starts_from(refused):
+    shutil.copytree("nlp", "run/model-last")
+    options = "-o", "run", "--overwrite"
+    refused("train", "run/model-last/config.cfg", *options)
+    refused("train", ROOT / "configs/aida/setting-1.cfg", *options, "--paths.start=run/model-last")
+    refused("train", ROOT / "configs/cpu.cfg", *options, "--encoder", f"run/model-last/{LINKER}")
+
+
+def test_a_folder_is_replaced_whole_unless_its_entries_are_named():
+    Path("nlp/circle").symlink_to(".")
+    shutil.copy("gold.jsonl", "nlp")
+    refuse_overwriting(Path("nlp"), None, "", "blank:en", "org/model", "x" * 5000, "gold.jsonl")
+    refuse_overwriting(Path("nlp"), "nlp/gold.jsonl", entries=saved_entries(Path("nlp")))
+    for output, given in [("nlp", "nlp"), (".", "nlp"), ("nlp/vocab", "nlp"), (".", "gold.jsonl")]:
+        with pytest.raises(InputError, match=f"the input {given}"):
+            refuse_overwriting(Path(output), given)
