@@ -1,14 +1,17 @@
 """An output file in the making, with a list of the chunks that it has, for a rerun to skip."""
 
+import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from stat import S_IMODE, S_IRWXG
 from typing import BinaryIO
 
 from spacy_bertentity.storage import locked
 
 _HEADER = b"format 1\n"
+_OWNER_ONLY = 0o600
 
 
 class Journal:
@@ -56,11 +59,32 @@ def journalled(path: Path) -> Iterator[Journal]:
     folder = path.with_name(f".{path.name}.partial")
     with locked(folder, path):
         try:
+            if path.exists():
+                for file in (folder / "output", folder / "chunks"):
+                    file.touch(_OWNER_ONLY)
+                    _copy_access(path, file, also=_OWNER_ONLY)  # a rerun must be able to write
             with (folder / "output").open("ab") as output, (folder / "chunks").open("a+b") as lines:
                 journal = Journal(output, lines)
                 yield journal
                 journal.cut()
+            if path.exists():
+                _copy_access(path, folder / "output")
             (folder / "output").replace(path)
         finally:
             if not (folder / "output").exists() or not (folder / "output").stat().st_size:
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _copy_access(source: Path, target: Path, also: int = 0) -> None:
+    """Gives `target` the mode of `source`, and its owner and group as far as that is allowed."""
+    wanted, own = source.stat(), target.stat()
+    if own.st_gid != wanted.st_gid:
+        with suppress(OSError):
+            os.chown(target, -1, wanted.st_gid)
+    if own.st_uid != wanted.st_uid:
+        with suppress(OSError):
+            os.chown(target, wanted.st_uid, -1)
+    mode = S_IMODE(wanted.st_mode) | also
+    if target.stat().st_gid != wanted.st_gid:  # another group gets no more than everyone has
+        mode &= ~S_IRWXG | mode << 3
+    target.chmod(mode)
