@@ -1,6 +1,7 @@
 """Text files, whose faults are reported with file and line."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,12 +16,18 @@ Refuse = Callable[[str], None]  # is told of input past a limit; if it returns, 
 
 MAX_LINE_BYTES = 32_000_000
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 
 @contextmanager
 def at_line(name: object, number: int) -> Iterator[None]:
     """Says where a `ValueError` arose."""
     try:
         yield
+    except UnicodeEncodeError as error:
+        half = ascii(error.object[error.start])
+        cause = f"{half} is half of a surrogate pair, which is no character"
+        raise InputError(f"{name}, line {number}: {cause}.") from error
     except UnicodeError as error:
         raise InputError(f"{name}, line {number}: the text is not UTF-8.") from error
     except json.JSONDecodeError as error:
@@ -28,6 +35,14 @@ def at_line(name: object, number: int) -> Iterator[None]:
         raise InputError(f"{name}, line {number}: {cause}.") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name}, line {number}: {error}") from error
+
+
+def without_surrogates(text: str) -> str:
+    """The text with U+FFFD for each half of a surrogate pair, which leaves its offsets as they are.
+
+    JSON can spell such a half, as when an emoji was cut in two, but no tokenizer takes it.
+    """
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def stop(problem: str) -> None:

@@ -9,6 +9,7 @@ from spacy.util import filter_spans
 
 from spacy_bertentity.corpora.tokens import split_tokens
 from spacy_bertentity.gold import ENTITY, LINKS
+from spacy_bertentity.lines import without_surrogates
 
 
 class Mark(NamedTuple):
@@ -33,7 +34,7 @@ def checked_mark(text: str, start: Any, end: Any, kb_id: str, label: Any = None)
     if not 0 <= start < end <= len(text) or not text[start:end].strip():
         raise ValueError(f"{start}:{end} marks nothing in a text of {len(text)} characters.")
     name = text[start:end]
-    label = label if label and isinstance(label, str) else ENTITY
+    label = without_surrogates(label) if label and isinstance(label, str) else ENTITY
     return Mark(end - len(name.lstrip()), start + len(name.rstrip()), kb_id, label)
 
 
@@ -41,6 +42,7 @@ def marked_doc(text: str, marks: Sequence[Mark], nlp: Language) -> Doc:
     """With the marks in `doc.spans["links"]`, and tokens split at their edges."""
     if len(text) > nlp.max_length:
         raise ValueError(f"the text is longer than {nlp.max_length:,} characters.")
+    text = without_surrogates(text)
     doc = split_tokens(nlp.make_doc(text), text, (edge for mark in marks for edge in mark[:2]))
     spans: list[Any] = [doc.char_span(m.start, m.end, m.label, m.kb_id) for m in marks]
     doc.spans[LINKS] = spans
