@@ -3,6 +3,7 @@
 import logging
 import sys
 from concurrent.futures import BrokenExecutor
+from typing import Annotated
 
 import typer
 from safetensors import SafetensorError
@@ -31,6 +32,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},  # which every command inherits
 )
 app.command()(init.init)
 app.command()(download.download)
@@ -46,6 +48,26 @@ app.command()(export.export)
 app.command()(downstream.downstream)
 app.add_typer(study.app, name="study")
 app.command(hidden=True, context_settings={"allow_extra_args": True})(branch.branch)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"bertentity {version('spacy-bertentity')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Show the version and exit."
+        ),
+    ] = False,
+) -> None:
+    """Declares the options that come before a command."""
 
 
 def main() -> None:

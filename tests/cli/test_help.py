@@ -1,0 +1,31 @@
+from importlib.metadata import version
+
+import pytest
+from typer.main import get_command
+
+from spacy_bertentity.cli import app
+
+
+def commands(command, *words):
+    yield words
+    for name, own in getattr(command, "commands", {}).items():
+        yield from commands(own, *words, name)
+
+
+@pytest.mark.parametrize("words", [*commands(get_command(app))], ids=" ".join)
+def test_h_is_short_for_help(bertentity, capsys, words):
+    assert bertentity(*words, "--help") == 0
+    expected = capsys.readouterr().out
+    assert bertentity(*words, "-h") == 0
+    assert "Usage" in expected
+    assert capsys.readouterr().out == expected
+
+
+def test_h_is_not_taken_for_an_override(bertentity, capsys):
+    assert bertentity("train", "absent.cfg", "--paths.corpus", "absent", "-h") == 0
+    assert "Usage" in capsys.readouterr().out
+
+
+def test_the_version_is_printed(bertentity, capsys):
+    assert bertentity("--version") == 0
+    assert capsys.readouterr().out == f"bertentity {version('spacy-bertentity')}\n"
