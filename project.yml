@@ -37,6 +37,21 @@ vars:
   sample: 0  # mentions of a split that are scored; 0: all
   seed: 0
 
+  # Arguments that several commands share, made of the variables above.
+  # spaCy pastes them into JSON, so their quotes need a backslash.
+  _run: \"--max-steps=${vars.max_steps}\" \"--gpu-id=${vars.gpu}\"
+  _study: --output \"training/${vars.name}/papers\" \"--seed=${vars.seed}\" ${vars._run}
+  _reranker_encoders: \"--encoder=${vars.reranker_encoder}\" \"--search-encoder=${vars.encoder}\"
+  _dump: >-
+    \"${vars.dump}\" \"--red-links=${vars.red_links}\" \"--min-links=${vars.min_links}\"
+    \"--lang=${vars.lang}\"
+  _convert_wiki: >-
+    convert wiki ${vars._dump} --output \"corpus/${vars.name}/wiki\"
+    \"--entities=${vars.entities}\" \"--preset=configs/${vars.preset}.cfg\"
+  _train_reranker: >-
+    train \"configs/reranker/${vars.preset}.cfg\" --output \"training/${vars.name}/reranker\"
+    ${vars._reranker_encoders} \"--reader=${vars.reader}\" ${vars._run} --or-base --skip-finished
+
 directories: ["assets", "configs", "corpus", "training", "packages"]
 
 # `spacy project assets --extra` fetches these.
@@ -74,26 +89,19 @@ commands:
   - name: "convert-wiki"
     help: "Convert the dump to corpus/NAME/wiki"
     script:
-      - >-
-        python -m spacy_bertentity convert wiki "${vars.dump}" --output "corpus/${vars.name}/wiki"
-        "--red-links=${vars.red_links}" "--min-links=${vars.min_links}"
-        "--entities=${vars.entities}" "--preset=configs/${vars.preset}.cfg" "--lang=${vars.lang}"
+      - python -m spacy_bertentity ${vars._convert_wiki}
     no_skip: true
 
   - name: "convert-wiki-unless-zeshel"
     help: "The same, but only if the reranker is to learn from the dump"
     script:
-      - >-
-        python -m spacy_bertentity branch "--if-empty=${vars.zeshel}" --
-        convert wiki "${vars.dump}" --output "corpus/${vars.name}/wiki"
-        "--red-links=${vars.red_links}" "--min-links=${vars.min_links}"
-        "--entities=${vars.entities}" "--preset=configs/${vars.preset}.cfg" "--lang=${vars.lang}"
+      - python -m spacy_bertentity branch "--if-empty=${vars.zeshel}" -- ${vars._convert_wiki}
     no_skip: true
 
   - name: "convert-zeshel"
     help: "Convert Zeshel, if `zeshel` is set, to corpus/NAME/zeshel"
     script:
-      - >-
+      - &convert-zeshel-if-set >-
         python -m spacy_bertentity branch "--if-set=${vars.zeshel}" --
         convert zeshel "${vars.zeshel}" --output "corpus/${vars.name}/zeshel"
         "--candidates=${vars.candidates}"
@@ -104,10 +112,9 @@ commands:
     script:
       - >-
         python -m spacy_bertentity train "configs/${vars.preset}.cfg"
-        --output "training/${vars.name}/linker" "--gpu-id=${vars.gpu}"
-        "--max-steps=${vars.max_steps}" "--encoder=${vars.encoder}"
-        --paths.corpus "corpus/${vars.name}/wiki" "--head=${vars.head}"
-        "--vocab-size=${vars.vocab_size}" --or-base --skip-finished
+        --output "training/${vars.name}/linker" --paths.corpus "corpus/${vars.name}/wiki"
+        "--encoder=${vars.encoder}" "--head=${vars.head}" "--vocab-size=${vars.vocab_size}"
+        ${vars._run} --or-base --skip-finished
     no_skip: true
 
   - name: "fit-reranker"
@@ -115,16 +122,10 @@ commands:
     script:
       - >-
         python -m spacy_bertentity branch "--if-set=${vars.zeshel}" --
-        train "configs/reranker/${vars.preset}.cfg" --paths.corpus "corpus/${vars.name}/zeshel"
-        --output "training/${vars.name}/reranker" "--gpu-id=${vars.gpu}"
-        "--max-steps=${vars.max_steps}" "--encoder=${vars.reranker_encoder}"
-        "--search-encoder=${vars.encoder}" "--reader=${vars.reader}" --or-base --skip-finished
+        ${vars._train_reranker} --paths.corpus "corpus/${vars.name}/zeshel"
       - >-
         python -m spacy_bertentity branch "--if-empty=${vars.zeshel}" --
-        train "configs/reranker/${vars.preset}.cfg" --paths.corpus "corpus/${vars.name}/wiki"
-        --output "training/${vars.name}/reranker" "--gpu-id=${vars.gpu}"
-        "--max-steps=${vars.max_steps}" "--encoder=${vars.reranker_encoder}"
-        "--search-encoder=${vars.encoder}" "--reader=${vars.reader}" --or-base --skip-finished
+        ${vars._train_reranker} --paths.corpus "corpus/${vars.name}/wiki"
     no_skip: true
 
   - name: "assemble"
@@ -141,8 +142,7 @@ commands:
     script:
       - >-
         python -m spacy_bertentity finetune "${vars.pipeline}" "--kb=${vars.kb}"
-        "--annotations=${vars.annotations}" --output "training/${vars.name}/finetuned"
-        "--max-steps=${vars.max_steps}" "--gpu-id=${vars.gpu}"
+        "--annotations=${vars.annotations}" --output "training/${vars.name}/finetuned" ${vars._run}
     no_skip: true
 
   - name: "package"
@@ -175,18 +175,14 @@ commands:
     help: "Convert the dump with common nouns and dates, as the paper has it, to corpus/NAME/wiki-all"
     script:
       - >-
-        python -m spacy_bertentity convert wiki "${vars.dump}" --output "corpus/${vars.name}/wiki-all"
-        "--red-links=${vars.red_links}" "--min-links=${vars.min_links}"
-        --entities=all "--lang=${vars.lang}"
+        python -m spacy_bertentity convert wiki ${vars._dump}
+        --output "corpus/${vars.name}/wiki-all" --entities=all
     no_skip: true
 
   - name: "convert-zeshel-or-demo"
     help: "Convert Zeshel, or without it the bundled worlds, to corpus/NAME/zeshel"
     script:
-      - >-
-        python -m spacy_bertentity branch "--if-set=${vars.zeshel}" --
-        convert zeshel "${vars.zeshel}" --output "corpus/${vars.name}/zeshel"
-        "--candidates=${vars.candidates}"
+      - *convert-zeshel-if-set
       - >-
         python -m spacy_bertentity branch "--if-empty=${vars.zeshel}" --
         convert zeshel assets/demo-zeshel --output "corpus/${vars.name}/zeshel"
@@ -198,8 +194,7 @@ commands:
       - >-
         python -m spacy_bertentity study bert-entity --corpus "corpus/${vars.name}/wiki-all"
         "--aida=${vars.aida}" "--added-entities=${vars.added_entities}"
-        --output "training/${vars.name}/papers" "--encoder=${vars.encoder}"
-        "--max-steps=${vars.max_steps}" "--seed=${vars.seed}" "--gpu-id=${vars.gpu}"
+        "--encoder=${vars.encoder}" ${vars._study}
     no_skip: true
 
   - name: "check-tasks"
@@ -215,8 +210,7 @@ commands:
         python -m spacy_bertentity train configs/setting-1.cfg
         --paths.corpus "corpus/${vars.name}/wiki-all"
         --output "training/${vars.name}/papers/setting-1" "--encoder=${vars.encoder}"
-        "--max-steps=${vars.max_steps}" "--system.seed=${vars.seed}" "--gpu-id=${vars.gpu}"
-        --skip-finished
+        "--system.seed=${vars.seed}" ${vars._run} --skip-finished
       - >-
         python -m spacy_bertentity export "training/${vars.name}/papers/setting-1/model-last"
         --output "training/${vars.name}/papers/exported"
@@ -227,8 +221,7 @@ commands:
     script:
       - >-
         python -m spacy_bertentity study downstream "training/${vars.name}/papers/exported"
-        "--data=${vars.tasks}" --output "training/${vars.name}/papers" "--encoder=${vars.encoder}"
-        "--max-steps=${vars.max_steps}" "--seed=${vars.seed}" "--gpu-id=${vars.gpu}"
+        "--data=${vars.tasks}" "--encoder=${vars.encoder}" ${vars._study}
     no_skip: true
 
   - name: "study-bi-mpr"
@@ -236,10 +229,8 @@ commands:
     script:
       - >-
         python -m spacy_bertentity study bi-mpr --corpus "corpus/${vars.name}/zeshel"
-        "--world-models=${vars.world_models}" --output "training/${vars.name}/papers"
-        "--encoder=${vars.reranker_encoder}" "--search-encoder=${vars.encoder}"
-        "--max-steps=${vars.max_steps}" "--sample=${vars.sample}" "--seed=${vars.seed}"
-        "--gpu-id=${vars.gpu}"
+        "--world-models=${vars.world_models}" "--sample=${vars.sample}"
+        ${vars._reranker_encoders} ${vars._study}
     no_skip: true
 
   - name: "compare-linkers"
@@ -248,9 +239,7 @@ commands:
       - >-
         python -m spacy_bertentity study compare cpu ablations/frozen ablations/no-gate
         ablations/no-name-rows ablations/no-priors ablations/no-reject --name linkers
-        --corpus "corpus/${vars.name}/wiki" --output "training/${vars.name}/papers"
-        "--encoder=${vars.encoder}" "--max-steps=${vars.max_steps}" "--seed=${vars.seed}"
-        "--gpu-id=${vars.gpu}"
+        --corpus "corpus/${vars.name}/wiki" "--encoder=${vars.encoder}" ${vars._study}
     no_skip: true
 
   - name: "compare-rerankers"
@@ -259,8 +248,6 @@ commands:
       - >-
         python -m spacy_bertentity study compare reranker/ablations/baseline
         reranker/ablations/uni-mpr reranker/ablations/bi-mpr reranker/ablations/bi-mpr-wem
-        --name rerankers --corpus "corpus/${vars.name}/zeshel" --output "training/${vars.name}/papers"
-        "--encoder=${vars.reranker_encoder}" "--search-encoder=${vars.encoder}"
-        "--max-steps=${vars.max_steps}" "--sample=${vars.sample}" "--seed=${vars.seed}"
-        "--gpu-id=${vars.gpu}"
+        --name rerankers --corpus "corpus/${vars.name}/zeshel" "--sample=${vars.sample}"
+        ${vars._reranker_encoders} ${vars._study}
     no_skip: true
