@@ -15,6 +15,8 @@ from spacy.training import Example
 from spacy.util import minibatch
 from thinc.api import Adam, fix_random_seed
 
+from spacy_bertentity import add_entities
+
 ROOT = Path(__file__).parent.parent
 DEMO_WIKI = ROOT / "assets" / "demo-wiki.xml"
 LINKER = "bert_entity_linker"
@@ -35,6 +37,16 @@ def make_nlp(encoder, *, pipe=None, encoding=None, **model):
     nlp = spacy.blank("en")
     model["encoder"] = {"name": encoder, "precision": "float32", **(encoding or {})}
     nlp.add_pipe(LINKER, config={"model": model, **(pipe or {})})
+    return nlp
+
+
+def catalogue(encoder, names, *, reranker=True, **settings):
+    """An untrained pipeline that links these names, by their ids."""
+    nlp = make_nlp(encoder, pipe=settings)
+    if reranker:
+        model = {"encoder": encoder, "search_encoder": encoder, "precision": "float32"}
+        nlp.add_pipe("mpr_reranker", config={"model": model, **settings})
+    add_entities(nlp, [{"id": kb_id, "name": name} for kb_id, name in names.items()])
     return nlp
 
 

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -156,3 +157,10 @@ def test_a_printed_preset_trains_under_plain_spacy(
     spacy_train(tmp_path / "whole.cfg", tmp_path, overrides=overrides)
     linker = spacy.load(tmp_path / "model-last").get_pipe(LINKER)
     assert len(linker.kb.entities) == 5 + linker.from_benchmarks["demo-aida.tsv"] > 5
+
+
+def test_verify_passes_a_sound_pipeline_and_names_a_damaged_file(bertentity, saved, tmp_path):
+    folder = shutil.copytree(saved, tmp_path / "nlp")
+    assert bertentity("verify", folder) == 0
+    (folder / "mpr_reranker/index/texts.arrow").write_bytes(b"")
+    assert "texts.arrow is damaged" in bertentity("verify", folder)

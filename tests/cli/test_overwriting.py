@@ -133,3 +133,9 @@ def test_a_folder_is_replaced_whole_unless_its_entries_are_named():
     for output, given in [("nlp", "nlp"), (".", "nlp"), ("nlp/vocab", "nlp"), (".", "gold.jsonl")]:
         with pytest.raises(InputError, match=f"the input {given}"):
             refuse_overwriting(Path(output), given)
+
+
+def test_assemble_and_finetune_spare_their_other_inputs(refused):
+    refused("assemble", "linker", "--reranker", "nlp", "-o", "nlp")
+    shutil.copy("gold.jsonl", "nlp/vocab")
+    refused("finetune", "nlp", "--annotations", "nlp/vocab/gold.jsonl", "-o", "nlp")
