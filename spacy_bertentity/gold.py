@@ -1,7 +1,9 @@
 """How a reference `Doc` says what is linked: the contract between corpora, pipes and scorer."""
 
+import struct
 from typing import Any, NamedTuple
 
+import srsly
 from spacy.tokens import Doc, Span, SpanGroup
 
 # Span groups
@@ -50,6 +52,23 @@ def link_groups(doc: Doc) -> dict[str, SpanGroup]:
     return {
         key: own for key, own in doc.spans.items() if isinstance(own.attrs.get(PREDICTED), dict)
     }
+
+
+def current_spans(doc: Doc, key: str) -> list[Span]:
+    """A group's spans by their characters, as spaCy leaves their tokens stale after a merge."""
+    try:
+        stored = [
+            (s.id, s.kb_id, s.label, s.start_char, s.end_char) for s in doc.spans.get(key, ())
+        ]
+    except IndexError:  # a span lies past the last token, and so can be read only in packed form
+        packed = srsly.msgpack_loads(doc.spans[key].to_bytes())["spans"]
+        stored = [struct.unpack(">QQQ8xll", span) for span in packed]
+    spans = (
+        doc.char_span(start, end, label, kb_id, span_id=span_id)
+        for span_id, kb_id, label, start, end in stored
+        if start < end
+    )
+    return [span for span in spans if span is not None]
 
 
 def gold_groups(reference: Doc) -> dict[str, SpanGroup]:

@@ -7,7 +7,7 @@ from typing import Any
 from spacy.tokens import Doc, Span, SpanGroup
 
 import spacy_bertentity.extensions  # noqa: F401
-from spacy_bertentity.gold import ENTITY, LINKS, PREDICTED, link_groups, span_key
+from spacy_bertentity.gold import ENTITY, LINKS, PREDICTED, current_spans, link_groups, span_key
 from spacy_bertentity.kb import NIL, NO_ROW, KnowledgeBase
 
 Candidates = list[tuple[str, float]]  # ids and scores, best first
@@ -151,7 +151,8 @@ class _Writer:
         self.elsewhere = [mention for other in others for mention in answered_mentions(doc, other)]
 
     def write(self, mentions: Iterable[Mention]) -> None:
-        own = {mention.edges: mention for mention in mentions if mention.edges not in self.alone}
+        in_order = sorted(mentions, key=lambda mention: mention.given)  # of equals, the given stays
+        own = {mention.edges: mention for mention in in_order if mention.edges not in self.alone}
         foreign = (*self.elsewhere, *self.beside.values())
         standing = {m.edges: m for m in foreign if self._stands(m, own.get(m.edges))}
         answers = own | standing
@@ -225,14 +226,14 @@ def _given_spans(doc: Doc, spans_key: str, output_key: str) -> dict[Edges, tuple
 
 def _user_spans(doc: Doc, key: str) -> Iterator[Span]:
     records = _records(doc, key)
-    for span in _current_spans(doc, key):
+    for span in current_spans(doc, key):
         if span_key(span) not in records or records[span_key(span)].get("group") == key:
             yield span
 
 
 def _recorded(doc: Doc, key: str) -> Iterator[tuple[Span, Mention]]:
     records = _records(doc, key)
-    for span in _current_spans(doc, key):
+    for span in current_spans(doc, key):
         if record := records.get(span_key(span)):
             yield span, Mention(span.start, span.end, span.label_, **_read_record(record))
 
@@ -240,16 +241,6 @@ def _recorded(doc: Doc, key: str) -> Iterator[tuple[Span, Mention]]:
 def _records(doc: Doc, key: str) -> dict[str, dict[str, Any]]:
     group = link_groups(doc).get(key)
     return {} if group is None else group.attrs[PREDICTED]
-
-
-def _current_spans(doc: Doc, key: str) -> Iterator[Span]:
-    """A group's spans by their characters, as spaCy leaves their tokens stale after a merge."""
-    for span in doc.spans.get(key, ()):
-        if span.start_char < span.end_char:
-            found = doc.char_span(
-                span.start_char, span.end_char, span.label, span.kb_id, span_id=span.id
-            )
-            yield from [] if found is None else [found]
 
 
 def _write_ids(group: SpanGroup, linked: Sequence[Span]) -> None:

@@ -23,6 +23,7 @@ from spacy_bertentity.cli import (
     pretrain,
     study,
     train,
+    verify,
 )
 from spacy_bertentity.cli.options import TAKES_OVERRIDES
 from spacy_bertentity.errors import InputError
@@ -44,6 +45,7 @@ app.command()(assemble.assemble)
 app.command()(finetune.finetune)
 app.command()(link.link)
 app.command()(evaluate.evaluate)
+app.command()(verify.verify)
 app.command()(export.export)
 app.command()(downstream.downstream)
 app.add_typer(study.app, name="study")

@@ -39,8 +39,10 @@ def finetune(
     from spacy_bertentity.pipeline.devices import use_device
     from spacy_bertentity.pipeline.loading import load_pipeline
     from spacy_bertentity.pipeline.saving import save_beside_earlier
+    from spacy_bertentity.storage.guards import refuse_overwriting, saved_entries
     from spacy_bertentity.training.finetune import FinetuneSettings, finetune_pipeline
 
+    refuse_overwriting(output, kb, annotations, entries=saved_entries(output))
     use_device(gpu_id)
     entries, nlp = read_entries(kb) if kb else [], load_pipeline(pipeline)
     examples = read_examples(Path(annotations), nlp) if annotations else []

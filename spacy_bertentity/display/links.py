@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from functools import partial
-from itertools import starmap
 from typing import Any, TextIO
 
 from markupsafe import Markup
@@ -16,7 +15,7 @@ from spacy.util import minibatch
 
 from spacy_bertentity.corpora.texts import Origin
 from spacy_bertentity.display.pages import TEMPLATES, Shown
-from spacy_bertentity.gold import link_groups
+from spacy_bertentity.gold import current_spans, link_groups
 from spacy_bertentity.kb import NIL, KnowledgeBase
 
 Linked = Iterable[tuple[Doc, Origin]]
@@ -28,7 +27,7 @@ _DOCS_A_TABLE = 64
 
 def write_jsonl(linked: Iterable[tuple[Doc | None, Origin]], out: TextIO, field: str) -> None:
     for doc, origin in linked:
-        ents = None if doc is None else [*starmap(_as_json, _reported(doc))]
+        ents = None if doc is None else [*map(_as_json, _reported(doc))]
         record = origin.record | {field: ents}
         print(json.dumps(record, ensure_ascii=False), file=out, flush=True)
 
@@ -41,10 +40,10 @@ def write_table(linked: Linked, out: TextIO, is_terminal: bool = False) -> None:
         columns = (Column(title, overflow="fold") for title in ("Line", "Mention", "Entity"))
         table = Table(*columns, "Score", "Runners-up", box=box.SIMPLE_HEAD, show_edge=False)
         for doc, origin in part:
-            for span, text in _reported(doc):
+            for span in _reported(doc):
                 others = ", ".join(f"{kb_id} {score:.2f}" for kb_id, score in _runners_up(span))
                 place = f"{origin.file}:{origin.line}"
-                cells = place, text, _entity(span), f"{span._.link_score:.2f}", others
+                cells = place, span.text, _entity(span), f"{span._.link_score:.2f}", others
                 table.add_row(*map(_printable, cells))
         console.print(table)
 
@@ -67,23 +66,20 @@ def write_sections(linked: Linked, out: TextIO, kb: KnowledgeBase) -> None:
     out.writelines(f"{section.render(origin=at, text=_rendered(doc, kb))}\n" for doc, at in linked)
 
 
-def _reported(doc: Doc) -> list[tuple[Span, str]]:
-    """`doc.ents`, and any given mentions that nest in them, with their texts.
-
-    All goes by characters, as a later `merge_entities` leaves a span group's tokens stale.
-    """
-    grouped = (span for group in link_groups(doc).values() for span in group)
+def _reported(doc: Doc) -> list[Span]:
+    """`doc.ents`, and any given mentions that nest in them."""
+    grouped = (span for key in link_groups(doc) for span in current_spans(doc, key))
     given = [span for span in grouped if span._.link_given is not False]
     given.sort(key=lambda span: span.kb_id_ not in ("", NIL))  # of equal spans, a link stays
-    spans, text = {(s.start_char, -s.end_char): s for s in (*given, *doc.ents)}, doc.text
-    return [(span, text[span.start_char : span.end_char]) for _, span in sorted(spans.items())]
+    spans = {(span.start, -span.end): span for span in (*given, *doc.ents)}
+    return [spans[edges] for edges in sorted(spans)]
 
 
-def _as_json(span: Span, text: str) -> dict[str, Any]:
+def _as_json(span: Span) -> dict[str, Any]:
     return {
         "start": span.start_char,
         "end": span.end_char,
-        "text": text,
+        "text": span.text,
         "label": span.label_,
         "kb_id": span.kb_id_ or NIL,
         "score": round(span._.link_score, 4),

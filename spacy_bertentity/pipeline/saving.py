@@ -1,6 +1,5 @@
 """Saving a whole pipeline at once, and checking a saved one. The package imports this early."""
 
-import json
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.storage.atomic import unused, updating_folder
 from spacy_bertentity.storage.checksums import CHECKSUMS, verify_checksums
+from spacy_bertentity.storage.guards import pipeline_entries
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -48,13 +48,5 @@ def verify_pipeline(path: str | PathLike[str]) -> list[str]:
 
 
 def _save(nlp: "Language", path: Path, keep_as: Path | None = None) -> None:
-    with updating_folder(path, _components, keep_as=keep_as) as folder:
+    with updating_folder(path, pipeline_entries, keep_as=keep_as) as folder:
         nlp.to_disk(folder)
-
-
-def _components(pipeline: Path) -> list[str]:
-    """Those of the old pipeline, whose folders go even if the new one has none in their place."""
-    try:
-        return list(json.loads((pipeline / _META).read_bytes())["components"])
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
-        return []

@@ -45,11 +45,17 @@ def refuse_overwriting(
 
 def saved_entries(folder: Path) -> tuple[str, ...]:
     """The names that a pipeline or a corpus takes up in its folder. Any other folder has none."""
+    is_corpus = _status(folder / CORPUS_ENTRIES[0])
+    return pipeline_entries(folder) or (CORPUS_ENTRIES if is_corpus else ())
+
+
+def pipeline_entries(folder: Path) -> tuple[str, ...]:
+    """The names that a pipeline takes up in its folder, or none if it holds no pipeline."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         if (folder / "config.cfg").is_file():
             components = json.loads((folder / "meta.json").read_bytes())["components"]
             return (*_PIPELINE_ENTRIES, *map(str, components))
-    return CORPUS_ENTRIES if _status(folder / CORPUS_ENTRIES[0]) else ()
+    return ()
 
 
 def files_at_top(folder: Path) -> list[str]:

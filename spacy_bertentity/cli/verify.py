@@ -1,0 +1,16 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+
+def verify(
+    pipeline: Annotated[Path, Argument(exists=True, file_okay=False, help="A pipeline's folder.")],
+) -> None:
+    """Check every byte of a saved pipeline's components, and that they load together."""
+    from spacy_bertentity.pipeline.loading import load_pipeline
+    from spacy_bertentity.pipeline.saving import verify_pipeline
+
+    names = verify_pipeline(pipeline)
+    load_pipeline(pipeline)
+    print(f"The files of {' and '.join(names)} are as they were saved.")
