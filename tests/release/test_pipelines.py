@@ -1,0 +1,72 @@
+"""Pipelines and docs that released commits wrote. See make_fixtures.py."""
+
+import shutil
+
+import pytest
+import spacy
+from spacy.tokens import DocBin
+from spacy.util import load_config, load_model_from_config
+
+from spacy_bertentity import add_entities, remove_entities
+from tests.release.answers import describe, differences, make_doc
+from tests.release.helpers import COMMITS, LAST, assert_none, changed_answers, read_json
+
+PIPELINES = [*((commit, "pipeline") for commit in COMMITS), (LAST, "paper")]
+
+
+@pytest.fixture(params=PIPELINES, ids="-".join)
+def path(request, written_by, tmp_path):
+    commit, name = request.param
+    shutil.copy(written_by(commit) / f"{name}.json", tmp_path / "nlp.json")
+    return shutil.copytree(written_by(commit) / name, tmp_path / "nlp")
+
+
+def test_a_pipeline_gives_its_answers_and_again_once_saved_over_itself(path):
+    nlp, stored = spacy.load(path), read_json(path.with_suffix(".json"))
+    assert_none(changed_answers(nlp, stored))
+    nlp.to_disk(path)
+    assert_none(changed_answers(spacy.load(path), stored, apart=False))
+
+
+def test_entities_can_be_added_and_removed(path, tmp_path):
+    def candidates(nlp):
+        ents = nlp(make_doc(nlp, "[Belmar] sells the [Blue Teapot] and the [K2].", True)).ents
+        return {ent.text: [kb_id for kb_id, _ in ent._.link_candidates] for ent in ents}
+
+    nlp = spacy.load(path)
+    before = candidates(nlp)
+    assert before["Belmar"][0] == "Belmar"
+    add_entities(nlp, [{"id": "T-1", "name": "Blue Teapot", "type": "PRODUCT"}])
+    remove_entities(nlp, ["Belmar"])
+    nlp.to_disk(tmp_path / "edited")
+    for edited in (nlp, spacy.load(tmp_path / "edited")):
+        after = candidates(edited)
+        assert "Belmar" not in after["Belmar"]
+        assert after["Blue Teapot"][0] == "T-1"
+        assert (after["K2"][0] == "007") == (before["K2"][0] == "007")  # an earlier addition
+        detected = [(ent.text, ent.label_, ent.kb_id_) for ent in edited("A Blue Teapot!").ents]
+        assert ("Blue Teapot", "PRODUCT", "T-1") in detected
+
+
+@pytest.mark.parametrize("commit", COMMITS)
+def test_a_pipelines_bytes_give_its_answers(written_by, commit):
+    folder = written_by(commit)
+    nlp = load_model_from_config(load_config(folder / "pipeline/config.cfg"), auto_fill=True)
+    nlp.from_bytes((folder / "pipeline.bytes").read_bytes())
+    assert_none(changed_answers(nlp, read_json(folder / "pipeline.json"), apart=False))
+
+
+@pytest.mark.parametrize("commit", COMMITS)
+def test_stored_docs_keep_their_links(written_by, commit):
+    folder = written_by(commit)
+    docs = DocBin().from_disk(folder / "docs.spacy").get_docs(spacy.blank("en").vocab)
+    stored, found = read_json(folder / "docs.json"), map(describe, docs)
+    assert_none(differences(dict(enumerate(stored)), dict(enumerate(found))))
+
+
+def test_stored_docs_are_linked_again_as_they_were(written_by):
+    folder = written_by(LAST)
+    nlp = spacy.load(folder / "pipeline")
+    docs = nlp.pipe(DocBin().from_disk(folder / "docs.spacy").get_docs(nlp.vocab))
+    stored, found = read_json(folder / "docs.json"), map(describe, docs)
+    assert_none(differences(dict(enumerate(stored)), dict(enumerate(found))))

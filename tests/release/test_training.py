@@ -1,0 +1,43 @@
+"""The corpus and the half-finished runs that the last release wrote. See make_fixtures.py."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import spacy
+
+from tests.helpers import ROOT
+from tests.release.answers import examples_of, make_doc
+from tests.release.helpers import LAST, assert_none, changed_answers, read_json
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(written_by, tmp_path, monkeypatch):
+    """The runs name their inputs by relative paths, and know the encoder by its files' times."""
+    monkeypatch.chdir(shutil.copytree(written_by(LAST), tmp_path / "release"))
+
+
+@pytest.mark.parametrize("name", ["linker", "reranker"])
+def test_a_stopped_run_goes_on_to_where_the_release_took_it(bertentity, name, capsys):
+    stored, run = read_json(Path(f"{name}.json")), Path("runs", name)
+    bertentity(*stored["command"], "--output", run)
+    assert f"Going on from step {stored['step']}." in capsys.readouterr().out
+    assert not list(run.glob("earlier*"))
+    assert_none(changed_answers(spacy.load(run / "model-last"), stored["answers"]))
+
+
+def test_the_readers_take_the_same_examples_from_the_corpus():
+    assert examples_of("corpus") == read_json(Path("corpus.json"))
+
+
+def test_todays_presets_train_on_the_corpus(bertentity):
+    options = "--paths.corpus", "corpus", "--encoder", "encoder", "--max-steps", 1
+    options += "--training.batcher.size", 4
+    bertentity("train", ROOT / "configs/cpu.cfg", *options, "-o", "first")
+    options += "--search-encoder", "encoder"
+    bertentity("train", ROOT / "configs/reranker/cpu.cfg", *options, "-o", "second")
+    parts = "first/model-best", "--reranker", "second/model-best", "--corpus", "corpus"
+    bertentity("assemble", *parts, "-o", "both")
+    nlp = spacy.load("both")
+    (ent,) = [ent for ent in nlp(make_doc(nlp, "to [Suvia]", True)).ents if ent._.link_given]
+    assert (ent.kb_id_, ent._.link_url) == ("Suvia", "https://wiki.example.org/wiki/Suvia")
