@@ -257,7 +257,8 @@ class LinkingPipe(TrainablePipe):
         """Load a folder, unless it is damaged or of another save than the components before it."""
         path, loaded = Path(path), self.vocab.cfg.setdefault(_LOADED, {})
         with self._format().read(path) as stored:
-            siblings.check_same_save(path, stored.meta.get("saved_after", {}), loaded)
+            expected = stored.meta["saved_after"] if stored.digest else {}
+            siblings.check_same_save(path, expected, loaded)
             self._load(stored, exclude)
         loaded[str(path.absolute())] = stored.digest
         return self

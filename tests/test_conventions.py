@@ -131,7 +131,7 @@ def test_of_two_linkers_overlapping_names_the_longer_stays(two_linkers):
 def test_links_are_reported_after_merge_entities(encoder, tmp_path, place):
     nlp = catalogue(encoder, {"C": "Crux Labs", "B": "Bolt"})
     nlp.add_pipe("merge_entities", **({"last": True} if place == "last" else {"after": LINKER}))
-    assert links(twice(nlp, "Crux Labs likes Bolt")) == {"Crux Labs": "C", "Bolt": "B"}
+    assert links(nlp(nlp("Crux Labs likes Bolt"))) == {"Crux Labs": "C", "Bolt": "B"}
     nlp.to_disk(tmp_path / "nlp")
     (tmp_path / "in.txt").write_text("Crux Labs likes Bolt")
     link(str(tmp_path / "nlp"), [tmp_path / "in.txt"], tmp_path / "out.jsonl")

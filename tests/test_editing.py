@@ -10,7 +10,7 @@ from thinc.api import Adam
 
 from spacy_bertentity import add_entities, remove_entities
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.kb.columns import map_table, write_table
+from spacy_bertentity.kb.columns import map_table
 from tests.helpers import (
     LINKER,
     SENTENCES,
@@ -205,19 +205,3 @@ def test_a_pipeline_without_cells_opens_whole_and_is_saved_with_them(
     assert "codes" in load_file(tmp_path / LINKER / "table.safetensors")
     assert "cell" in map_table(tmp_path / RERANKER / "index/name_vectors.arrow").column_names
     assert results(spacy.load(tmp_path)(text)) == results(old(text))
-
-
-def test_a_pipeline_of_format_1_opens_whole(gated, encoder, tmp_path):
-    nlp = add_reranker(copy_of(gated), encoder, pipe={"margin": 1.0})
-    nlp.to_disk(tmp_path)
-    for path in [*tmp_path.rglob("kb.json"), tmp_path / LINKER / "linker.json"]:
-        meta = {
-            k: v for k, v in srsly.read_json(path).items() if k not in ("is_trained", "has_names")
-        }
-        srsly.write_json(path, meta | {"format": 1})
-    for path in tmp_path.rglob("entities.arrow"):
-        write_table(map_table(path).drop_columns("url"), path)
-    old, text = spacy.load(tmp_path), "Jordan left the Bulls in 1998."
-    assert results(old(text)) == results(nlp(text)) != []
-    add_entities(old, [KETTLE])
-    assert link(old, "Blue Kettle")._.link_url == "u"

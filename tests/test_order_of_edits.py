@@ -64,7 +64,8 @@ def test_a_saved_kb_brings_its_added_entities(gated, encoder, tmp_path, source, 
     nlp = add_reranker(make_nlp(encoder), encoder, None, pipe={"margin": 1.0})
     nlp.get_pipe(LINKER).initialize(list, kb=str(tmp_path / source / "kb"), vocab_size=size)
     nlp.get_pipe(RERANKER).initialize(list, kb=str(tmp_path / source / "kb"))
-    (span,) = nlp("The ZX2 is here.").spans["links"]
+    doc = nlp("The ZX2 is here.")
+    (span,) = doc.spans["links"]
     assert (span.text, span._.link_candidates[0][0]) == ("ZX2", "Z")
     assert not {"", "Y"} & dict(span._.link_candidates).keys()
     assert ("seen" in nlp.get_pipe(LINKER).kb.entities) == (source == LINKER and not size)

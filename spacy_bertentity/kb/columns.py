@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import Keys
 from spacy_bertentity.storage import reading, replacing
 
@@ -19,7 +20,10 @@ def write_table(table: pa.Table, path: Path) -> None:
 def map_table(path: Path) -> pa.Table:
     """A table that is read in place, from its memory-mapped file."""
     with reading(path):
-        return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+        try:
+            return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+        except (FileNotFoundError, pa.ArrowInvalid) as error:
+            raise InputError(f"{path} is missing or damaged: {error}") from error
 
 
 def table_to_bytes(table: pa.Table) -> bytes:

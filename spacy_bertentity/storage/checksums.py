@@ -35,9 +35,11 @@ def verify_checksums(folder: Path, *, fully: bool = False) -> str:
     """
     with reading(folder / CHECKSUMS):
         files = read_meta(folder / CHECKSUMS, _FORMAT)["files"]
-        for name, listed in files.items():
-            with reading(folder / name):
-                _verify(folder / name, listed, fully)
+        unlike = [folder / name for name in files if _differs(folder / name, files[name], fully)]
+    if unlike:
+        others = "".join(f" So is {path}." for path in unlike[1:])
+        cause = "is damaged, or is of another save: its checksum differs."
+        raise InputError(f"{unlike[0]} {cause}{others}")
     return _digest(files)
 
 
@@ -55,12 +57,12 @@ def digests(paths: Iterable[Path]) -> list[str]:
     return found
 
 
-def _verify(path: Path, listed: dict[str, int], fully: bool) -> None:
-    found = _of_ends(path)
-    if fully or found["bytes"] <= _SMALL_BYTES or path.suffix not in _MAPPED:
-        found["crc32"] = _crc32(path)
-    if any(listed[key] != value for key, value in found.items()):
-        raise InputError(f"{path} is damaged, or is of another save: its checksum differs.")
+def _differs(path: Path, listed: dict[str, int], fully: bool) -> bool:
+    with reading(path):
+        found = _of_ends(path)
+        if fully or found["bytes"] <= _SMALL_BYTES or path.suffix not in _MAPPED:
+            found["crc32"] = _crc32(path)
+    return any(listed[key] != value for key, value in found.items())
 
 
 def _of_ends(path: Path) -> dict[str, int]:

@@ -89,5 +89,4 @@ class ComponentFormat:
 
     def _digest(self, folder: Path, of_folder: Callable[[Path], str]) -> str | None:
         version = read_meta(folder / self.meta_file, self.version)["format"]
-        has_checksums = version >= self.checksums_from or (folder / CHECKSUMS).exists()
-        return of_folder(folder) if has_checksums else None
+        return of_folder(folder) if version >= self.checksums_from else None

@@ -174,8 +174,10 @@ def _is_method(cls, name):
 
 def _method_signature(cls, name):
     """As it is called on an instance."""
-    signature = inspect.signature(getattr(cls, name))
-    if isinstance(inspect.getattr_static(cls, name, None), staticmethod | classmethod):
+    signature, member = inspect.signature(getattr(cls, name)), getattr(cls, name)
+    if inspect.ismethod(member) or isinstance(
+        inspect.getattr_static(cls, name, None), staticmethod
+    ):
         return signature
     parameters = list(signature.parameters.values())
     has_self = parameters and parameters[0].kind in _POSITIONAL

@@ -2,12 +2,15 @@
 
 import shutil
 
+import numpy as np
 import pytest
 import spacy
 from spacy.tokens import DocBin
 from spacy.util import load_config, load_model_from_config
 
 from spacy_bertentity import add_entities, remove_entities
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.reranker.query import Query, Source
 from tests.release.answers import describe, differences, make_doc
 from tests.release.helpers import COMMITS, LAST, assert_none, changed_answers, read_json
 
@@ -70,3 +73,23 @@ def test_stored_docs_are_linked_again_as_they_were(written_by):
     docs = nlp.pipe(DocBin().from_disk(folder / "docs.spacy").get_docs(nlp.vocab))
     stored, found = read_json(folder / "docs.json"), map(describe, docs)
     assert_none(differences(dict(enumerate(stored)), dict(enumerate(found))))
+
+
+@pytest.mark.parametrize("commit", COMMITS[1:])
+def test_an_edited_reranker_has_the_features_of_a_new_index(written_by, commit):
+    nlp = spacy.load(written_by(commit) / "pipeline")
+    add_entities(nlp, [{"id": "T-1", "name": "Blue Teapot", "description": "Made in Belmar."}])
+    reranker, doc = nlp.get_pipe("mpr_reranker"), nlp.make_doc("Belmar sells the Blue Teapot.")
+    queries = [Query(Source(doc), doc[:1], []), Query(Source(doc), doc[3:5], [])]
+    edited = reranker.search.pools(queries, [[], []])
+    reranker.set_kb(reranker.kb)
+    for before, after in zip(edited, reranker.search.pools(queries, [[], []]), strict=True):
+        assert before.rows.tolist() == after.rows.tolist()
+        assert np.allclose(before.features, after.features, atol=0.02)  # vectors have 8 bits
+
+
+def test_a_save_cut_short_over_a_released_pipeline_is_refused(written_by, tmp_path):
+    path = shutil.copytree(written_by(LAST) / "pipeline", tmp_path / "nlp")
+    spacy.load(path).get_pipe("bert_entity_linker").to_disk(path / "bert_entity_linker")
+    with pytest.raises(InputError, match="different saves"):
+        spacy.load(path)
