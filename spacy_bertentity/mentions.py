@@ -216,9 +216,11 @@ def _given_spans(doc: Doc, spans_key: str, output_key: str) -> dict[Edges, tuple
     earlier = read_mentions(doc)
     keys = {LINKS, spans_key, output_key, *(mention.group for mention in earlier)} - {""}
     given = {(s.start, s.end): (key, s) for key in sorted(keys) for s in _user_spans(doc, key)}
-    detected = {(m.start, m.end, m.label) for m in earlier if not m.given}
+    answers = (mention for key in link_groups(doc) for mention in answered_mentions(doc, key))
+    # With an id that no linker gave it, an entity has become another component's.
+    detected = {(*m.edges, m.label, id_) for m in answers if not m.given for id_ in (m.settled, "")}
     for ent in doc.ents:
-        if (ent.start, ent.end, ent.label_) not in detected:
+        if (ent.start, ent.end, ent.label_, ent.kb_id_) not in detected:
             key, _ = given.get((ent.start, ent.end), ("", None))
             given[ent.start, ent.end] = key, ent
     return given

@@ -68,6 +68,7 @@ class LinkingPipe(TrainablePipe):
         self.tuned = self.default_thresholds
         self.frozen = False  # whether a schedule keeps the encoder from learning
         self._configured = self.settings
+        self._ever_changed: set[str] = set()  # a config on disk may hold these, even if set back
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -247,10 +248,11 @@ class LinkingPipe(TrainablePipe):
     def to_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> None:
         """Replace the folder `path` with this component, whole or not at all."""
         path, (meta, values) = Path(path), self._whole_state(exclude)
-        changed = {name: own["value"] for name, own in meta["settings"].items()}
+        self._ever_changed.update(meta["settings"])
+        changed = {name: self.settings[name] for name in self._ever_changed}
         if changed and siblings.update_config(path, changed):
             meta["settings"] = {}  # the config has them now, where loading can override them
-        meta["saved_after"] = siblings.saved_before(path)
+        meta["saved_after"] = siblings.saved_before(path, self.vocab.cfg.get(_LOADED, {}))
         siblings.note_save(path, self._format().write(path, meta, values))
 
     def from_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> Self:

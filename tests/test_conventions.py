@@ -10,6 +10,7 @@ from spacy.tokens import DocBin
 
 from spacy_bertentity.cli.link import link
 from spacy_bertentity.mentions import Mention, Thresholds, write_mentions
+from spacy_bertentity.pipeline.assemble import assemble_pipeline
 from tests.helpers import LINKER, catalogue, copy_of, links, make_examples
 from tests.reranker.helpers import RERANKER
 
@@ -180,3 +181,27 @@ def test_a_forked_child_keeps_its_threads_until_it_links(gated):
         assert results.get(timeout=60) == (2, 1)
     finally:
         torch.set_num_threads(1)
+
+
+def test_a_second_reranker_keeps_the_firsts_links(encoder):
+    nlp = catalogue(encoder, {"A": "Acme", "A2": "Acme"}, threshold=0.2)
+    expected, other = links(nlp("Acme likes Crux")), catalogue(encoder, {"C": "Crux"})
+    for name in other.pipe_names:
+        nlp.add_pipe(name, f"second_{name}", source=other)
+    assert expected.keys() == {"Acme"}
+    assert links(nlp("Acme likes Crux")) == expected | {"Crux": "C"}
+
+
+def test_a_corrected_id_of_a_detected_mention_is_not_overwritten(encoder):
+    nlp = catalogue(encoder, NAMES, overwrite=False)
+    doc = nlp.get_pipe(LINKER)(nlp.make_doc("We like Acme"))
+    doc.ents = [doc.char_span(8, 12, doc.ents[0].label_, "mine")]
+    assert links(twice(nlp, doc)) == {"Acme": "mine"}
+
+
+def test_assemble_gives_the_reranker_the_linkers_scope(encoder, tmp_path):
+    scope = {"overwrite": False, "labels_discard": ["TEAM"], "output_key": "shop"}
+    catalogue(encoder, NAMES, reranker=False, **scope).to_disk(tmp_path / "linker")
+    catalogue(encoder, NAMES).to_disk(tmp_path / "both")
+    assemble_pipeline(tmp_path / "linker", tmp_path / "both").to_disk(tmp_path / "assembled")
+    assert spacy.load(tmp_path / "assembled").get_pipe(RERANKER).settings.items() >= scope.items()

@@ -29,6 +29,8 @@ def assemble_pipeline(
         raise InputError(f"{linker} has no trained bert_entity_linker.")
     if reranker:
         second = _add_reranker(nlp, reranker)
+        for setting in ("labels_discard", "overwrite", "output_key"):
+            setattr(second, setting, getattr(first, setting))
         if corpus:
             require_manifest(corpus)
             _serve(second, KnowledgeBase.from_disk(corpus / "kb"))

@@ -1,6 +1,6 @@
 """Saving a whole pipeline at once, and checking a saved one. The package imports this early."""
 
-from os import PathLike
+from os import W_OK, PathLike, access
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +25,9 @@ def save_pipeline(nlp: "Language", path: str | PathLike[str]) -> None:
 
 def save_beside_earlier(nlp: "Language", output: Path) -> None:
     """Do as `save_pipeline`, but keep a pipeline that was there as `OUTPUT.earlier-N`."""
-    kept = unused(f"{output.resolve()}.earlier") if (output / _META).exists() else None
+    whole = output.resolve()
+    beside = whole.parent if access(whole.parent, W_OK) else whole
+    kept = unused(beside / f"{whole.name}.earlier") if (output / _META).exists() else None
     _save(nlp, output, kept)
     if kept and kept.exists():
         print(f"The earlier pipeline is now in {kept}")

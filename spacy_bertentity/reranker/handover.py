@@ -1,28 +1,37 @@
 """The mentions that earlier pipes left on a doc, as the reranker takes them and hands them on."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from spacy.tokens import Doc
 
+from spacy_bertentity.kb import NIL
 from spacy_bertentity.mentions import WHOLE_DOC, Mention, Scope, answered_mentions, given_mentions
 
 
-def earlier_mentions(doc: Doc, spans_key: str, scope: Scope = WHOLE_DOC) -> list[Mention]:
-    """The linkers' mentions with their answers, and any other given ones without candidates."""
-    found = {(m.start, m.end): _unread(m) for m in answered_mentions(doc, scope.output_key)}
+def earlier_mentions(
+    doc: Doc, spans_key: str, scope: Scope = WHOLE_DOC, known: Container[str] | None = None
+) -> list[Mention]:
+    """The linkers' mentions with their answers, and any other given ones without candidates.
+
+    A reranker's link to an id that is not `known` is another KB's, and so stays as it is.
+    """
+    found = {
+        mention.edges: mention if _is_foreign(mention, known) else _unread(mention)
+        for mention in answered_mentions(doc, scope.output_key)
+    }
     given = []
     for plain in given_mentions(doc, spans_key, scope):
-        known = found.pop((plain.start, plain.end), None)
+        linked = found.pop(plain.edges, None)
         # A detected mention's scores also say how likely it is to be one, so they are dropped.
-        mention = known if known and known.given else plain
+        mention = linked if linked and linked.given else plain
         given.append(replace(mention, label=plain.label, group=plain.group))
     return given + [mention for mention in found.values() if not mention.given]
 
 
 def is_unsure(mention: Mention, margin: float) -> bool:
     """Whether no linker has answered, or its best candidate leads by at most `margin`."""
-    return not mention.settled or mention.lead <= margin
+    return not mention.settled or (mention.lead <= margin and mention.proposed is None)
 
 
 def with_names_joined(mentions: Sequence[Mention]) -> list[Mention]:
@@ -40,6 +49,10 @@ def with_names_joined(mentions: Sequence[Mention]) -> list[Mention]:
 def _continues(first: Mention, second: Mention) -> bool:
     are_read = all(not piece.given and piece.first_stage for piece in (first, second))
     return are_read and first.end == second.start and first.best == second.best
+
+
+def _is_foreign(mention: Mention, known: Container[str] | None) -> bool:
+    return known is not None and mention.settled != NIL and mention.settled not in known
 
 
 def _unread(mention: Mention) -> Mention:

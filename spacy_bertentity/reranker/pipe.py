@@ -133,8 +133,8 @@ class MprReranker(LinkingPipe):
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Mention]]:
         """Each doc's given and detected mentions, with new candidates for the unsure ones."""
-        docs = list(docs)
-        mentions = [earlier_mentions(doc, self.spans_key, self.scope) for doc in docs]
+        docs, known = list(docs), self.require_kb().entities
+        mentions = [earlier_mentions(doc, self.spans_key, self.scope, known) for doc in docs]
         return [*map(with_names_joined, self.rerank(docs, mentions))]
 
     def rerank(

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Container, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from spacy_bertentity.storage.exchange import exchange
 from spacy_bertentity.storage.locks import LOCK, taking_turns
 
 _DRAFT, _OLD = ".draft", ".old"
+_INSIDE = "save"  # names the lock and the draft of a folder that cannot be renamed
 
 
 @contextmanager
@@ -42,8 +43,7 @@ def replacing_folder(path: Path, *, keep_as: Path | None = None) -> Iterator[Pat
         recover_folder(path)
         try:
             yield draft
-            for file in filter(_is_new_file, draft.rglob("*")):
-                _flush(file)
+            _flush_folder(draft)
             if path.exists():
                 shutil.copymode(path, draft)
                 _swap(draft.rename(keep_as) if keep_as else draft, path)
@@ -60,15 +60,15 @@ def updating_folder(
     """Yield a folder to fill, which then replaces `path` but keeps the user's own files in it.
 
     `owned` names the entries of the old folder that an earlier save wrote. A folder that cannot
-    be renamed is yielded itself, and so is written in place.
+    be renamed has its entries replaced one by one, once all are written.
     """
     path = path.resolve()
     if path.exists() and not path.is_dir():
         raise FileExistsError(f"{path} is a file, not a folder.")
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists() and not _is_movable(path):
-        with taking_turns(path / "save"):
-            yield path
+        with _replacing_entries(path, owned, keep_as) as draft:
+            yield draft
         return
     with replacing_folder(path, keep_as=keep_as) as draft:
         draft.mkdir()
@@ -77,12 +77,47 @@ def updating_folder(
             _carry_over(path, draft, owned(path))
 
 
+@contextmanager
+def _replacing_entries(
+    path: Path, owned: Callable[[Path], Container[str]], keep_as: Path | None
+) -> Iterator[Path]:
+    draft = _hidden(path / _INSIDE, _DRAFT)
+    with taking_turns(path / _INSIDE):
+        _delete(draft)
+        draft.mkdir()
+        try:
+            yield draft
+            _flush_folder(draft)
+            earlier = owned(path)
+            old = {entry.name for entry in path.iterdir() if entry.name in earlier}
+            if keep_as:
+                _link_tree(path, keep_as, lambda own: own.parts[0] not in old)
+            # In the order of writing, which puts a component's version before its other files.
+            for new in sorted(draft.iterdir(), key=lambda entry: entry.stat().st_mtime_ns):
+                _move_in(new, path / new.name, is_owned=new.name in old)
+                old.discard(new.name)
+            for name in old:
+                (path / name).rename(unused(draft / name))
+        finally:
+            _delete(draft)
+
+
+def _move_in(new: Path, path: Path, is_owned: bool) -> None:
+    if not path.is_dir():
+        new.replace(path)
+        return
+    if not is_owned:
+        _carry_over(path, new, ())
+    recover_folder(path)
+    _swap(new, path)
+
+
 def recover_folder(path: Path) -> None:
     """Undo a replacement of `path` that was cut short, and delete what it left behind."""
     if (whole := last_whole(path)) != path:
         whole.rename(path)
     for suffix in (_DRAFT, _OLD):
-        shutil.rmtree(_hidden(path, suffix), ignore_errors=True)
+        _delete(_hidden(path, suffix))
 
 
 def last_whole(path: Path) -> Path:
@@ -109,14 +144,33 @@ def _is_movable(folder: Path) -> bool:
 
 
 def _carry_over(old: Path, new: Path, owned: Container[str]) -> None:
+    def is_skipped(own: Path) -> bool:
+        is_ours = [str(own) in owned, _is_leftover(str(own), owned)]
+        return any(is_ours) or ((new / own).exists() and not (new / own).is_dir())
+
+    _link_tree(old, new, is_skipped)
+
+
+def _link_tree(old: Path, new: Path, is_skipped: Callable[[Path], bool]) -> None:
     def skipped(folder: str, names: list[str]) -> list[str]:
-        if Path(folder) != old:
-            return []
-        return [n for n in names if n in owned or (new / n).exists() or _is_leftover(n)]
+        return [name for name in names if is_skipped(Path(folder, name).relative_to(old))]
 
     shutil.copytree(
         old, new, symlinks=True, ignore=skipped, copy_function=_link, dirs_exist_ok=True
     )
+
+
+def _delete(folder: Path) -> None:
+    """What will not go, such as a network disk's open files, is renamed to free its path."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # a user's read-only folder may be in it
+        for inner, _, _ in os.walk(folder):
+            with suppress(OSError):
+                Path(inner).chmod(0o700)
+        shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        with suppress(OSError):
+            folder.rename(unused(folder))
 
 
 def _link(source: str, target: str) -> None:
@@ -126,14 +180,20 @@ def _link(source: str, target: str) -> None:
         shutil.copy2(source, target)
 
 
-def _is_leftover(name: str) -> bool:
-    return name.startswith(".") and name.endswith((_DRAFT, LOCK))
+def _is_leftover(name: str, owned: Container[str]) -> bool:
+    stem = Path(name).stem.removeprefix(".")
+    return name in (f".{stem}{_DRAFT}", f".{stem}{LOCK}") and (stem in owned or stem == _INSIDE)
 
 
 def _is_new_file(path: Path) -> bool:
     """As opposed to a user's, which was carried over and may be read-only."""
     is_own = path.is_file() and not path.is_symlink() and path.stat().st_nlink == 1
     return is_own and os.access(path, os.W_OK)
+
+
+def _flush_folder(folder: Path) -> None:
+    for file in filter(_is_new_file, folder.rglob("*")):
+        _flush(file)
 
 
 def _flush(path: Path) -> None:

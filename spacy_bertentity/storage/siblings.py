@@ -29,13 +29,16 @@ class _LastSave(threading.local):
 _last = _LastSave()
 
 
-def saved_before(component: Path) -> Digests:
-    """The components that this thread last saved into the same pipeline's folder, by name."""
+def saved_before(component: Path, loaded: Digests) -> Digests:
+    """The components that this thread last saved into the same pipeline's folder, by name, and
+    any others that were `loaded` from there."""
     pipeline = component.absolute().parent
     if _last.pipeline != pipeline or not (pipeline / CONFIG).exists():
         _last.pipeline, _last.digests = pipeline, {}
-    others = _last.digests.keys() - {component.name}
-    return {name: _last.digests[name] for name in sorted(others) if (pipeline / name).exists()}
+    known = {Path(own).name: loaded[own] for own in loaded if Path(own).parent == pipeline}
+    known |= _last.digests
+    others = known.keys() - {component.name}
+    return {name: known[name] for name in sorted(others) if (pipeline / name).exists()}
 
 
 def note_save(component: Path, digest: str) -> None:

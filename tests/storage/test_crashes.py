@@ -151,3 +151,49 @@ def test_a_file_is_not_replaced_by_a_pipeline(before, tmp_path):
 def test_an_earlier_pipeline_can_be_kept(folder, after):
     save_beside_earlier(after, folder)
     assert [outcome(folder), outcome(f"{folder}.earlier-1")] == ["new", "old"]
+
+
+def test_the_working_folder_keeps_its_earlier_pipeline(folder, after, monkeypatch):
+    monkeypatch.chdir(folder)
+    save_beside_earlier(after, Path())
+    assert [outcome(folder), outcome(f"{folder}.earlier-1")] == ["new", "old"]
+
+
+def test_a_full_disk_leaves_the_working_folders_old_pipeline(folder, after, monkeypatch):
+    def fail(*_, **__):
+        raise OSError("No space left on device")
+
+    saved = contents(folder)
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(type(after.get_pipe(RERANKER)), "to_disk", fail)
+    with pytest.raises(OSError, match="No space"):
+        save_pipeline(after, ".")
+    assert contents(folder) == saved
+
+
+@pytest.mark.parametrize("is_working_folder", [False, True])
+def test_files_with_names_like_ours_stay(before, tmp_path, monkeypatch, is_working_folder):
+    mine = [tmp_path / "out/vocab/mine.txt", tmp_path / "out/.poetry.lock"]
+    mine[0].parent.mkdir(parents=True)
+    for path in mine:
+        path.write_text("keep")
+    monkeypatch.chdir(tmp_path / "out" if is_working_folder else tmp_path)
+    save_pipeline(before, tmp_path / "out")
+    assert [outcome(tmp_path / "out"), *(path.read_text() for path in mine)] == [
+        "old",
+        *["keep"] * 2,
+    ]
+
+
+def test_a_draft_that_cannot_be_deleted_blocks_no_save(folder, before, after, monkeypatch):
+    monkeypatch.setattr("shutil.rmtree", lambda *_, **__: None)
+    save_pipeline(before, folder)
+    save_pipeline(after, folder)
+    assert outcome(folder) == "new"
+
+
+def test_the_last_component_can_be_saved_alone(folder):
+    reranker = spacy.load(folder).get_pipe(RERANKER)
+    with ThreadPoolExecutor(1) as other:  # which has saved nothing
+        other.submit(reranker.to_disk, folder / RERANKER).result()
+    assert outcome(folder) == "old"

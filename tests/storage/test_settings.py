@@ -73,3 +73,11 @@ def test_numpy_numbers_sets_and_changes_in_place_are_saved(encoder, tmp_path):
     saved = settings(spacy.load(tmp_path))
     assert (saved[LINKER]["threshold"], saved[LINKER]["labels_discard"]) == (0.5, ["LOC"])
     assert saved[RERANKER]["labels_discard"] == ["ORG"]
+
+
+def test_a_setting_that_is_set_back_is_saved(encoder, tmp_path):
+    (nlp := catalogue(encoder, {"A": "Acme"}, reranker=False)).to_disk(tmp_path)
+    for threshold in (0.95, None):
+        nlp.get_pipe(LINKER).threshold = threshold
+        nlp.get_pipe(LINKER).to_disk(tmp_path / LINKER)
+        assert spacy.load(tmp_path).get_pipe(LINKER).threshold == threshold
