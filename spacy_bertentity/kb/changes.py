@@ -106,7 +106,10 @@ def _continuing(entry: Entry, kb: KnowledgeBase, row: int, merge: bool) -> Entry
     entity = replace(new, links=max(new.links, old.links), url=new.url or url)
     if merge:
         entity = replace(
-            entity, description=new.description or old.description, type=new.type or old.type
+            entity,
+            description=new.description or old.description,
+            type=new.type or old.type,
+            count=new.count or old.count,
         )
     return replace(entry, entity=entity)
 

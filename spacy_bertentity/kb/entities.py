@@ -21,6 +21,7 @@ ENTITY_SCHEMA = pa.schema(
         "type": pa.large_string(),
         "links": pa.int64(),
         "url": pa.large_string(),
+        "count": pa.float64(),
     }
 )
 
@@ -33,6 +34,7 @@ class Entity:
     type: str = ""
     links: int = 0
     url: str = ""
+    count: float = 0.0  # how common it is, on any scale; 0 if that is unknown
 
     @property
     def text(self) -> str:
@@ -47,13 +49,14 @@ REMOVED = Entity("", "")
 
 class EntityList:
     def __init__(self, table: pa.Table) -> None:
-        self.table = _with_urls(table)
+        self.table = _completed(table)
         self.links: NDArray[np.int64] = numbers(table, "links")
+        self.counts: NDArray[np.float64] = numbers(self.table, "count")
         self._by_id = SortedIndex(table, "id")
 
     @classmethod
     def build(cls, rows: pa.Table) -> "EntityList":
-        table = _with_urls(rows).select(ENTITY_SCHEMA.names).cast(ENTITY_SCHEMA)
+        table = _completed(rows).select(ENTITY_SCHEMA.names).cast(ENTITY_SCHEMA)
         return cls(with_index(table, "id", keys_of(table["id"].to_pylist())))
 
     @classmethod
@@ -104,8 +107,11 @@ def _as_table(entities: Iterable[Entity]) -> pa.Table:
     return pa.Table.from_pylist([*map(vars, entities)], ENTITY_SCHEMA)
 
 
-def _with_urls(table: pa.Table) -> pa.Table:
-    """A wiki's entities have no URLs of their own, and version 1 of the format had none."""
-    if "url" in table.column_names:
-        return table
-    return table.append_column("url", pa.repeat(pa.scalar("", pa.large_string()), table.num_rows))
+def _completed(table: pa.Table) -> pa.Table:
+    """A wiki's entities have no URLs or counts, which the format has from versions 2 and 3."""
+    for name, blank in ("url", ""), ("count", 0.0):
+        if name not in table.column_names:
+            column = pa.repeat(pa.scalar(blank, ENTITY_SCHEMA.field(name).type), table.num_rows)
+            # In its usual place, so that a table equals the same one of a later version.
+            table = table.add_column(ENTITY_SCHEMA.get_field_index(name), name, column)
+    return table

@@ -11,6 +11,7 @@ from typing import Any
 from spacy_bertentity.kb.changes import Entry
 from spacy_bertentity.kb.entities import NIL, Entity
 from spacy_bertentity.kb.keys import exact_form
+from spacy_bertentity.kb.sources.counts import COUNT_HEADINGS, first_count, parse_count
 
 # In the order of a file without a header. Each has the column headings that it goes by, best first.
 FIELDS = {
@@ -56,7 +57,10 @@ def parse_entry(record: Any) -> Entry:
     aliases = [_text(alias, "aliases") for alias in split_aliases(record.get("aliases"))]
     if max(map(len, [texts["name"], *aliases])) > MAX_NAME_LENGTH:
         raise ValueError(f"a name or alias is longer than {MAX_NAME_LENGTH:,} characters.")
-    return Entry(Entity(**texts, links=0), dict.fromkeys(filter(exact_form, aliases), 0))
+    count = parse_count(record.get("count"))
+    count = count or first_count(record[key] for key in COUNT_HEADINGS if key in record)
+    entity = Entity(**texts, links=0, count=count)
+    return Entry(entity, dict.fromkeys(filter(exact_form, aliases), 0))
 
 
 def _text(value: Any, field: str) -> str:
