@@ -96,5 +96,5 @@ def test_a_newer_or_damaged_kb_is_refused_by_name(kb, tmp_path):
     with pytest.raises(InputError, match=r"aliases\.arrow is missing or damaged"):
         KnowledgeBase.from_disk(tmp_path)
     srsly.write_json(tmp_path / "kb.json", {"format": 4})
-    with pytest.raises(InputError, match=r"kb\.json has format version 3"):
+    with pytest.raises(InputError, match=r"kb\.json has format version 4"):
         KnowledgeBase.from_disk(tmp_path)
