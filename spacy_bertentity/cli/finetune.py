@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from spacy_bertentity.cli.options import GpuId
+from spacy_bertentity.cli.options import Columns, GpuId, read_columns
 from spacy_bertentity.cli.tables import print_table
 from spacy_bertentity.errors import InputError
 
@@ -29,10 +29,14 @@ def finetune(
     ] = False,
     seed: Annotated[int, Option(min=0, help="Of the order of the texts.")] = 0,
     gpu_id: GpuId = -1,
+    column: Columns = None,
 ) -> None:
     """Teach a pipeline your entities and annotations. It keeps what it knew."""
     if not kb and not annotations:
         raise InputError("There is nothing to learn. Give --kb, --annotations or both.")
+    columns = read_columns(column)
+    if columns and not kb:
+        raise InputError("--column names the headings of an entity file. Give --kb too.")
 
     from spacy_bertentity.corpora.annotations import read_examples
     from spacy_bertentity.kb.sources import read_entries
@@ -44,7 +48,7 @@ def finetune(
 
     refuse_overwriting(output, kb, annotations, entries=saved_entries(output))
     use_device(gpu_id)
-    entries, nlp = read_entries(kb) if kb else [], load_pipeline(pipeline)
+    entries, nlp = read_entries(kb, columns) if kb else [], load_pipeline(pipeline)
     examples = read_examples(Path(annotations), nlp) if annotations else []
     settings = FinetuneSettings(max_steps, train_encoders, seed)
     counts = finetune_pipeline(nlp, entries, examples, settings)

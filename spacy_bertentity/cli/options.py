@@ -12,6 +12,25 @@ RayAddress = Annotated[
     str, Option(metavar="ADDRESS", help="A Ray cluster to work on, whose machines share the files.")
 ]
 GpuId = Annotated[int, Option("--gpu-id", "-g", help="A GPU's number, or -1.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="FIELD=HEADING",
+        help="The entity file's heading for a field, as in id=Symbol. Repeat it for each.",
+    ),
+]
+
+
+def read_columns(values: list[str] | None) -> dict[str, str | list[str]]:
+    """The `columns` of `read_entries`, from each --column. Only aliases may be given again."""
+    headings: dict[str, list[str]] = {}
+    for value in values or []:
+        field, _, heading = (part.strip() for part in value.partition("="))
+        if not field or not heading:
+            raise InputError(f"--column takes FIELD=HEADING, such as id=Symbol; not {value!r}.")
+        headings.setdefault(field.lower(), []).append(heading)
+    return {field: own[0] if len(own) == 1 else own for field, own in headings.items()}
 
 
 def read_overrides(context: Context, **variables: Any) -> dict[str, Any]:

@@ -10,18 +10,24 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
     from spacy_bertentity.kb.sources import Source
+    from spacy_bertentity.kb.sources.layout import Columns
     from spacy_bertentity.pipe import LinkingPipe
 
 
-def add_entities(nlp: "Language", entities: "Source", *, replace: bool = False) -> None:
+def add_entities(
+    nlp: "Language", entities: "Source", *, replace: bool = False, columns: "Columns | None" = None
+) -> None:
     """Make each of our pipes in `nlp` link these entities too, without training.
 
     `entities` is a JSONL, CSV or TSV file, a spaCy KB or its folder, or dicts with an "id" and a
-    "name". An existing id is replaced. With `replace`, all other entities are dropped.
+    "name". An existing id is replaced. With `replace`, all other entities are dropped. A file may
+    be compressed as .gz, .bz2 or .xz. `columns` maps fields to the source's headings or keys:
+
+        add_entities(nlp, "sp500.csv", columns={"id": "Symbol", "name": "Security"})
     """
     from spacy_bertentity.kb.sources import read_entries
 
-    pipes, entries = our_pipes(nlp), read_entries(entities)
+    pipes, entries = our_pipes(nlp), read_entries(entities, columns)
     if not entries:
         if replace:
             raise InputError("There are no entities to replace the KB with.")

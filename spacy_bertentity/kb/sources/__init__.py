@@ -1,56 +1,75 @@
 """A user's entities, from wherever they are kept."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 from spacy.kb import InMemoryLookupKB
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.changes import Entry
+from spacy_bertentity.kb.sources.files import content_suffix, open_content, read_sheet
+from spacy_bertentity.kb.sources.layout import Columns, Mapped, check_columns, mapped_records
 from spacy_bertentity.kb.sources.records import parse_entry
 from spacy_bertentity.kb.sources.spacy_kb import load_spacy_kb, spacy_kb_entries
-from spacy_bertentity.kb.sources.spreadsheet import read_rows
+from spacy_bertentity.kb.sources.spreadsheet import sheet_records
 from spacy_bertentity.lines import numbered_values
 
 Source: TypeAlias = str | PathLike[str] | InMemoryLookupKB | Iterable[Mapping[str, Any]]
+Records: TypeAlias = Iterable[tuple[int, Any]]  # each with the number of its line or item
 
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _SPREADSHEETS = (".csv", ".tsv", ".tab", ".txt")
 
 
-def read_entries(source: Source) -> list[Entry]:
-    """Reads all of it, so that a fault anywhere is found before anything changes."""
+def read_entries(source: Source, columns: Columns | None = None) -> list[Entry]:
+    """Reads all of it, so that a fault anywhere is found before anything changes.
+
+    `columns` maps fields to a spreadsheet's headings or to the objects' keys, as in
+    `{"id": "Symbol", "aliases": ["Symbol", "Brands"]}`.
+    """
+    mapped = check_columns(columns)
     if isinstance(source, InMemoryLookupKB):
+        _refuse_columns(mapped)
         return spacy_kb_entries(source)
     if not isinstance(source, str | PathLike):
         records = [source] if isinstance(source, Mapping) else source
-        return _parse(enumerate(records, 1), "The entities", "item")
+        numbered = _by_field(enumerate(records, 1), mapped, "The entities", "item")
+        return _parse(numbered, "The entities", "item")
     path = Path(source)
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     if path.is_dir():
+        _refuse_columns(mapped)
         entries = spacy_kb_entries(load_spacy_kb(path))
     else:
-        entries = _parse(_records(path), path, "line")
+        with open_content(path) as content:
+            entries = _parse(_records(content, path, mapped), path, "line")
     if not entries:
         raise InputError(f"{path} has no entities.")
     return entries
 
 
-def _records(path: Path) -> Iterator[tuple[int, Any]]:
-    if path.suffix.lower() in _SPREADSHEETS:
-        yield from read_rows(path)
-    elif path.suffix.lower() in _JSON_LINES:
-        with path.open("rb") as lines:
-            yield from numbered_values(lines, path)
-    else:
-        raise InputError(f"{path} is not an entity file. Save it as .jsonl, .csv or .tsv.")
+def _records(content: IO[bytes], path: Path, mapped: Mapped) -> Records:
+    if content_suffix(path) in _SPREADSHEETS:
+        return sheet_records(read_sheet(content, path), path, mapped)
+    if content_suffix(path) in _JSON_LINES:
+        return _by_field(numbered_values(content, path), mapped, path, "line")
+    raise InputError(f"{path} is not an entity file. Save it as .jsonl, .csv or .tsv.")
 
 
-def _parse(records: Iterable[tuple[int, Any]], name: object, unit: str) -> list[Entry]:
+def _by_field(records: Records, mapped: Mapped, name: object, unit: str) -> Records:
+    return mapped_records(records, mapped, name, unit) if mapped else records
+
+
+def _refuse_columns(mapped: Mapped) -> None:
+    if mapped:
+        raise InputError("A spaCy KB has no columns to map.")
+
+
+def _parse(records: Records, name: object, unit: str) -> list[Entry]:
     entries: list[Entry] = []
     seen: dict[str, int] = {}
     for number, record in records:

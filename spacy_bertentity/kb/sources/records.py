@@ -57,8 +57,10 @@ def parse_entry(record: Any) -> Entry:
     aliases = [_text(alias, "aliases") for alias in split_aliases(record.get("aliases"))]
     if max(map(len, [texts["name"], *aliases])) > MAX_NAME_LENGTH:
         raise ValueError(f"a name or alias is longer than {MAX_NAME_LENGTH:,} characters.")
-    count = parse_count(record.get("count"))
-    count = count or first_count(record[key] for key in COUNT_HEADINGS if key in record)
+    if "count" in record:
+        count = parse_count(record["count"])
+    else:
+        count = first_count(record[key] for key in COUNT_HEADINGS if key in record)
     entity = Entity(**texts, links=0, count=count)
     return Entry(entity, dict.fromkeys(filter(exact_form, aliases), 0))
 

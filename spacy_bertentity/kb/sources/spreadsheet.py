@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.kb.sources.records import FIELDS, alias_places, find_fields, split_aliases
-from spacy_bertentity.lines import read_text
+from spacy_bertentity.kb.sources.counts import find_decimal_mark, first_count, parse_count
+from spacy_bertentity.kb.sources.layout import Layout, Mapped, find_layout, what_is_lacking
+from spacy_bertentity.kb.sources.records import FIELDS, find_fields, split_aliases
+from spacy_bertentity.lines import at_line, read_text
 
 Row = tuple[int, list[str]]  # its first line's number, and its cells
 
@@ -21,33 +23,65 @@ _ROWS_SAMPLED = 50
 _QUOTE_INSIDE_CELL = re.compile(r'\t"[^"\t\r\n]+" +[^"\s]')
 
 
+class _Shape(NamedTuple):
+    separator: str
+    header_line: int  # 0 if there is no header
+    width: int
+    layout: Layout
+
+
 def read_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row's line number, and its cells by field, from a file that is not compressed."""
+    return sheet_records(read_text(path), path, {})
+
+
+def sheet_records(text: str, path: Path, mapped: Mapped) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each row's line number, and its cells by field."""
-    text = read_text(path)
-    samples = {separator: _sample(text, separator, path) for separator in _SEPARATORS}
-    headed = [(row, sep) for sep, rows in samples.items() for row in rows if _is_header(row)]
-    if headed:
-        (header_line, headings), separator = min(headed)
-        _refuse_rows_above(samples[separator], (header_line, headings), path)
-        fields, width = find_fields(headings), len(headings)
-        aliases = alias_places(headings) or [fields.get("aliases", width)]
-    else:
-        separator = max(samples, key=lambda separator: _fitness(samples[separator]))
-        _refuse_partial_header(samples[separator], path)
-        header_line, width = 0, _usual_width(samples[separator])
-        fields = {field: place for place, field in enumerate(FIELDS)}
-        aliases = [fields["aliases"]]
-    for line, cells in _rows(text, separator, path):
-        if line <= header_line:
-            continue
-        if any(cell.strip() for cell in cells[width:]):
-            cause = f"{len(cells)} cells where the file has {width} columns"
-            raise InputError(f"{path}, line {line}: {cause}. Quote any cell with a {separator!r}.")
-        row = dict(enumerate(cells))
-        record: dict[str, Any] = {field: row.get(place, "") for field, place in fields.items()}
+    separator, header_line, width, layout = _find_shape(text, path, mapped)
+
+    def body() -> Iterator[tuple[int, dict[int, str]]]:
+        for line, cells in _rows(text, separator, path):
+            if line <= header_line:
+                continue
+            if any(cell.strip() for cell in cells[width:]):
+                cause = f"{len(cells)} cells where the file has {width} columns"
+                fix = f"Quote any cell with a {separator!r}"
+                raise InputError(f"{path}, line {line}: {cause}. {fix}.")
+            yield line, dict(enumerate(cells))
+
+    count_place = layout.fields.get("count")
+    marks = {
+        at: find_decimal_mark((row.get(at, "") for _, row in body()), separator)
+        for at in (layout.counts if count_place is None else [count_place])
+    }
+    for line, row in body():
+        record: dict[str, Any] = {field: row.get(at, "") for field, at in layout.fields.items()}
         if {"\n", separator} <= set(record["id"] + record["name"]):
             raise InputError(f"{path}, line {line}: a quote here runs on into the next rows.")
-        yield line, record | {"aliases": [a for at in aliases for a in split_aliases(row.get(at))]}
+        if count_place is not None:
+            with at_line(path, line):
+                record["count"] = parse_count(record["count"], marks[count_place])
+        elif marks:
+            counts = (first_count([row.get(at)], mark) for at, mark in marks.items())
+            record["count"] = next(filter(None, counts), 0.0)
+        record["aliases"] = [alias for at in layout.aliases for alias in split_aliases(row.get(at))]
+        yield line, record
+
+
+def _find_shape(text: str, path: Path, mapped: Mapped) -> _Shape:
+    samples = {separator: _sample(text, separator, path) for separator in _SEPARATORS}
+    sampled = [(row, separator) for separator, rows in samples.items() for row in rows]
+    if headed := [(row, separator) for row, separator in sampled if _is_header(row, mapped)]:
+        (line, headings), separator = min(headed)
+        _refuse_rows_above(samples[separator], (line, headings), path)
+        return _Shape(separator, line, len(headings), find_layout(headings, mapped))
+    separator = max(samples, key=lambda separator: _fitness(samples[separator]))
+    if mapped:
+        _refuse_unmatched_header([row for row, _ in sampled], samples[separator], path, mapped)
+    _refuse_partial_header(samples[separator], path)
+    fields = {field: place for place, field in enumerate(FIELDS)}
+    aliases = [fields.pop("aliases")]
+    return _Shape(separator, 0, _usual_width(samples[separator]), Layout(fields, aliases, [], []))
 
 
 def _rows(text: str, separator: str, path: Path) -> Iterator[Row]:
@@ -78,8 +112,20 @@ def _sample(text: str, separator: str, path: Path) -> list[Row]:
     return rows
 
 
-def _is_header(row: Row) -> bool:
-    return {"id", "name"} <= find_fields(row[1]).keys()
+def _is_header(row: Row, mapped: Mapped) -> bool:
+    layout = find_layout(row[1], mapped)
+    return not layout.lacking and not layout.missing
+
+
+def _refuse_unmatched_header(rows: list[Row], best: list[Row], path: Path, mapped: Mapped) -> None:
+    """Lists the row with most of the mapped headings, or else the first full one of `best`."""
+    width = _usual_width(best)
+    full = [row for row in best if sum(map(bool, row[1])) >= width]
+    if rows:
+        likely = [*full[:1], *best[:1], *rows]
+        line, headings = min(likely, key=lambda row: len(find_layout(row[1], mapped).missing))
+        fault = what_is_lacking(find_layout(headings, mapped), headings, "column")
+        raise InputError(f"{path}, line {line}: {fault}")
 
 
 def _refuse_rows_above(rows: list[Row], header: Row, path: Path) -> None:
