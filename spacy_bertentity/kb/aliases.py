@@ -177,8 +177,8 @@ class AliasTable:
 
 def alias_rows(rows: Iterable[tuple[str, int, int, int]]) -> pa.Table:
     """From each alias with its entity, links and `is_name`."""
-    records = [dict(zip(ALIAS_SCHEMA.names, (*row, 0), strict=True)) for row in rows]
-    return pa.Table.from_pylist(records, ALIAS_SCHEMA)
+    records = pa.array([(*row, 0) for row in rows], pa.struct(ALIAS_SCHEMA))
+    return pa.Table.from_struct_array(records)
 
 
 def _with_keys(rows: pa.Table) -> pa.Table:

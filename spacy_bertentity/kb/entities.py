@@ -93,6 +93,8 @@ class EntityList:
 
     def rows(self, ids: Sequence[str]) -> list[int]:
         """The row of each id, or `NO_ROW`."""
+        if not len(self):
+            return [NO_ROW] * len(ids)
         found = zip(ids, self._by_id.find(keys_of(ids)), strict=True)
         return [int(rows[0]) if entity_id and len(rows) else NO_ROW for entity_id, rows in found]
 
@@ -104,7 +106,7 @@ class EntityList:
 
 
 def _as_table(entities: Iterable[Entity]) -> pa.Table:
-    return pa.Table.from_pylist([*map(vars, entities)], ENTITY_SCHEMA)
+    return pa.Table.from_struct_array(pa.array([*map(vars, entities)], pa.struct(ENTITY_SCHEMA)))
 
 
 def _completed(table: pa.Table) -> pa.Table:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,26 +13,30 @@ _BASE = 0x9E3779B97F4A7C15
 _LOW_64_BITS = 2**64 - 1
 _BASE_INVERSE = pow(_BASE, -1, 2**64)
 _LEGAL_FORM = r"(?:,?\s+(?:inc|corp|corporation|(?:& )?co|ltd|llc|plc|gmbh|ag)\.?)"
-_TRIMMINGS = re.compile(rf"^the\s+(?=\S)|(?<=\S){_LEGAL_FORM}?(?:['’]s)?$", re.I)
+# The lookahead changes no match, but spares trying the rest at each letter.
+_TRIMMINGS = re.compile(rf"^the\s+(?=\S)|(?=[,\s'’])(?<=\S){_LEGAL_FORM}?(?:['’]s)?$", re.I)
 _QUALIFIER = re.compile(r"(?<=\S) \([^()]*\)$")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_DOTS_AND_DASHES = str.maketrans("", "", ".,-‐–—")
+_DOTS_AND_DASHES = re.compile("[-.,‐–—]")
 _TEXTS_AT_ONCE = 100_000
 _FEW_TEXTS, _FEW_CHARACTERS = 32, 160  # for which a loop is quicker than setting up arrays
 
 
-@lru_cache(maxsize=2**16)
 def exact_form(text: str) -> str:
     """`text` without spacing, invisible characters or differences of Unicode form."""
-    composed = unicodedata.normalize("NFKC", text).replace("’", "'")
-    return "".join(char for char in composed if char.isprintable() and char != " ")
+    if text.isascii() and text.isalnum():
+        return text
+    composed = unicodedata.normalize("NFKC", text).replace("’", "'").replace(" ", "")
+    return composed if composed.isprintable() else "".join(filter(str.isprintable, composed))
 
 
 def loose_form(text: str) -> str:
     """The exact form of the trimmed text, also without case, accents, dots or dashes."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
     folded = exact_form(trimmed(text).casefold())
     plain = folded if folded.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", folded))
-    return plain.translate(_DOTS_AND_DASHES) or folded
+    return _DOTS_AND_DASHES.sub("", plain) or folded
 
 
 def trimmed(text: str) -> str:

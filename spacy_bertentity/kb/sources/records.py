@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -47,7 +48,7 @@ def parse_entry(record: Any) -> Entry:
     """Raises `ValueError` to say what is wrong."""
     if not isinstance(record, Mapping):
         raise ValueError('expected one object with an "id" and a "name".')
-    record = {str(key).strip().lower(): value for key, value in record.items()}
+    record = dict(zip(_plain_keys(tuple(record)), record.values(), strict=True))
     texts = {field: _text(record.get(field), field) for field in FIELDS if field != "aliases"}
     for field in ("id", "name"):
         if not exact_form(texts[field]):
@@ -65,7 +66,14 @@ def parse_entry(record: Any) -> Entry:
     return Entry(entity, dict.fromkeys(filter(exact_form, aliases), 0))
 
 
+@lru_cache(maxsize=256)
+def _plain_keys(keys: tuple[Any, ...]) -> list[str]:
+    return [str(key).strip().lower() for key in keys]
+
+
 def _text(value: Any, field: str) -> str:
+    if type(value) is str and value.isprintable():  # nearly always, and then it has no surrogate
+        return value.strip()
     if _is_absent(value):
         return ""
     if isinstance(value, bool) or not isinstance(value, str | Integral):
