@@ -5,12 +5,14 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
 from spacy_bertentity.kb.changes import Entry
 from spacy_bertentity.kb.entities import NIL, Entity
 from spacy_bertentity.kb.keys import exact_form
+from spacy_bertentity.kb.sources.counts import COUNT_HEADINGS, first_count, parse_count
 
 # In the order of a file without a header. Each has the column headings that it goes by, best first.
 FIELDS = {
@@ -46,7 +48,7 @@ def parse_entry(record: Any) -> Entry:
     """Raises `ValueError` to say what is wrong."""
     if not isinstance(record, Mapping):
         raise ValueError('expected one object with an "id" and a "name".')
-    record = {str(key).strip().lower(): value for key, value in record.items()}
+    record = dict(zip(_plain_keys(tuple(record)), record.values(), strict=True))
     texts = {field: _text(record.get(field), field) for field in FIELDS if field != "aliases"}
     for field in ("id", "name"):
         if not exact_form(texts[field]):
@@ -56,10 +58,22 @@ def parse_entry(record: Any) -> Entry:
     aliases = [_text(alias, "aliases") for alias in split_aliases(record.get("aliases"))]
     if max(map(len, [texts["name"], *aliases])) > MAX_NAME_LENGTH:
         raise ValueError(f"a name or alias is longer than {MAX_NAME_LENGTH:,} characters.")
-    return Entry(Entity(**texts, links=0), dict.fromkeys(filter(exact_form, aliases), 0))
+    if "count" in record:
+        count = parse_count(record["count"])
+    else:
+        count = first_count(record[key] for key in COUNT_HEADINGS if key in record)
+    entity = Entity(**texts, links=0, count=count)
+    return Entry(entity, dict.fromkeys(filter(exact_form, aliases), 0))
+
+
+@lru_cache(maxsize=256)
+def _plain_keys(keys: tuple[Any, ...]) -> list[str]:
+    return [str(key).strip().lower() for key in keys]
 
 
 def _text(value: Any, field: str) -> str:
+    if type(value) is str and value.isprintable():  # nearly always, and then it has no surrogate
+        return value.strip()
     if _is_absent(value):
         return ""
     if isinstance(value, bool) or not isinstance(value, str | Integral):
