@@ -1,0 +1,3 @@
+from benchmarks.catalogues.run import main
+
+main()

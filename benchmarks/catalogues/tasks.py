@@ -1,0 +1,81 @@
+"""What is measured, and on what. It imports nothing large, as the command's own process uses it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """A folder of the data, with an entity file and `dev.jsonl`."""
+
+    name: str
+    entities: str = "entities.jsonl.bz2"
+    columns: dict[str, str] = field(default_factory=dict)
+    lang: str = "en"
+    encoder: str = ""  # empty for the package's default
+    is_biomedical: bool = False
+    has_train: bool = False
+
+
+CATALOGUES = [
+    Catalogue("diseases", is_biomedical=True, has_train=True),
+    Catalogue("phenotypes", "entities.jsonl", is_biomedical=True),
+    Catalogue("places"),
+    Catalogue(
+        "companies",
+        "constituents.csv",
+        {"id": "Symbol", "name": "Security", "description": "GICS Sub-Industry"},
+    ),
+    Catalogue(
+        "occupations",
+        lang="de",
+        encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    ),
+]
+
+
+class Task(NamedTuple):
+    data: Path
+    catalogue: Catalogue
+    split: str
+    encoder: str
+    wiki_linker: str  # a pipeline to compare speed with, if any
+
+    def file(self, name: str) -> Path:
+        return self.data / self.catalogue.name / name
+
+    @property
+    def entities(self) -> Path:
+        return self.file(self.catalogue.entities)
+
+    @property
+    def gold(self) -> Path:
+        return self.file(f"{self.split}.jsonl")
+
+
+class Scores(NamedTuple):
+    accuracy: float  # with mentions given, over gold in the KB
+    f1: float | None  # strong, if the system finds mentions
+    nil: float | None  # the share of given NILs that stay unlinked, if there are any
+
+
+class Cost(NamedTuple):
+    """Of building a pipeline."""
+
+    seconds: float
+    gigabytes: float
+
+
+class Speed(NamedTuple):
+    """In tokens a second."""
+
+    own: float
+    wiki: float
+
+
+class Row(NamedTuple):
+    system: str
+    outcome: Scores | str  # or why there are none
+    cost: Cost | None = None
+    speed: Speed | None = None
