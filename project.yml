@@ -1,7 +1,7 @@
 title: "Entity linking from a wiki"
 description: >-
   Trains `bert_entity_linker` on a MediaWiki dump, and `mpr_reranker` on Zeshel or on the same
-  dump, and assembles them as one pipeline.
+  dump, and assembles them as one pipeline. `train-kb` trains both on a catalogue instead.
   Set a variable like this: `spacy project run train . --vars.name=mine --vars.dump=mine.xml.bz2`.
 
 vars:
@@ -22,7 +22,8 @@ vars:
   vocab_size: ""  # 0: every entity with min_links; empty: the preset's
   max_steps: 0  # of each component; 0: fitted to the corpus
   pipeline: "training/${vars.name}/pipeline"  # what `finetune` starts from, and `package` packs
-  kb: "assets/demo-entities.csv"  # for `finetune`: JSONL, CSV, TSV or a spaCy KB
+  kb: "assets/demo-entities.csv"  # for `train-kb` and `finetune`: JSONL, CSV, TSV or a spaCy KB
+  texts: ""  # for `train-kb`: unlabelled, one a line or as JSONL
   annotations: "assets/demo-annotations.jsonl"  # for `finetune`: JSONL, AIDA's TSV or .spacy
   version: "0.0.1"  # of the package
   wiki: "simplewiki"  # what `download` fetches
@@ -67,6 +68,7 @@ assets:
 
 workflows:
   train: ["convert-wiki", "convert-zeshel", "fit-linker", "fit-reranker", "assemble"]
+  train-kb: ["fit-kb"]
   train-linker: ["convert-wiki", "fit-linker"]
   train-reranker: ["convert-wiki-unless-zeshel", "convert-zeshel", "fit-reranker"]
   paper-bert-entity: ["convert-wiki-all", "study-bert-entity"]
@@ -135,6 +137,15 @@ commands:
         python -m spacy_bertentity assemble "training/${vars.name}/linker/model-best"
         --reranker "training/${vars.name}/reranker/model-best" --corpus "corpus/${vars.name}/wiki"
         --output "training/${vars.name}/pipeline" "--gpu-id=${vars.gpu}"
+    no_skip: true
+
+  - name: "fit-kb"
+    help: "Train both components on the catalogue `kb` and any `texts`, to training/NAME/pipeline"
+    script:
+      - >-
+        python -m spacy_bertentity fit "${vars.kb}" "--texts=${vars.texts}"
+        --output "training/${vars.name}/pipeline" "--lang=${vars.lang}" "--encoder=${vars.encoder}"
+        "--reranker-encoder=${vars.reranker_encoder}" "--seed=${vars.seed}" "--gpu-id=${vars.gpu}"
     no_skip: true
 
   - name: "finetune"

@@ -56,16 +56,23 @@ def link_groups(doc: Doc) -> dict[str, SpanGroup]:
 
 def current_spans(doc: Doc, key: str) -> list[Span]:
     """A group's spans by their characters, as spaCy leaves their tokens stale after a merge."""
+    return spans_at(doc, packed_spans(doc, key))
+
+
+def packed_spans(doc: Doc, key: str) -> list[tuple[int, ...]]:
+    """The id, `kb_id`, label and offsets of each span in a group."""
     try:
-        stored = [
-            (s.id, s.kb_id, s.label, s.start_char, s.end_char) for s in doc.spans.get(key, ())
-        ]
+        return [(s.id, s.kb_id, s.label, s.start_char, s.end_char) for s in doc.spans.get(key, ())]
     except IndexError:  # a span lies past the last token, and so can be read only in packed form
         packed = srsly.msgpack_loads(doc.spans[key].to_bytes())["spans"]
-        stored = [struct.unpack(">QQQ8xll", span) for span in packed]
+        return [struct.unpack(">QQQ8xll", span) for span in packed]
+
+
+def spans_at(doc: Doc, packed: list[tuple[int, ...]]) -> list[Span]:
+    """Those of the `packed_spans` whose edges are still tokens' edges."""
     spans = (
         doc.char_span(start, end, label, kb_id, span_id=span_id)
-        for span_id, kb_id, label, start, end in stored
+        for span_id, kb_id, label, start, end in packed
         if start < end
     )
     return [span for span in spans if span is not None]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from spacy.tokens import Doc, Span, SpanGroup
 
@@ -12,6 +12,7 @@ from spacy_bertentity.kb import NIL, NO_ROW, KnowledgeBase
 
 Candidates = list[tuple[str, float]]  # ids and scores, best first
 Edges = tuple[int, int]  # in tokens
+Key = TypeVar("Key")
 
 _LISTS = ("candidates", "first_stage", "proposed")
 _TEXTS = ("group", "name", "url", "linker")
@@ -37,6 +38,7 @@ class Mention:
     name: str = ""  # of its best candidate
     url: str = ""
     linker: str = ""  # the name of the one whose answer this is, as a pipeline may have several
+    characters: Edges | None = None  # its offsets, if it is only a part of its first or last token
 
     @property
     def edges(self) -> Edges:
@@ -284,6 +286,20 @@ def all_described(mentions: Sequence[Mention], kb: KnowledgeBase) -> list[Mentio
 def _with_facts(mention: Mention, kind: str, name: str, url: str) -> Mention:
     label = mention.label if mention.given else kind or ENTITY
     return replace(mention, label=label, name=name, url=url)
+
+
+def best_first(candidates: Iterable[tuple[str, float]]) -> Candidates:
+    return sorted(candidates, key=lambda candidate: (-candidate[1], candidate[0]))
+
+
+def either(
+    first: Sequence[tuple[Key, float]], second: Sequence[tuple[Key, float]]
+) -> list[tuple[Key, float]]:
+    """The chance that one of two independent rankings is right, best first. None is 0."""
+    scores = {key: score for key, score in first if score}
+    for key, score in second:
+        scores[key] = 1 - (1 - scores.get(key, 0.0)) * (1 - score)
+    return sorted(scores.items(), key=lambda pair: -pair[1])
 
 
 def scaled(candidates: Candidates, factor: float) -> Candidates:

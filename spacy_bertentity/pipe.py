@@ -13,17 +13,23 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
+from spacy_bertentity.encoding.sentences import SentenceEncoder
 from spacy_bertentity.encoding.threads import use_one_thread_if_forked
 from spacy_bertentity.encoding.weights import load_model
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.exact import exactly
-from spacy_bertentity.kb import KnowledgeBase, changes
+from spacy_bertentity.kb import NIL, KnowledgeBase, changes
 from spacy_bertentity.kb.changes import Change, Entry
+from spacy_bertentity.matching.files import MATCHER
+from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.mentions import Mention, Scope, Thresholds, read_mentions, write_mentions
+from spacy_bertentity.retokenizing import with_own_tokens
 from spacy_bertentity.storage import replacing, siblings
 from spacy_bertentity.storage.component import ComponentFormat, Part, Stored
 
 Mentions = Sequence[Sequence[Mention]]  # for each doc
+
+FLEXIBLE, EXACT = "flexible", "exact"  # the values of `matching`
 
 _LOADED = "spacy_bertentity_loaded"  # in `Vocab.cfg`, which a pipeline's components share
 
@@ -46,7 +52,7 @@ class LinkingPipe(TrainablePipe):
     # The attributes that the config sets. Changes to them are saved with the component.
     setting_names: ClassVar[tuple[str, ...]] = (
         *("threshold", "nil_threshold", "n_candidates", "spans_key", "exact"),
-        *("labels_discard", "overwrite", "output_key"),
+        *("labels_discard", "overwrite", "output_key", "detect", "matching"),
     )
     default_thresholds: ClassVar[Thresholds] = Thresholds()
     finetuning_budget: ClassVar[Budget]
@@ -60,6 +66,8 @@ class LinkingPipe(TrainablePipe):
     labels_discard: Sequence[str]
     overwrite: bool
     output_key: str
+    detect: bool
+    matching: str | None
 
     def __init__(self, vocab: Vocab, model: Model, name: str, scorer: Callable | None) -> None:
         """A subclass calls this once it has set the attributes that `setting_names` lists."""
@@ -67,6 +75,8 @@ class LinkingPipe(TrainablePipe):
         self.cfg: dict[str, Any] = {}
         self.tuned = self.default_thresholds
         self.frozen = False  # whether a schedule keeps the encoder from learning
+        self._stored_matching = FLEXIBLE
+        self._matcher: Matcher | None = None
         self._configured = self.settings
         self._ever_changed: set[str] = set()  # a config on disk may hold these, even if set back
 
@@ -75,6 +85,8 @@ class LinkingPipe(TrainablePipe):
         """The present value of each setting, as a config would hold it."""
         if isinstance(self.labels_discard, str):
             raise InputError(f'labels_discard is a list, such as ["{self.labels_discard}"].')
+        if self.matching not in (None, FLEXIBLE, EXACT):
+            raise InputError(f'matching is "{FLEXIBLE}" or "{EXACT}", not {self.matching!r}.')
         values = {name: getattr(self, name) for name in self.setting_names}
         return json.loads(json.dumps(values, default=_plain))
 
@@ -92,15 +104,43 @@ class LinkingPipe(TrainablePipe):
     def set_annotations(self, docs: Iterable[Doc], mentions: Mentions) -> None:
         """Write what `predict` returned to `doc.ents` and the output span group."""
         for doc, in_doc in zip(docs, mentions, strict=True):
-            write_mentions(doc, in_doc, self.thresholds, self.scope)
+            # No token is split for a mention that is not linked.
+            kept = [m for m in in_doc if not m.characters or self.thresholds.decide(m) != NIL]
+            write_mentions(doc, with_own_tokens(doc, kept), self.thresholds, self.scope)
 
     @property
     def finds_mentions(self) -> bool:
         """Whether the pipe detects mentions, besides linking given ones."""
-        return False
+        return self.detect
 
     def link_given_only(self) -> None:
         """Detect no mentions from now on."""
+        self.detect = False
+
+    # Matching added entities
+
+    @property
+    def is_flexible(self) -> bool:
+        """Whether names are matched flexibly: as the setting says, or else as the pipe was saved."""
+        return (self.settings["matching"] or self._stored_matching) == FLEXIBLE
+
+    @property
+    def matcher(self) -> Matcher | None:
+        """What finds and ranks the added entities, if there are any and matching is flexible."""
+        kb, known = self.kb, self._matcher
+        if kb is None or not len(kb.aliases.declared) or not self.is_flexible:
+            return None
+        if known is None or known.catalogue.kb is not kb:
+            learnt = known.learnt if known and known.learnt.is_fitted else None
+            self._matcher = Matcher(kb, self.vocab.lang, self._name_encoder(), learnt=learnt)
+        return self._matcher
+
+    @matcher.setter
+    def matcher(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+
+    def _name_encoder(self) -> SentenceEncoder | None:
+        raise NotImplementedError
 
     # Thresholds and scores
 
@@ -190,30 +230,42 @@ class LinkingPipe(TrainablePipe):
         """Add entities. `replace` drops all others, and `merge` keeps what a known id had."""
         if not entries:
             return
-        entries = self._to_keep(entries)
         if self.kb is None or replace:
             kept = changes.surviving_rows(self.kb, entries) if self.kb else []
             survivors = changes.survivors(self.kb, entries)
             self._start_over(changes.with_entries(survivors, entries, merge=merge), kept)
+            self._matcher = self._matcher if kept else None
         else:
-            self._apply(changes.with_entries(self.kb, entries, merge=merge))
+            self._edit(changes.with_entries(self.kb, entries, merge=merge))
+        # After a small edit this waits for the next text, as more edits may follow.
+        if self.matcher and 2 * len(entries) > len(self.require_kb().aliases.declared):
+            with self._computing():
+                self.matcher.prepare()
 
     def remove_ids(self, ids: Sequence[str]) -> None:
         """Forget these entities. Unknown ids are passed over."""
         if self.kb is not None:
-            self._apply(changes.without(self.kb, ids))
+            self._edit(changes.without(self.kb, ids))
 
     def count_links(self, links: Iterable[tuple[str, str]]) -> None:
         """Add (anchor, id) pairs to the KB's counts."""
-        self._apply(Change(changes.with_links(self.require_kb(), links), [], []))
+        links, kb = list(links), self.require_kb()
+        rows = sorted(set(kb.entities.rows([kb_id for _, kb_id in links])))
+        self._edit(Change(changes.with_links(kb, links), [], []), counted=rows)
 
     def _add_again(self, entries: Sequence[Entry]) -> None:
         """Carry added entities over to a new KB, less those that it has, or links count twice."""
         has = {entry.entity.id: entry for entry in changes.added_entries(self.kb)}
         self.add_entries([own for own in entries if has.get(own.entity.id) != own], merge=True)
 
-    def _to_keep(self, entries: Sequence[Entry]) -> Sequence[Entry]:
-        return entries
+    def _edit(self, change: Change, counted: Sequence[int] = ()) -> None:
+        """Make a change, in which the `counted` entities have gained anchors."""
+        is_current = self._matcher and self._matcher.catalogue.kb is self.kb and self.is_flexible
+        self._apply(change)
+        if self._matcher and is_current:
+            self._matcher = self._matcher.edited(
+                change._replace(written=[*change.written, *counted])
+            )
 
     def _apply(self, change: Change) -> None:
         raise NotImplementedError
@@ -226,6 +278,11 @@ class LinkingPipe(TrainablePipe):
 
     def prepare_training(self) -> None:
         """Create any weights that the first update would, so that all ranks can share them."""
+
+    @property
+    def has_network_to_train(self) -> bool:
+        """Whether fine-tuning trains the model too, and not only the matcher."""
+        return True
 
     def check_finetuning(self) -> None:
         """Refuse a pipe that cannot learn apart from the rest of its pipeline."""
@@ -293,6 +350,7 @@ class LinkingPipe(TrainablePipe):
             ),
             "kb": Part("kb", kb.to_disk, kb.from_disk, kb.to_dict, kb.from_dict),
             "model": Part("model", _write_model, Path, Model.to_bytes, bytes),
+            "matcher": MATCHER,
         }
 
     def _whole_state(self, exclude: Iterable[str]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -301,12 +359,21 @@ class LinkingPipe(TrainablePipe):
         values |= {"kb": self.kb, "model": self.model}
         values |= {} if "vocab" in exclude else {"vocab": self.vocab}
         meta |= {"has_entities": self.kb is not None, "thresholds": asdict(self.tuned)}
+        if matcher := self.matcher or self._matcher_to_keep():
+            with self._computing():
+                values["matcher"] = matcher.stored()
+        meta |= {"has_matcher": matcher is not None, "matching": self._stored_matching}
         meta["settings"] = {
             name: {"configured": self._configured[name], "value": value}
             for name, value in self.settings.items()
             if value != self._configured[name]
         }
         return meta, {name: value for name, value in values.items() if value is not None}
+
+    def _matcher_to_keep(self) -> Matcher | None:
+        """What was fitted outlasts a spell of exact matching."""
+        with overridden(self, matching=FLEXIBLE):
+            return self.matcher if self._matcher and self._matcher.learnt.is_fitted else None
 
     def _load(self, stored: Stored, exclude: Iterable[str]) -> None:
         use_one_thread_if_forked()
@@ -318,7 +385,15 @@ class LinkingPipe(TrainablePipe):
         for name, own in changed.items():
             if self._configured[name] == own["configured"]:  # else a new config overrides it
                 setattr(self, name, own["value"])
+        if "settings" not in exclude:  # earlier formats had exact matching only
+            self._stored_matching = stored.meta.get("matching", EXACT)
+        self._matcher = None
         self._restore(stored)
+        if stored.meta.get("has_matcher"):
+            encoder = self._name_encoder()
+            self._matcher = Matcher(
+                self.require_kb(), self.vocab.lang, encoder, *stored.part("matcher")
+            )
 
     def _load_model(self, stored: Stored) -> None:
         load_model(self.model, stored.part("model"), stored.source("model"))

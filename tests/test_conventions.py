@@ -82,7 +82,7 @@ def test_a_users_span_that_is_left_alone_stays_in_its_group(pipes):
 
 
 def test_output_key_names_the_group_that_is_written_and_followed(encoder):
-    nlp = catalogue(encoder, NAMES, output_key="shop")
+    nlp = catalogue(encoder, NAMES, output_key="shop", matching="exact")
     nlp.get_pipe(RERANKER).margin = 1.0
     (doc,) = DocBin(docs=[twice(nlp, "We like Acme")]).get_docs(spacy.blank("en").vocab)
     assert (list(doc.spans), links(doc)) == (["shop"], {"Acme": "acme"})

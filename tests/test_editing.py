@@ -57,8 +57,8 @@ def test_given_mentions_are_linked_without_training_however_they_are_spelt(untra
     assert (ent.kb_id_, ent._.link_url) == ("7", None)
 
 
-def test_an_untrained_linker_detects_exact_aliases_only(encoder):
-    nlp = make_nlp(encoder)
+def test_exact_matching_detects_exact_aliases_only(encoder):
+    nlp = make_nlp(encoder, pipe={"matching": "exact"})
     add_entities(nlp, CATALOGUE)
     text = "Oslo has no table for a Blue Kettles fan, a blue kettle, a BK-2 or a Blue\nKettle."
     for _ in range(2):

@@ -18,6 +18,7 @@ from spacy_bertentity.cli import (
     evaluate,
     export,
     finetune,
+    fit,
     init,
     link,
     pretrain,
@@ -36,6 +37,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},  # which every command inherits
 )
 app.command()(init.init)
+app.command()(fit.fit)
 app.command()(download.download)
 app.add_typer(convert.app, name="convert")
 app.command(context_settings=TAKES_OVERRIDES)(train.train)

@@ -50,6 +50,9 @@ class PieceSplitter:
         cut = [unicodedata.normalize("NFC", text[: length * _MOST_A_PIECE]) for text in texts]
         return [self._tokenizer.encode(text, add_special_tokens=False).ids[:length] for text in cut]
 
+    def text_of(self, ids: Sequence[int]) -> str:
+        return self._tokenizer.decode(list(ids))
+
     def split(self, words: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The pieces' ids, and the word that each piece is from. Blank words have no pieces.
 

@@ -23,6 +23,7 @@ DEFAULT_CONFIG = {
     "labels_discard": list(NUMERIC_LABELS),
     "overwrite": True,
     "output_key": "links",
+    "matching": None,
     "scorer": {"@scorers": "spacy_bertentity.link_scorer.v1"},
 }
 
@@ -47,6 +48,7 @@ def make_linker(
     labels_discard: Sequence[str] = NUMERIC_LABELS,
     overwrite: bool = True,
     output_key: str = "links",
+    matching: str | None = None,
 ) -> Any:
     from spacy_bertentity.linker.pipe import BertEntityLinker
 
@@ -64,4 +66,5 @@ def make_linker(
         labels_discard=labels_discard,
         overwrite=overwrite,
         output_key=output_key,
+        matching=matching,
     )

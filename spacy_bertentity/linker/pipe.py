@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,18 +17,22 @@ from thinc.api import Optimizer, set_dropout_rate, torch2xp, xp2torch
 from thinc.types import Floats2d
 
 from spacy_bertentity import gold
-from spacy_bertentity.encoding.encoder import Encoder
+from spacy_bertentity.encoding.encoder import Encoder, EncoderShim
+from spacy_bertentity.encoding.sentences import SentenceEncoder
+from spacy_bertentity.encoding.sequences import Batching
 from spacy_bertentity.encoding.windows import runs_of
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.evaluation.thresholds import choose_thresholds
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.benchmark import BenchmarkEntities
-from spacy_bertentity.kb.changes import Change, Entry, added_entries
+from spacy_bertentity.kb.changes import Change, added_entries
 from spacy_bertentity.kb.sources import read_entries
 from spacy_bertentity.linker.batch import Batch
+from spacy_bertentity.linker.decoding import whole_names
 from spacy_bertentity.linker.files import find_linker, linker_format
 from spacy_bertentity.linker.head import Head
+from spacy_bertentity.linker.joining import joined_mentions
 from spacy_bertentity.linker.learning import backprop_batch
 from spacy_bertentity.linker.listening import is_listener, require_transformer
 from spacy_bertentity.linker.model import HeadShim
@@ -36,7 +41,16 @@ from spacy_bertentity.linker.rehearsal import fill_in
 from spacy_bertentity.linker.rows import read_kb
 from spacy_bertentity.linker.supervision import Supervision
 from spacy_bertentity.linker.vocabulary import Vocabulary
-from spacy_bertentity.mentions import Mention, Scope, Thresholds, bare, given_mentions
+from spacy_bertentity.matching.linking import match_mentions
+from spacy_bertentity.matching.support import checked
+from spacy_bertentity.mentions import (
+    Mention,
+    Scope,
+    Thresholds,
+    all_described,
+    bare,
+    given_mentions,
+)
 from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
 from spacy_bertentity.search.passage import Passage
 from spacy_bertentity.search.vectors import VectorTable
@@ -51,11 +65,8 @@ _TOKENS_AT_ONCE = 16_384
 class BertEntityLinker(LinkingPipe):
     """Finds and links mentions in one encoder pass."""
 
-    setting_names = (*LinkingPipe.setting_names, "detect")
     finetuning_budget = Budget(mentions_a_step=16, epochs=10, least_steps=100, most_steps=2000)
     follows_schedule = True
-
-    detect: bool
 
     def __init__(
         self,
@@ -73,13 +84,14 @@ class BertEntityLinker(LinkingPipe):
         labels_discard: Sequence[str] = gold.NUMERIC_LABELS,
         overwrite: bool = True,
         output_key: str = gold.LINKS,
+        matching: str | None = None,
     ) -> None:
         if n_candidates < 1:
             raise InputError(f"n_candidates must be at least 1, not {n_candidates}.")
         self.detect, self.n_candidates, self.exact = detect, n_candidates, exact
         self.threshold, self.nil_threshold = threshold, nil_threshold
         self.labels_discard, self.overwrite = labels_discard, overwrite
-        self.spans_key, self.output_key = spans_key, output_key
+        self.spans_key, self.output_key, self.matching = spans_key, output_key, matching
         super().__init__(vocab, model, name, scorer)
         self.vocabulary = Vocabulary(model, vocab.lang, name)
         self.is_trained = False  # until then, the head detects nothing
@@ -100,13 +112,6 @@ class BertEntityLinker(LinkingPipe):
     @property
     def scope(self) -> Scope:
         return replace(super().scope, linker=self.name)
-
-    @property
-    def finds_mentions(self) -> bool:
-        return self.detect
-
-    def link_given_only(self) -> None:
-        self.detect = False
 
     def parts(self) -> tuple[KnowledgeBase, Head]:
         """The KB and the head, or an error if the pipe has no entities yet."""
@@ -212,10 +217,16 @@ class BertEntityLinker(LinkingPipe):
         super().finish_update(sgd)
         if not self.frozen:
             self.vocabulary.forget_names()
+            self._matcher = self._matcher and self._matcher.with_changed_encoder()
 
     def prepare_training(self) -> None:
         self.require_kb()
         self.vocabulary.give_rows()
+
+    @property
+    def has_network_to_train(self) -> bool:
+        """A linker that `fit` made is all matcher, and a new head would only slow it down."""
+        return self.is_trained or not (self.matcher and self.matcher.learnt.is_fitted)
 
     def check_finetuning(self) -> None:
         if is_listener(self.model):
@@ -252,6 +263,26 @@ class BertEntityLinker(LinkingPipe):
         kb, head = self.parts()
         if not any(docs):
             return [[] for _ in docs]
+        if not self.is_flexible:
+            return self._link_by_head(docs, sources, given, detect)
+        is_head_useful = self.is_trained or len(head.table) > 0 or not self.matcher
+        linked = self._link_by_head(docs, sources, given, detect) if is_head_useful else []
+        for place, doc in enumerate(sources if linked else ()):
+            linked[place] = [checked(doc, own, kb, is_searched=False) for own in linked[place]]
+        if self.matcher:
+            matched = match_mentions(self.matcher, sources, given, self.n_candidates, detect=detect)
+            join = partial(joined_mentions, kb=kb, n_learnt=len(head.table) * self.is_trained)
+            linked = [*map(join, sources, linked, matched)] if is_head_useful else matched
+        cut = (
+            [replace(m, candidates=m.candidates[: self.n_candidates]) for m in ms] for ms in linked
+        )
+        return [all_described(mentions, kb) for mentions in cut]
+
+    def _link_by_head(
+        self, docs: list[Doc], sources: list[Doc], given: Mentions, detect: bool
+    ) -> list[list[Mention]]:
+        """With exact matching, the names of added entities have their say here too."""
+        kb, head = self.parts()
         require_transformer(self.model, docs, self.name, is_train=False)
         tokens = _join(self.model.predict(docs), head)
         batch = Batch(head, [Passage(doc, kb) for doc in docs], tokens)
@@ -260,8 +291,10 @@ class BertEntityLinker(LinkingPipe):
             for number, source in enumerate(sources)
             for mention in given[number]
         ]
-        matcher = self.vocabulary.matcher(self.is_trained)
+        matcher = self.vocabulary.matcher(self.is_trained, is_used=not self.is_flexible)
         detections = find_spans(batch, matcher, self.is_trained) if detect else []
+        if self.is_flexible and detect:
+            detections = [*map(whole_names, batch.passages, detections)]
         return link_mentions(batch, matcher, placed, detections, self.n_candidates)
 
     def _choose_thresholds(
@@ -272,23 +305,30 @@ class BertEntityLinker(LinkingPipe):
     def _scorer_settings(self) -> dict[str, Any]:
         return {"vocabulary": self.require_kb().entities}
 
-    def _to_keep(self, entries: Sequence[Entry]) -> Sequence[Entry]:
-        return [replace(entry, entity=replace(entry.entity, description="")) for entry in entries]
+    def _name_encoder(self) -> SentenceEncoder | None:
+        shims = (shim for node in self.model.walk() for shim in node.shims)
+        if shim := next((own for own in shims if isinstance(own, EncoderShim)), None):
+            return SentenceEncoder(
+                shim, Batching(shim.settings.piece_budget, shim.settings.precision)
+            )
+        return None  # a listener
 
     def _apply(self, change: Change) -> None:
+        if self.is_flexible:  # only exact matching needs every name's vector
+            self.vocabulary.forget_names()
         self.vocabulary.apply(change)
 
     def _start_over(self, change: Change, kept: Sequence[int]) -> None:
         if self.kb is None:
             self.start_with(KnowledgeBase.from_entities([]))
         self.vocabulary.keep_only(change.kb, kept)
-        self.vocabulary.apply(change)
+        self._apply(change)
 
     def _format(self) -> ComponentFormat:
         return linker_format(self._shared_parts(), self.shim.settings.cosine)
 
     def _state(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        names = self.vocabulary.names
+        names = None if self.is_flexible else self.vocabulary.names
         meta = {
             "has_names": names is not None,
             "is_trained": self.is_trained,
@@ -307,6 +347,8 @@ class BertEntityLinker(LinkingPipe):
                 raise InputError(f"{stored.source('table')} has {sizes}.")
             self.vocabulary.build_head(kb, table)
         self.vocabulary.names = VectorTable(stored.part("names")) if meta.get("has_names") else None
+        if not meta.get("has_names"):
+            self.vocabulary.forget_names()
         self.is_trained = meta.get("is_trained", meta["has_entities"])  # version 1 did not say
         self.from_benchmarks = meta.get("from_benchmarks", {})
         self._load_model(stored)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker import inference
 from spacy_bertentity.linker.batch import Batch, BatchMention
-from spacy_bertentity.mentions import Mention, all_described
-from spacy_bertentity.search.names import NameMatcher, Ranking
+from spacy_bertentity.mentions import Mention, all_described, either
+from spacy_bertentity.search.names import NameMatcher
 from spacy_bertentity.search.passage import Detection
 
 
@@ -37,19 +37,11 @@ def link_mentions(
     inference.rank_mentions(batch, visible, n_candidates)
     by_name = matcher.rank([(own.text, own.mention.given) for own in visible], n_candidates)
     for mention, named in zip(visible, by_name, strict=True):
-        mention.ranking = _either(mention.ranking, named)[:n_candidates]
+        mention.ranking = either(mention.ranking, named)[:n_candidates]
     by_passage: list[list[Mention]] = [[] for _ in batch.passages]
     for own, linked in zip(mentions, _with_candidates(mentions, matcher.kb), strict=True):
         by_passage[own.passage].append(linked)
     return by_passage
-
-
-def _either(learnt: Ranking, named: Ranking) -> Ranking:
-    """The chance that the head or the name is right. The head gives a removed entity none."""
-    scores = {entity: score for entity, score in learnt if score}
-    for entity, score in named:
-        scores[entity] = 1 - (1 - scores.get(entity, 0.0)) * (1 - score)
-    return sorted(scores.items(), key=lambda pair: -pair[1])
 
 
 def _with_candidates(mentions: Sequence[BatchMention], kb: KnowledgeBase) -> list[Mention]:

@@ -45,11 +45,12 @@ class Vocabulary:
         """Have the names encoded again when they are next needed, as the encoder has changed."""
         self._are_names_stale = True
 
-    def matcher(self, is_trained: bool) -> NameMatcher:
+    def matcher(self, is_trained: bool, *, is_used: bool = True) -> NameMatcher:
         """The name matcher, which leaves to a trained head the choices that it has learnt."""
         assert self.kb is not None
         n_learnt = len(self._head.table) if is_trained else 0
-        return NameMatcher(self.kb, self.names, partial(embed_names, self._model), n_learnt)
+        names = self.names if is_used else None
+        return NameMatcher(self.kb, names, partial(embed_names, self._model), n_learnt, is_used)
 
     def start(self, kb: KnowledgeBase) -> None:
         """Make a new head, with a row for each of the KB's entities."""

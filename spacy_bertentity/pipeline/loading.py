@@ -1,5 +1,6 @@
 """Loading a pipeline, and finding our components in it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -47,5 +48,11 @@ def choose_mentions(nlp: Language, only_given: bool) -> None:
         nlp.select_pipes(disable=[n for n in others if "doc.ents" in nlp.get_pipe_meta(n).assigns])
         for pipe in ours:
             pipe.link_given_only()
-    elif not others and not any(pipe.kb and pipe.finds_mentions for pipe in ours):
+    elif not others and not _finds_mentions([pipe for pipe in ours if pipe.kb]):
         raise InputError('This pipeline finds no mentions. Give it "spans", with --given.')
+
+
+def _finds_mentions(pipes: Sequence[LinkingPipe]) -> bool:
+    """A reranker looks for mentions only where no linker has."""
+    linkers = [pipe for pipe in pipes if isinstance(pipe, BertEntityLinker)]
+    return any(pipe.finds_mentions for pipe in linkers or pipes)

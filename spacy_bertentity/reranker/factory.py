@@ -22,6 +22,8 @@ DEFAULT_CONFIG = {
     "labels_discard": list(NUMERIC_LABELS),
     "overwrite": True,
     "output_key": "links",
+    "matching": None,
+    "detect": True,
     "scorer": {"@scorers": "spacy_bertentity.rerank_scorer.v1"},
 }
 
@@ -53,6 +55,8 @@ def make_reranker(
     labels_discard: Sequence[str] = NUMERIC_LABELS,
     overwrite: bool = True,
     output_key: str = "links",
+    matching: str | None = None,
+    detect: bool = True,
 ) -> Any:
     from spacy_bertentity.reranker.pipe import MprReranker
 
@@ -72,4 +76,6 @@ def make_reranker(
         labels_discard=labels_discard,
         overwrite=overwrite,
         output_key=output_key,
+        matching=matching,
+        detect=detect,
     )

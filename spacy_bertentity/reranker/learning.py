@@ -49,6 +49,9 @@ def _learn_first_stage(
     pools = ranker.first_stage([query for query, _ in gold], [[kb_id] for _, kb_id in gold])
     examples: list[ReaderExample] = []
     for (query, kb_id), pool in zip(gold, pools, strict=True):
+        if kb_id not in pool.ids and kb_id in dict(query.proposed):  # the matcher's to find
+            examples += filter(None, [_reader_example(ranker, query, pool, kb_id)])
+            continue
         if random() < ranker.settings.nil_rate:
             pool = _without(pool, kb_id)
         answer = kb_id if kb_id in pool.ids else NIL
@@ -64,10 +67,14 @@ def _reader_example(
 ) -> ReaderExample | None:
     """None if the reader would not get to see the answer, or has no candidate at all."""
     shortlist = ranker.shortlist(query, pool, query.listed)
-    count = shortlist.worth_reading(ranker.depth.n_read, ranker.depth.least_read_score)
+    count = ranker.n_to_read(query, shortlist)
     seen = dict(shortlist.candidates[:count])
     if not seen or answer not in (*seen, NIL):
         return None
+    if ranker.is_matched(query, shortlist):  # the reader has no say in NIL there
+        if answer == NIL:
+            return None
+        shortlist = shortlist._replace(nil=0.0)
     ids = list(seen)[: ranker.settings.n_train]
     if answer not in (*ids, NIL):
         ids[-1] = answer

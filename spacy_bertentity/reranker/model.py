@@ -8,13 +8,14 @@ from thinc.api import Model, torch2xp, xp2torch
 from thinc.types import Floats1d
 
 from spacy_bertentity.encoding.precision import Precision, check_precision
+from spacy_bertentity.encoding.sentences import EMBEDDED_PIECES
 from spacy_bertentity.encoding.sequences import Batching
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.reranker.network import Network
 from spacy_bertentity.reranker.paragraphs import Reading, lay_out
 from spacy_bertentity.reranker.readers import READERS
 from spacy_bertentity.reranker.settings import Lengths, ReaderSettings
-from spacy_bertentity.reranker.shims import EMBEDDED_PIECES, EmbedderShim, NetworkShim, ReaderShim
+from spacy_bertentity.reranker.shims import EmbedderShim, NetworkShim, ReaderShim
 
 # One score for each candidate of each reading in turn.
 RerankerModel = Model[Sequence[Reading], Floats1d]

@@ -13,6 +13,7 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
+from spacy_bertentity.encoding.sentences import SentenceEncoder
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.evaluation.thresholds import (
@@ -26,10 +27,17 @@ from spacy_bertentity.gold import LINKS, NUMERIC_LABELS
 from spacy_bertentity.kb import NIL, KnowledgeBase
 from spacy_bertentity.kb.changes import Change, added_entries
 from spacy_bertentity.kb.sources import read_entries
-from spacy_bertentity.mentions import Mention, Thresholds, bare, described, scaled
+from spacy_bertentity.matching.linking import match_mentions
+from spacy_bertentity.matching.support import checked
+from spacy_bertentity.mentions import Mention, Thresholds, bare, described, either, scaled
 from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
 from spacy_bertentity.reranker.files import reranker_format
-from spacy_bertentity.reranker.handover import earlier_mentions, is_unsure, with_names_joined
+from spacy_bertentity.reranker.handover import (
+    earlier_mentions,
+    is_unannotated,
+    is_unsure,
+    with_names_joined,
+)
 from spacy_bertentity.reranker.learning import learn
 from spacy_bertentity.reranker.model import Parts, RerankerModel
 from spacy_bertentity.reranker.query import Query, Source
@@ -68,6 +76,8 @@ class MprReranker(LinkingPipe):
         labels_discard: Sequence[str] = NUMERIC_LABELS,
         overwrite: bool = True,
         output_key: str = LINKS,
+        matching: str | None = None,
+        detect: bool = True,
     ) -> None:
         if min(n_candidates, n_read) < 1:
             raise InputError("n_candidates and n_read must be at least 1.")
@@ -75,6 +85,7 @@ class MprReranker(LinkingPipe):
         self.depth, self.exact = Depth(n_candidates, n_read, least_read_score), exact
         self.labels_discard, self.overwrite = labels_discard, overwrite
         self.spans_key, self.output_key = spans_key, output_key
+        self.matching, self.detect = matching, detect
         super().__init__(vocab, model, name, scorer)
         self.tuned_margin = USUAL_MARGIN
         self.search: Search | None = None
@@ -91,6 +102,10 @@ class MprReranker(LinkingPipe):
     @property
     def kb(self) -> KnowledgeBase | None:
         return self.search.kb if self.search else None
+
+    @property
+    def finds_mentions(self) -> bool:
+        return self.detect and self.matcher is not None
 
     def initialize(
         self,
@@ -120,7 +135,7 @@ class MprReranker(LinkingPipe):
             raise ValueError("the index is of another KB")
         self.load_encoders()
         embed = Parts.of(self.model).embedder.embed
-        self.search = Search(kb, index or SearchIndex.build(kb, embed), embed)
+        self._set_search(Search(kb, index, embed))
 
     def serve(self, kb: KnowledgeBase, *, index_descriptions: bool = True) -> None:
         """Link to this KB from now on, and still to the entities that were added to the pipe."""
@@ -135,6 +150,14 @@ class MprReranker(LinkingPipe):
         """Each doc's given and detected mentions, with new candidates for the unsure ones."""
         docs, known = list(docs), self.require_kb().entities
         mentions = [earlier_mentions(doc, self.spans_key, self.scope, known) for doc in docs]
+        unread = [
+            place for place, doc in enumerate(docs) if is_unannotated(doc) and not mentions[place]
+        ]
+        if self.detect and self.matcher and unread:
+            for place, found in zip(
+                unread, self._match([docs[at] for at in unread], None), strict=True
+            ):
+                mentions[place] = found
         return [*map(with_names_joined, self.rerank(docs, mentions))]
 
     def rerank(
@@ -145,8 +168,9 @@ class MprReranker(LinkingPipe):
     ) -> list[list[Mention]]:
         """The same mentions, with new candidates for those that are not settled by `margin`."""
         margin = next(x for x in (margin, self.margin, self.tuned_margin) if x is not None)
+        proposals = self._with_matched(docs, mentions, margin)
         queries = (
-            ((place, number), Query.of(source, mention))
+            ((place, number), Query.of(source, proposals[place][number]))
             for place, source in enumerate(map(Source, docs))
             for number, mention in enumerate(mentions[place])
             if is_unsure(mention, margin) or source.narrows(mention)
@@ -158,7 +182,9 @@ class MprReranker(LinkingPipe):
                 for (place, number), ranking in zip(
                     part, ranker.rank([*part.values()]), strict=True
                 ):
-                    result[place][number] = self._reranked(result[place][number], ranking)
+                    result[place][number] = self._reranked(
+                        docs[place], result[place][number], ranking
+                    )
         return result
 
     def update(
@@ -173,8 +199,14 @@ class MprReranker(LinkingPipe):
         examples, losses = list(examples), {} if losses is None else losses
         validate_examples(examples, "MprReranker.update")
         set_dropout_rate(self.model, drop)
-        sources = [Source(example.reference) for example in examples]
-        gold = [(Query(s, span, []), span.kb_id_) for s in sources for span in gold_spans(s.doc)]
+        docs = [example.reference for example in examples]
+        spans = [*map(gold_spans, docs)]
+        matched = self._with_matched(docs, [[*map(bare, own)] for own in spans], 1.0)
+        gold = [
+            (Query(source, span, mention.candidates), span.kb_id_)
+            for source, in_doc, mentions in zip(map(Source, docs), spans, matched, strict=True)
+            for span, mention in zip(in_doc, mentions, strict=True)
+        ]
         with self._computing():
             losses[self.name] = losses.get(self.name, 0.0) + learn(self._ranker(), gold)
         if sgd not in (None, False):
@@ -232,29 +264,75 @@ class MprReranker(LinkingPipe):
         return replace(self.tuned, detected=max(detected, DEFAULT_THRESHOLDS.detected))
 
     def _apply(self, change: Change) -> None:
-        self.search = self._ranker().search.edited(change)
+        self._set_search(self._ranker().search.edited(change))
 
     def _start_over(self, change: Change, kept: Sequence[int]) -> None:
         self.set_kb(change.kb)
+        if self.tuned == DEFAULT_THRESHOLDS and self._ranker().skip_added:
+            self.tuned = Thresholds()  # the scores are the matcher's, as a linker's would be
+
+    def _set_search(self, search: Search) -> None:
+        """Index it now, unless the matcher stands in for the index."""
+        self.search = search
+        if not (search.has_only_added and self._ranker().skip_added):
+            assert search.index
+
+    def _name_encoder(self) -> SentenceEncoder:
+        embedder = Parts.of(self.model).embedder
+        return SentenceEncoder(embedder, embedder.batching)
+
+    def _match(self, docs: Sequence[Doc], given: Mentions | None) -> list[list[Mention]]:
+        """The matcher's answers for the given mentions, or without any, what it detects."""
+        assert self.matcher is not None
+        with self._computing():
+            lists = given or [[] for _ in docs]
+            return match_mentions(
+                self.matcher, docs, lists, self.n_candidates, detect=given is None
+            )
+
+    def _with_matched(self, docs: Sequence[Doc], mentions: Mentions, margin: float) -> Mentions:
+        """Copies in which given mentions have added entities among their candidates."""
+        if not self.matcher:
+            return mentions
+        kb, result = self.require_kb(), [list(in_doc) for in_doc in mentions]
+
+        def is_due(mention: Mention) -> bool:
+            rows = kb.entities.rows([kb_id for kb_id, _ in mention.candidates])
+            return mention.given and is_unsure(mention, margin) and not any(map(kb.is_added, rows))
+
+        places = [place for place, in_doc in enumerate(result) if any(map(is_due, in_doc))]
+        matched = self._match([docs[at] for at in places], [result[at] for at in places])
+        for place, in_doc in zip(places, matched, strict=True):
+            result[place] = [
+                replace(own, candidates=either(own.candidates, new.candidates))
+                if is_due(own)
+                else own
+                for own, new in zip(result[place], in_doc, strict=True)
+            ]
+        return result
 
     def _format(self) -> ComponentFormat:
         return reranker_format(self._shared_parts())
 
     def _state(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        return {"margin": self.tuned_margin}, {"index": self.search.index if self.search else None}
+        index = self.search and self.search.built_index
+        return {"margin": self.tuned_margin, "has_index": index is not None}, {"index": index}
 
     def _restore(self, stored: Stored) -> None:
         self.tuned_margin = stored.meta["margin"]
         self._load_model(stored)
         if stored.meta["has_entities"]:
-            self.set_kb(stored.part("kb"), stored.part("index"))
+            self.set_kb(
+                stored.part("kb"),
+                stored.part("index") if stored.meta.get("has_index", True) else None,
+            )
 
     def _index_of_names(self, kb: KnowledgeBase) -> SearchIndex:
         self.load_encoders()
         names = replace(kb, entities=kb.entities.undescribed(range(len(kb.entities))))
         return SearchIndex.build(names, Parts.of(self.model).embedder.embed)
 
-    def _reranked(self, mention: Mention, ranking: Ranking) -> Mention:
+    def _reranked(self, doc: Doc, mention: Mention, ranking: Ranking) -> Mention:
         reranked = replace(
             mention,
             candidates=scaled(ranking.candidates, mention.confidence),
@@ -262,6 +340,8 @@ class MprReranker(LinkingPipe):
             proposed=mention.candidates,
             settled="",
         )
+        if self.is_flexible:
+            reranked = checked(doc, reranked, self.require_kb(), is_searched=True)
         if reranked.best != mention.best:
             reranked = replace(reranked, name="", url="")
         return described(reranked, self.require_kb())
@@ -269,4 +349,5 @@ class MprReranker(LinkingPipe):
     def _ranker(self) -> Ranker:
         self.require_kb()
         assert self.search is not None
-        return Ranker(self.model, self.search, self.depth)
+        skip_added = self.is_flexible and not self.search.are_added_articles
+        return Ranker(self.model, self.search, self.depth, skip_added)

@@ -13,16 +13,17 @@ from spacy.util import minibatch
 from spacy_bertentity.encoding.encoder import spaced_words
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NO_ROW
-from spacy_bertentity.mentions import Candidates
+from spacy_bertentity.mentions import Candidates, best_first
 from spacy_bertentity.reranker.model import Parts, RerankerModel
 from spacy_bertentity.reranker.paragraphs import DocPieces, Reading
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.search import Search
 from spacy_bertentity.reranker.settings import ReaderSettings
-from spacy_bertentity.reranker.shortlist import Shortlist, best_first, softmax
+from spacy_bertentity.reranker.shortlist import Shortlist, softmax
 
 # Enough to fill the encoder's batches, and few enough that a long text costs no more memory.
 QUERIES_AT_ONCE = 64
+_LEAST_MATCHED = 0.03
 
 
 class Depth(NamedTuple):
@@ -48,6 +49,7 @@ class Ranker:
     model: RerankerModel
     search: Search
     depth: Depth
+    skip_added: bool = False  # the matcher proposes added entities, and the search does not
 
     @property
     def settings(self) -> ReaderSettings:
@@ -68,7 +70,9 @@ class Ranker:
         tensor = partial(torch.tensor, device=fuse.nil.device)
         return [
             Scored(entities.values("id", rows.tolist()), fuse(tensor(features), tensor(bonus)))
-            for rows, features, bonus in self.search.pools(queries, wanted)
+            for rows, features, bonus in self.search.pools(
+                queries, wanted, skip_added=self.skip_added
+            )
         ]
 
     def shortlist(self, query: Query, scored: Scored, allowed: Iterable[str] | None) -> Shortlist:
@@ -108,23 +112,47 @@ class Ranker:
     def _rank(self, queries: Sequence[Query]) -> list[Ranking]:
         pools = self.first_stage(queries, [list(dict(query.proposed)) for query in queries])
         lists = [self.shortlist(q, pool, q.listed) for q, pool in zip(queries, pools, strict=True)]
-        counts = [
-            one.worth_reading(self.depth.n_read, self.depth.least_read_score) for one in lists
-        ]
+        counts = [*map(self.n_to_read, queries, lists)]
         read = [one.candidates[:count] for one, count in zip(lists, counts, strict=True)]
-        readings = [*map(self.reading, queries, read)]
-        scores = self.model.ops.to_numpy(self.model.predict(readings)) if any(read) else np.zeros(0)
-        return [*map(self._ranking, lists, np.split(scores, np.cumsum(counts)[:-1]))]
+        readings = [
+            self.reading(query, own) for query, own in zip(queries, read, strict=True) if own
+        ]
+        scores = self.model.ops.to_numpy(self.model.predict(readings)) if readings else np.zeros(0)
+        return [*map(self._ranking, queries, lists, np.split(scores, np.cumsum(counts)[:-1]))]
 
-    def _ranking(self, shortlist: Shortlist, scores: NDArray[np.float32]) -> Ranking:
-        if not shortlist.candidates:
-            return Ranking([], [])
+    def n_to_read(self, query: Query, shortlist: Shortlist) -> int:
+        """The matcher has weighed the names, so its candidates are read only to tell them apart."""
+        most, least = self.depth.n_read, self.depth.least_read_score
+        if not self.is_matched(query, shortlist):
+            return shortlist.worth_reading(most, least)
+        count, entities = (
+            shortlist.worth_reading(most, max(least, _LEAST_MATCHED)),
+            self.search.kb.entities,
+        )
+        rows = entities.rows([kb_id for kb_id, _ in shortlist.candidates[:count]])
+        descriptions = entities.values("description", [row for row in rows if row != NO_ROW])
+        return count if len(set(descriptions)) > 1 else 0
+
+    def is_matched(self, query: Query, shortlist: Shortlist) -> bool:
+        """Whether the best candidate is one that the matcher proposed."""
+        if not self.skip_added or query.listed is not None or not shortlist.candidates:
+            return False
+        return self.search.kb.is_added(
+            self.search.kb.entities.rows([shortlist.candidates[0][0]])[0]
+        )
+
+    def _ranking(self, query: Query, shortlist: Shortlist, scores: NDArray[np.float32]) -> Ranking:
+        if not len(scores):
+            return Ranking(shortlist.candidates, shortlist.candidates)
         logits, count = self.base_logits(shortlist), len(scores)
         logits[:count] += scores
         # Unread candidates stay behind the last one read, by as much as the first stage had them.
         first = shortlist.logits()
         logits[count:-1] = logits[:count].min() + first[count:-1] - first[count - 1] - 1e-6
-        final = zip(dict(shortlist.candidates), softmax(logits)[:-1].tolist(), strict=True)
+        shares = softmax(logits)[:-1]
+        if self.is_matched(query, shortlist):  # NIL keeps what the calibration gave it
+            shares = softmax(logits[:-1]) * sum(score for _, score in shortlist.candidates)
+        final = zip(dict(shortlist.candidates), shares.tolist(), strict=True)
         return Ranking(shortlist.candidates, best_first(final))
 
     def _listed_rows(self, query: Query) -> list[int]:

@@ -2,18 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.changes import Change
 from spacy_bertentity.kb.keys import exact_keys, keys_of, loose_form
-from spacy_bertentity.reranker.features import PoolFacts, feature_matrix
+from spacy_bertentity.reranker.features import (
+    COUNT_FEATURES,
+    TEXT_FEATURES,
+    PoolFacts,
+    feature_matrix,
+)
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.search.index import SearchIndex
 from spacy_bertentity.search.names import NameMatcher
@@ -24,6 +30,7 @@ from spacy_bertentity.search.vectors import Embed
 
 _FROM_EACH_SIGNAL = 48
 _SUBJECT_WORDS = 8
+_ARTICLE = 300  # bytes, on average
 
 
 class Pool(NamedTuple):
@@ -32,25 +39,55 @@ class Pool(NamedTuple):
     bonus: NDArray[np.float32]  # a fixed part of each one's logit
 
 
-@dataclass(frozen=True)
+_NO_POOL = Pool(
+    np.zeros(0, np.int64),
+    np.zeros((0, len(TEXT_FEATURES) + len(COUNT_FEATURES)), np.float32),
+    np.zeros(0, np.float32),
+)
+
+
 class Search:
     """A KB with its index, and the encoder of that index's vectors."""
 
-    kb: KnowledgeBase
-    index: SearchIndex
-    embed: Embed
+    def __init__(self, kb: KnowledgeBase, index: SearchIndex | None, embed: Embed) -> None:
+        """Without an `index`, one is built when it is first needed."""
+        self.kb, self.built_index, self.embed = kb, index, embed
+
+    @property
+    def index(self) -> SearchIndex:
+        self.built_index = self.built_index or SearchIndex.build(self.kb, self.embed)
+        return self.built_index
 
     @property
     def matcher(self) -> NameMatcher:
         return NameMatcher(self.kb, self.index.name_vectors, self.embed)
 
-    def edited(self, change: Change) -> "Search":
-        return Search(change.kb, self.index.edited(change, self.embed), self.embed)
+    @cached_property
+    def has_only_added(self) -> bool:
+        entities = self.kb.entities
+        return len(self.kb.aliases.declared) + len(entities.removed) == len(entities)
 
-    def pools(self, queries: Sequence[Query], wanted: Sequence[Sequence[int]]) -> list[Pool]:
-        """What any signal ranks highly for each query, together with its `wanted` rows."""
+    @cached_property
+    def are_added_articles(self) -> bool:
+        """Whether the added entities' descriptions are long enough to be worth a search."""
+        lengths = pc.binary_length(self.kb.entities.table["description"]).to_numpy()
+        return lengths[self.kb.aliases.declared].sum() > _ARTICLE * len(self.kb.aliases.declared)
+
+    def edited(self, change: Change) -> "Search":
+        index = self.built_index and self.built_index.edited(change, self.embed)
+        return Search(change.kb, index, self.embed)
+
+    def pools(
+        self, queries: Sequence[Query], wanted: Sequence[Sequence[int]], *, skip_added: bool = False
+    ) -> list[Pool]:
+        """What any signal ranks highly for each query, together with its `wanted` rows.
+
+        With `skip_added`, added entities are left to the matcher, unless a doc lists them.
+        """
+        if skip_added and self.has_only_added and all(query.listed is None for query in queries):
+            return [_NO_POOL] * len(queries)
         pairs = zip(queries, self._signals(queries), wanted, strict=True)
-        return [self._pool(query, signals, rows) for query, signals, rows in pairs]
+        return [self._pool(query, signals, rows, skip_added) for query, signals, rows in pairs]
 
     def _signals(self, queries: Sequence[Query]) -> Iterator[dict[str, Signal]]:
         vectors = self.embed([query.span.text for query in queries])
@@ -84,12 +121,16 @@ class Search:
             "context": self.index.texts.search(query.context(), *wanted),
         }
 
-    def _pool(self, query: Query, signals: dict[str, Signal], wanted: Sequence[int]) -> Pool:
+    def _pool(
+        self, query: Query, signals: dict[str, Signal], wanted: Sequence[int], skip_added: bool
+    ) -> Pool:
         among = self.kb.rows_of(query.source.world)
         links, titled = self._aliases(query)
         found = [signal.best for signal in signals.values()]
         rows = np.unique(np.concatenate([*found, np.array([*links, *titled, *wanted], np.int64)]))
         rows = rows[(among.start <= rows) & (rows < among.stop)]
+        if skip_added and query.listed is None:
+            rows = rows[~np.isin(rows, self.kb.aliases.declared)]
         own_links = _counts_at(query.source.remembered(self._own_links), rows)
         facts = PoolFacts(
             text=query.span.text,

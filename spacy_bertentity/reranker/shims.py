@@ -14,6 +14,7 @@ from transformers import AutoModelForSequenceClassification
 from spacy_bertentity.compat import unnamed_features as unnamed
 from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
 from spacy_bertentity.encoding.pieces import Pieces
+from spacy_bertentity.encoding.sentences import SentenceEncoder
 from spacy_bertentity.encoding.sequences import Batching, encode_sequences
 from spacy_bertentity.encoding.shim import TransformerShim
 from spacy_bertentity.encoding.weights import Columns, dump_weights
@@ -22,8 +23,6 @@ from spacy_bertentity.reranker.features import COUNT_FEATURES, TEXT_FEATURES
 from spacy_bertentity.reranker.first_stage import FirstStage
 from spacy_bertentity.reranker.network import Network
 from spacy_bertentity.reranker.settings import ReaderSettings
-
-EMBEDDED_PIECES = 32
 
 
 class ReaderShim(TransformerShim):
@@ -64,15 +63,8 @@ class EmbedderShim(TransformerShim):
         super().__init__(source)
         self.batching = batching
 
-    @torch.no_grad()
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        pieces = [*map(self.splitter.single, self.splitter.starts_of(texts, EMBEDDED_PIECES))]
-        sums = encode_sequences(pieces, self.transformer, self.batching, self._sum_pieces)
-        return torch.nn.functional.normalize(sums).cpu().numpy()
-
-    def _sum_pieces(self, inputs: dict[str, Tensor]) -> Tensor:
-        states = self.runner(self.batching.precision)(**inputs).last_hidden_state.float()
-        return (states * inputs["attention_mask"][..., None]).sum(1)
+        return SentenceEncoder(self, self.batching).embed(texts)
 
 
 class NetworkShim(OwnRatesShim):

@@ -1,13 +1,13 @@
 """A mention's candidates before any is read, with probabilities from the search and the linker."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_bertentity.mentions import Candidates
+from spacy_bertentity.mentions import Candidates, best_first
 
 # However sure the linker is, the search keeps this much, as the linker knows only some entities.
 _SEARCH_SHARE = 0.02
@@ -54,10 +54,6 @@ def _ties_broken(proposed: Candidates, searched: dict[str, float]) -> Candidates
             (i, score * len(ids) * w / sum(weights)) for i, w in zip(ids, weights, strict=True)
         ]
     return shared
-
-
-def best_first(candidates: Iterable[tuple[str, float]]) -> Candidates:
-    return sorted(candidates, key=lambda candidate: (-candidate[1], candidate[0]))
 
 
 def softmax(logits: NDArray[np.floating]) -> NDArray[np.float64]:

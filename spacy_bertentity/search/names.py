@@ -1,4 +1,4 @@
-"""Finding and ranking the entities that a user added, by their names, which takes no training."""
+"""Finding and ranking added entities by their exact names, for `matching = "exact"`."""
 
 import re
 import unicodedata
@@ -36,10 +36,11 @@ class NameMatcher:
     vectors: VectorTable | None
     embed: Embed
     n_learnt: int = 0  # the entities before this row are known to a trained head
+    is_used: bool = True  # if not, it finds nothing, as `matching/` has taken its place
 
     def detect(self, passage: Passage, learnt: list[Detection]) -> list[Detection]:
         """The `learnt` detections, and each declared alias that is inside no longer one."""
-        if not len(self.kb.aliases.declared):
+        if self._is_idle:
             return learnt
         matches, found = passage.matches, {detection.words for detection in learnt}
         ranges = list(zip(matches.starts.tolist(), matches.ends.tolist(), strict=True))
@@ -57,7 +58,7 @@ class NameMatcher:
 
         Only a given text that is no alias is worth a guess among the `k` most similar names.
         """
-        if not len(self.kb.aliases.declared):
+        if self._is_idle:
             return [[] for _ in mentions]
         senses = {text: self.kb.aliases.closest(text) for text in {text for text, _ in mentions}}
         unknown = {text for text, found in senses.items() if not found.named and not found.links}
@@ -76,7 +77,7 @@ class NameMatcher:
         wiki's links have any text. So for added entities, names count for more than training says.
         """
         bonus = np.zeros(len(rows), np.float32)
-        if not len(self.kb.aliases.declared):
+        if self._is_idle:
             return bonus
         added = np.flatnonzero([*map(self.kb.is_added, rows)])
         cosines, words = cosines[added], set(words_of(text))
@@ -87,6 +88,10 @@ class NameMatcher:
             cosines = np.where(np.isin(rows[added], list(named)), 1, np.minimum(cosines, _CLOSE))
         bonus[added] = _BONUS_WEIGHT * np.maximum(cosines - _LEAST_COSINE, 0)
         return bonus
+
+    @property
+    def _is_idle(self) -> bool:
+        return not (self.is_used and len(self.kb.aliases.declared))
 
     def _by_alias(self, senses: Senses) -> Ranking:
         # A choice among senses that the head has learnt is left to it.

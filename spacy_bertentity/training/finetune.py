@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import chain, count, islice
 from math import ceil
@@ -21,6 +21,7 @@ from spacy_bertentity.kb import NIL, Entity
 from spacy_bertentity.kb.changes import Entry
 from spacy_bertentity.pipe import LinkingPipe
 from spacy_bertentity.pipeline.editing import our_pipes
+from spacy_bertentity.training.matcher.annotations import fit_to_annotations, links_of
 
 logger = logging.getLogger(__name__)
 
@@ -49,15 +50,31 @@ def finetune_pipeline(
     strangers = _add_annotated(pipes, links)
     taught = {entry.entity.id for entry in entries} | {kb_id for _, kb_id in links} - {NIL}
     for pipe in pipes if examples else ():
-        pipe.prepare_finetuning(examples, taught)
-        pipe.count_links(links)
-        _train(pipe, examples, len(links), settings)
+        teach(pipe, examples, taught, settings)
     return {
         "entities": len(entries),
         "annotated ids in no KB, named after their mentions": strangers,
         "texts": len(examples),
         "mentions": len(links),
     }
+
+
+def teach(
+    pipe: LinkingPipe,
+    examples: Sequence[Example],
+    taught: Container[str],
+    settings: FinetuneSettings,
+) -> None:
+    """Fit one pipe's matcher and its network to annotations of the `taught` entities."""
+    links, trains_network = links_of(examples), pipe.has_network_to_train
+    if trains_network:
+        pipe.prepare_finetuning(examples, taught)
+    rows = pipe.require_kb().entities.rows([kb_id for _, kb_id in links])
+    if pipe.matcher and any(map(pipe.require_kb().is_added, rows)):
+        pipe.matcher = fit_to_annotations(pipe.matcher, examples)
+    pipe.count_links(links)
+    if trains_network:
+        train_network(pipe, examples, settings)
 
 
 def _pipes(nlp: Language) -> list[LinkingPipe]:
@@ -93,10 +110,10 @@ def _add_annotated(pipes: Sequence[LinkingPipe], links: Sequence[tuple[str, str]
     return len(strangers)
 
 
-def _train(
-    pipe: LinkingPipe, examples: Sequence[Example], n_mentions: int, settings: FinetuneSettings
+def train_network(
+    pipe: LinkingPipe, examples: Sequence[Example], settings: FinetuneSettings
 ) -> None:
-    budget = pipe.finetuning_budget
+    budget, n_mentions = pipe.finetuning_budget, max(len(links_of(examples)), 1)
     size = min(budget.mentions_a_step, ceil(budget.mentions_a_step * len(examples) / n_mentions))
     fitted = max(budget.least_steps, ceil(budget.epochs * len(examples) / size))
     steps, random = settings.max_steps or min(fitted, budget.most_steps), Random(settings.seed)

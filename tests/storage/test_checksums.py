@@ -43,7 +43,7 @@ def test_a_flipped_bit_in_any_file_is_noticed(folder, before, component):
 
 
 def test_swapped_files_of_one_size_are_noticed(encoder, tmp_path):
-    nlp = catalogue(encoder, {})
+    nlp = catalogue(encoder, {}, matching="exact")
     add_entities(nlp, [{"id": "A", "name": "Acme", "description": "cold"}])
     nlp.to_disk(tmp_path)
     names, summaries = (
@@ -72,7 +72,7 @@ def test_a_large_model_is_checked_on_loading(large, folder):
         spacy.load(folder)
 
 
-@pytest.mark.parametrize("name", ["checksums.json", "names.arrow"])
+@pytest.mark.parametrize("name", ["checksums.json", "matcher/forms.arrow"])
 def test_a_missing_file_is_named(folder, name):
     (folder / LINKER / name).unlink()
     with pytest.raises(InputError, match=f"{name} is missing"):

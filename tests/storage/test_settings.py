@@ -14,9 +14,11 @@ SHARED = {
     "labels_discard": ["ORG"],
     "overwrite": False,
     "output_key": "ours",
+    "detect": False,
+    "matching": "exact",
 }
 CHANGES = {
-    LINKER: SHARED | {"detect": False},
+    LINKER: SHARED,
     RERANKER: SHARED | {"margin": 0.2, "n_read": 2, "least_read_score": 0.1},
 }
 

@@ -1,0 +1,79 @@
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from spacy_bertentity.cli.options import Columns, GpuId, read_columns
+from spacy_bertentity.cli.tables import print_table
+from spacy_bertentity.errors import InputError
+
+
+def fit(
+    kb: Annotated[str, Argument(help="The catalogue: JSONL, CSV, TSV or a spaCy KB.")],
+    output: Annotated[
+        Path, Option("--output", "-o", file_okay=False, help="The pipeline folder to write.")
+    ],
+    texts: Annotated[
+        str, Option(metavar="PATH", help='Unlabelled texts: one a line, or JSONL with a "text".')
+    ] = "",
+    annotations: Annotated[
+        str, Option(metavar="PATH", help="Labelled texts: JSONL, AIDA's TSV or .spacy files.")
+    ] = "",
+    lang: Annotated[str, Option(help="The texts' language, as spaCy's code. Empty is en.")] = "",
+    encoder: Annotated[
+        str, Option(help="A Hugging Face model or folder. The default knows English only.")
+    ] = "",
+    reranker_encoder: Annotated[str, Option(help="That of the reranker's reader.")] = "",
+    column: Columns = None,
+    field: Annotated[
+        str, Option(help="The field of a record in --texts that has its text.")
+    ] = "text",
+    seed: Annotated[int, Option(min=0, help="Of what is held out, and of the batches.")] = 0,
+    gpu_id: GpuId = -1,
+) -> None:
+    """Train a pipeline on a catalogue. It needs no labels."""
+    columns = read_columns(column)
+    if texts and not Path(texts).is_file():
+        raise InputError(f"{texts} is not a file.")
+
+    from spacy_bertentity.corpora.annotations import read_examples
+    from spacy_bertentity.kb.sources import read_entries
+    from spacy_bertentity.pipeline.devices import use_device
+    from spacy_bertentity.pipeline.saving import save_beside_earlier
+    from spacy_bertentity.storage.guards import refuse_overwriting, saved_entries
+    from spacy_bertentity.training.fit import FitSettings, fit_pipeline, new_pipeline
+
+    refuse_overwriting(output, kb, texts, annotations, entries=saved_entries(output))
+    use_device(gpu_id)
+    nlp = new_pipeline(FitSettings(lang or "en", encoder, reranker_encoder))
+    unlabelled = list(_read_texts(Path(texts), field)) if texts else []
+    examples = read_examples(Path(annotations), nlp) if annotations else []
+    entries = read_entries(kb, columns)
+    gains = fit_pipeline(entries, unlabelled, examples, nlp, seed)
+    save_beside_earlier(nlp, output)
+    counts = {"entities": len(entries), "unlabelled texts": len(unlabelled), "annotated texts": len(examples)}
+    print_table(["Learnt from", ""], [(kind, f"{n:,}") for kind, n in counts.items() if n])
+    rows = [
+        (own.measure, f"{own.size:,}", f"{own.before:.1%}", f"{own.after:.1%}") for own in gains
+    ]
+    if rows:
+        print_table(["Held out", "Count", "Before", "After"], rows)
+    else:
+        print("The catalogue is too small to hold any of it out, so no gain was measured.")
+    print(f"The pipeline is in {output}")
+
+
+def _read_texts(path: Path, field: str) -> Iterator[str]:
+    """The first ones, up to a limit."""
+    from spacy_bertentity.corpora.texts import TOO_LONG, TextFormat
+    from spacy_bertentity.lines import without_surrogates
+    from spacy_bertentity.training.fit import MOST_TEXTS
+
+    text_format = TextFormat(field=field)
+    with path.open("rb") as lines:
+        for origin in islice(text_format.records(lines, str(path)), MOST_TEXTS):
+            if text_format.is_too_long(origin):
+                raise InputError(f"{path}, line {origin.line}: {TOO_LONG}")
+            yield without_surrogates(origin.record[field])

@@ -1,0 +1,64 @@
+"""A matcher's stored part: its forms, and what it has learnt."""
+
+import json
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from spacy_bertentity.kb.columns import map_table, table_from_bytes, table_to_bytes, write_table
+from spacy_bertentity.matching.learnt import Learnt
+from spacy_bertentity.storage import check_version, read_meta, write_meta
+from spacy_bertentity.storage.component import Part
+
+FORMAT = 1
+
+
+class StoredMatcher(NamedTuple):
+    forms: pa.Table
+    learnt: Learnt
+
+    def to_disk(self, path: Path) -> None:
+        path.mkdir(parents=True, exist_ok=True)
+        write_meta(path / "matcher.json", self._meta())
+        for name, table in self._tables().items():
+            write_table(table, path / f"{name}.arrow")
+
+    @classmethod
+    def from_disk(cls, path: Path) -> "StoredMatcher":
+        meta = read_meta(path / "matcher.json", FORMAT)
+        return cls._assemble(meta, {n: map_table(path / f"{n}.arrow") for n in meta["tables"]})
+
+    def to_dict(self) -> dict[str, Any]:
+        tables = {name: table_to_bytes(table) for name, table in self._tables().items()}
+        return {"meta": json.dumps(self._meta()), **tables}
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "StoredMatcher":
+        meta = check_version(json.loads(data["meta"]), FORMAT, "The matcher")
+        return cls._assemble(meta, {name: table_from_bytes(data[name]) for name in meta["tables"]})
+
+    def _tables(self) -> dict[str, pa.Table]:
+        vectors = self.learnt.piece_vectors
+        return {"forms": self.forms} | ({} if vectors is None else {"pieces": vectors})
+
+    def _meta(self) -> dict[str, Any]:
+        learnt = {name: getattr(self.learnt, name) for name in _JSON_FIELDS}
+        return {"format": FORMAT, "tables": [*self._tables()], **learnt}
+
+    @classmethod
+    def _assemble(cls, meta: dict[str, Any], tables: dict[str, pa.Table]) -> "StoredMatcher":
+        learnt = {name: meta[name] for name in _JSON_FIELDS}
+        return cls(tables["forms"], Learnt(**learnt, piece_vectors=tables.get("pieces")))
+
+
+_JSON_FIELDS = [field.name for field in fields(Learnt) if field.name != "piece_vectors"]
+
+MATCHER = Part(
+    "matcher",
+    StoredMatcher.to_disk,
+    StoredMatcher.from_disk,
+    StoredMatcher.to_dict,
+    StoredMatcher.from_dict,
+)

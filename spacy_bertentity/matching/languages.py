@@ -1,0 +1,126 @@
+"""How each language writes names. One without an entry gets only spaCy's and Snowball's data."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def _numbered(words: str) -> dict[str, str]:
+    return {word: str(number) for number, word in enumerate(words.split(), start=1)}
+
+
+def _compiled(*replacements: tuple[str, str]) -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in replacements]
+
+
+_ROMAN = _numbered("i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx")
+_LEGAL_FORMS = _set(
+    "inc incorporated corp corporation co company companies ltd limited llc llp lp plc group "
+    "holding holdings gmbh ag kg kgaa se sa sarl spa srl nv bv ab asa oy oyj pty com"
+)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """All words here are in lower case, without accents or dots."""
+
+    function_words: frozenset[str] = frozenset()  # a name may gain or lose them
+    articles: frozenset[str] = frozenset()
+    titles: frozenset[str] = frozenset()  # that stand where a first name would
+    legal_forms: frozenset[str] = _LEGAL_FORMS
+    variants: Mapping[str, str] = field(default_factory=lambda: _ROMAN)  # to the usual spelling
+    spellings: Sequence[tuple[re.Pattern[str], str]] = ()  # replacements, made before stemming
+    named_kinds: frozenset[str] = frozenset()  # a description with one is of a proper name
+    coordination: str = (
+        ""  # a pattern whose two groups are "palmar" and "pits" of "palmar and plantar pits"
+    )
+    capitalises_nouns: bool = False
+    verbs: str = ""  # a pattern for the words that follow a subject
+    predicate: str = ""  # a pattern for "is a potter" after a name, with the noun phrase as a group
+    demonym_endings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def respelt(self, word: str) -> str:
+        for pattern, replacement in self.spellings:
+            word = pattern.sub(replacement, word)
+        return word
+
+    def first_conjunct(self, phrase: str) -> str:
+        """Such as "palmar pits" for "palmar and plantar pits"; empty if nothing is coordinated."""
+        found = self.coordination and len(phrase) < 200 and re.fullmatch(self.coordination, phrase)
+        return " ".join(found.groups()) if found else ""
+
+    def is_verb(self, word: str) -> bool:
+        return bool(self.verbs and re.fullmatch(self.verbs, word))
+
+    def homelands(self, demonym: str) -> Iterator[str]:
+        """The place names that a word such as "Canadians" could be made from."""
+        singular = demonym.removesuffix("s")
+        for ending, replacements in self.demonym_endings.items():
+            if singular.endswith(ending) and len(singular) > len(ending) + 2:
+                yield from (singular.removesuffix(ending) + own for own in replacements)
+
+
+_ENGLISH = Rules(
+    function_words=_set("the of and or in on at to for with s"),
+    articles=_set("the"),
+    titles=_set("mr mrs ms dr prof sir dame sen rep gov gen lt col capt sgt rev"),
+    variants={
+        **_ROMAN,
+        **_numbered("one two three four five six seven eight nine ten eleven twelve"),
+        **_numbered("first second third fourth fifth sixth seventh eighth ninth tenth"),
+        **_numbered("1st 2nd 3rd 4th 5th 6th 7th 8th 9th 10th"),
+        **{"saint": "st", "mount": "mt", "fort": "ft", "brothers": "bros"},
+        **{"feet": "foot", "teeth": "tooth", "men": "man", "women": "woman", "children": "child"},
+    },
+    spellings=_compiled(
+        (r"[ao]e(?=\w{2})(?!ing)", "e"),  # British: haemorrhage, oedema
+        (r"(?<=\w{3})our", "or"),
+        (r"(?<=\w{3})is(?=e|ation|ing)", "iz"),
+        (r"(?<=\w{3})(?:us|i|um|ae|ata)$", "a"),  # Latin plurals: nevus and nevi
+        (r"(?<=\w{3}[oye])s[ei]s$", "sis"),
+    ),
+    named_kinds=_set(
+        "company companies corporation firm business conglomerate multinational maker manufacturer "
+        "producer retailer retail retailers chain stores brand bank airline carrier network "
+        "provider operator publisher supplier vendor insurer services products organisation "
+        "organization agency club team band city town village capital country planet river "
+        "film album novel song magazine newspaper app website software platform"
+    ),
+    coordination=r"([\w -]+?)(?:, [\w -]+?)*(?:,? (?:and/or|and|or) |/)[\w-]+ ([\w -]+)",
+    verbs=(
+        r"\w{2,}[^e]ed|agreed|is|was|has|had|will|would|can|could|may|might|must|should|does|did|"
+        r"said|says|told|rose|fell|sold|bought|made|makes|won|lost|beat|cut|grew|took|got|gave|"
+        r"paid|saw|sank|slid|led|left|met|went|came|began|became|built|held|kept|sells|also|s"
+    ),
+    predicate=r"\s+(?:is|was)\s+an?\s+([^,.;:]{1,80})",
+    demonym_endings={
+        "n": ("",),
+        "an": ("", "o", "e"),
+        "ian": ("", "a", "e", "y"),
+        "i": ("",),
+        "ese": ("", "a", "on"),
+        "ish": ("", "ey", "en", "and", "land"),
+        "iot": ("us",),
+        "er": ("",),
+    },
+)
+
+_GERMAN = Rules(
+    function_words=_set("der die das des dem den und von vom fur in im am an zu zur zum bei"),
+    articles=_set("der die das"),
+    titles=_set("herr frau dr prof"),
+    spellings=_compiled(
+        (r"([aou])e", r"\1"), (r"(?<=\w{4})in(?:nen)?$", "")
+    ),  # umlauts; feminine nouns
+    capitalises_nouns=True,
+)
+
+_RULES = {"en": _ENGLISH, "de": _GERMAN}
+
+
+def rules_for(lang: str) -> Rules:
+    return _RULES.get(lang, Rules())

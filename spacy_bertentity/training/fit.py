@@ -1,0 +1,163 @@
+"""From a catalogue to a trained pipeline, with any texts and annotations that a user has."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from random import Random
+from typing import NamedTuple
+
+from spacy.language import Language
+from spacy.training import Example
+from thinc.api import fix_random_seed
+
+from spacy_bertentity.corpora.tokens import blank_pipeline
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.evaluation.scorer import score_links
+from spacy_bertentity.kb import NIL
+from spacy_bertentity.kb.changes import Entry
+from spacy_bertentity.linker.pipe import BertEntityLinker
+from spacy_bertentity.matching.matcher import Matcher
+from spacy_bertentity.pipe import LinkingPipe
+from spacy_bertentity.reranker.pipe import MprReranker
+from spacy_bertentity.training.finetune import FinetuneSettings, teach, train_network
+from spacy_bertentity.training.matcher.annotations import links_of
+from spacy_bertentity.training.matcher.names import learn_from_names
+from spacy_bertentity.training.matcher.texts import learn_from_texts
+from spacy_bertentity.training.riddles import riddles
+
+logger = logging.getLogger(__name__)
+
+MOST_TEXTS = 2000
+_HELD_OUT, _LEAST_HELD_OUT, _MOST_HELD_OUT = 0.15, 5, 200  # a share of the texts, and numbers
+_RIDDLED_ENTITIES, _READER_STEPS = 1500, 30
+
+
+class FitSettings(NamedTuple):
+    lang: str = "en"
+    encoder: str = ""  # of the linker and of the reranker's matcher; empty: the default
+    reranker_encoder: str = ""
+
+
+class Gain(NamedTuple):
+    """A figure on held-out data, from 0 to 1, with `add_entities` alone and after fitting."""
+
+    measure: str
+    size: int
+    before: float
+    after: float
+
+
+def fit_pipeline(
+    entries: Sequence[Entry],
+    texts: Iterable[str],
+    examples: Sequence[Example],
+    nlp: Language,
+    seed: int,
+) -> list[Gain]:
+    """Give the components of a `new_pipeline` the entries, and train them."""
+    fix_random_seed(seed)
+    linker, reranker = (pipe for _, pipe in nlp.pipeline)
+    assert isinstance(linker, BertEntityLinker) and isinstance(reranker, MprReranker)
+    _check_ids(entries, examples)
+    for pipe in linker, reranker:
+        pipe.load_encoders()
+    linker.add_entries(entries)
+    reranker.add_entries(entries)
+    training, held_out = _split(examples, seed)
+    before = _scores(linker, held_out)
+    gains = _learn_without_labels(linker, nlp, [*texts, *(eg.text for eg in training)], seed)
+    settings = FinetuneSettings(seed=seed)
+    if training:
+        teach(linker, training, (), settings)
+        reranker.count_links(links_of(training))
+    if held_out:
+        linker.tune(held_out)
+        after, n_links = _scores(linker, held_out), len(links_of(held_out))
+        gains += [Gain(measure, n_links, before[measure], after[measure]) for measure in after]
+    _share_matcher(linker, reranker)
+    lessons = [*training, *riddles(nlp, _matcher(linker), _RIDDLED_ENTITIES, seed)]
+    if lessons and any(entry.entity.description for entry in entries):
+        train_network(reranker, lessons, settings._replace(max_steps=_READER_STEPS))
+    if held_out:
+        reranker.tune(held_out, linked=linker.answer_gold_mentions(held_out))
+        for pipe in linker, reranker:  # they have served, and are too good to leave out
+            pipe.count_links(links_of(held_out))
+    reranker.tuned = linker.tuned  # its reader only shares out the matcher's scores anew
+    return gains
+
+
+def new_pipeline(settings: FitSettings) -> Language:
+    nlp = blank_pipeline(settings.lang)
+    encoders = {"encoder": settings.reranker_encoder, "search_encoder": settings.encoder}
+    linker_model = {"encoder": {"name": settings.encoder}} if settings.encoder else {}
+    nlp.add_pipe("bert_entity_linker", config={"model": linker_model})
+    nlp.add_pipe(
+        "mpr_reranker", config={"model": {k: name for k, name in encoders.items() if name}}
+    )
+    return nlp
+
+
+def _check_ids(entries: Sequence[Entry], examples: Sequence[Example]) -> None:
+    if not entries:
+        raise InputError("The catalogue has no entities.")
+    annotated = {kb_id for _, kb_id in links_of(examples)} - {NIL}
+    strangers = sorted(annotated - {entry.entity.id for entry in entries})
+    if strangers and len(strangers) == len(annotated):
+        raise InputError(f"The catalogue has none of the annotated ids, such as {strangers[0]!r}.")
+    if strangers:
+        logger.warning(
+            "%d annotated id(s) are not in the catalogue, and count as NIL: %r",
+            len(strangers),
+            strangers[:10],
+        )
+
+
+def _split(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
+    """None is held out of a few, which could neither spare any nor choose a threshold."""
+    shuffled = Random(seed).sample(examples, len(examples))
+    size = min(int(_HELD_OUT * len(examples)), _MOST_HELD_OUT)
+    size *= size >= _LEAST_HELD_OUT
+    return shuffled[size:], shuffled[:size]
+
+
+def _learn_without_labels(
+    linker: BertEntityLinker, nlp: Language, texts: Sequence[str], seed: int
+) -> list[Gain]:
+    matcher, nil_threshold, before, after = learn_from_names(_matcher(linker), seed)
+    linker.matcher = learn_from_texts(matcher, [*map(nlp.make_doc, dict.fromkeys(texts))])
+    linker.tuned = replace(linker.tuned, given=nil_threshold)
+    counts = {
+        "Hidden aliases linked": (after.n_aliases, before.found, after.found),
+        "Names of hidden entities left unlinked": (
+            after.n_unknown,
+            before.left_alone,
+            after.left_alone,
+        ),
+    }
+    return [Gain(measure, n, old / n, new / n) for measure, (n, old, new) in counts.items() if n]
+
+
+def _scores(linker: BertEntityLinker, examples: Sequence[Example]) -> dict[str, float]:
+    if not examples:
+        return {}
+    docs = linker.pipe(example.predicted.copy() for example in examples)
+    scores = score_links(
+        [Example(doc, example.reference) for doc, example in zip(docs, examples, strict=True)],
+        vocabulary=linker.require_kb().entities,
+        given=linker.link_gold_mentions(examples),
+        thresholds=linker.thresholds,
+    )
+    return {
+        "Annotations: accuracy, mentions given": scores["link_accuracy"],
+        "Annotations: strong F1": scores["link_f"],
+    }
+
+
+def _share_matcher(linker: BertEntityLinker, reranker: MprReranker) -> None:
+    """Both match with the same pretrained encoder, so what one has learnt serves the other."""
+    reranker.matcher = _matcher(reranker).knowing(_matcher(linker).learnt)
+
+
+def _matcher(pipe: LinkingPipe) -> Matcher:
+    assert pipe.matcher is not None
+    return pipe.matcher

@@ -1,0 +1,81 @@
+"""What unlabelled texts teach: which names are also words, abbreviations, and mentions' company."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import log
+
+from spacy.tokens import Doc
+from tqdm import tqdm
+
+from spacy_bertentity.matching.matcher import Matcher
+from spacy_bertentity.matching.span_features import phrase_feature
+from spacy_bertentity.matching.text import Text
+
+_MOST_WORDS = 100_000
+_AGREEMENT = 0.75
+_SURE = 0.6
+_DOUBT = 2  # made-up observations, which draw the scores of rare words towards 0
+_FAINT = 0.1
+
+
+def count_words(texts: Iterable[Text]) -> dict[str, int]:
+    """Uses of each word in each case, less the capitals that a sentence's start forces."""
+    counts: Counter[str] = Counter()
+    for text in texts:
+        pairs = zip(text.words, text.forced_capitals, strict=True)
+        if not text.is_uncased:
+            counts.update(
+                word.text for word, is_forced in pairs if not is_forced and word.text.isalpha()
+            )
+    return dict(counts.most_common(_MOST_WORDS))
+
+
+def agreed_abbreviations(texts: Sequence[Text]) -> dict[str, str]:
+    """The long form of each abbreviation that the texts mostly define in one way."""
+    senses: defaultdict[str, list[str]] = defaultdict(list)
+    for text in texts:
+        for short, words in dict(text.definitions.values()).items():
+            senses[short.removesuffix("s")].append(text.surface(*words))
+    agreed = {}
+    for short, long_forms in senses.items():
+        keys = [texts[0].analyzer.name(own).bag for own in long_forms]
+        ((key, count),) = Counter(keys).most_common(1)
+        if count >= _AGREEMENT * len(keys):
+            agreed[short] = long_forms[keys.index(key)]
+    return agreed
+
+
+def mention_affinities(matcher: Matcher, texts: Sequence[Text]) -> dict[str, float]:
+    """For each neighbouring word, the log of how much likelier it is beside a sure mention than
+    beside any word. For each phrase, the mean of that over its uses.
+
+    So "in" speaks for a town and "said" against one, and a name that the texts mostly use for
+    something else is doubted everywhere. A phrase counts once for each neighbour, or the
+    commonest would vouch for themselves.
+    """
+    beside_words, beside_mentions = set(), set()
+    uses: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    are_terms = matcher.catalogue.termness.overall > 0.5
+    for text in tqdm(texts, "Reading the texts", leave=False, unit="text", disable=None):
+        for place, word in enumerate(text.words):
+            if word.key and (are_terms or text.is_capitalised(place)):
+                beside_words.update((word.stem, own) for own in text.neighbours(place, place + 1))
+        for spot in matcher.survey(text, [], variants=False)[0]:
+            phrase, neighbours = phrase_feature(spot), text.neighbours(spot.start, spot.after)
+            uses[phrase].append(neighbours)
+            if spot.confidence > _SURE:
+                beside_mentions.update((phrase, own) for own in neighbours)
+    rate = len(beside_mentions) / max(len(beside_words), 1)
+    seen, chance = (Counter(own for _, own in pairs) for pairs in (beside_mentions, beside_words))
+    scores = {own: log((seen[own] + _DOUBT) / (rate * n + _DOUBT)) for own, n in chance.items()}
+    for phrase, pairs in uses.items():
+        scores[phrase] = sum(scores.get(own, 0) for pair in pairs for own in pair) / (len(pairs) + _DOUBT)
+    return {name: round(score, 2) for name, score in sorted(scores.items()) if abs(score) > _FAINT}
+
+
+def learn_from_texts(matcher: Matcher, docs: Sequence[Doc]) -> Matcher:
+    texts = [*map(matcher.read, docs)]
+    matcher = matcher.knowing(replace(matcher.learnt, word_counts=count_words(texts), abbreviations=agreed_abbreviations(texts)))
+    affinities = mention_affinities(matcher, [*map(matcher.read, docs)])
+    return matcher.knowing(replace(matcher.learnt, affinities=affinities))

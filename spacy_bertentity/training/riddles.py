@@ -1,0 +1,30 @@
+"""Made-up mentions whose entity is known, for training a reader with no labels."""
+
+from collections.abc import Iterator
+from random import Random
+
+from spacy.language import Language
+from spacy.training import Example
+
+from spacy_bertentity.corpora.annotated import Annotated, Mark, reference_doc
+from spacy_bertentity.matching.matcher import Matcher
+
+_HINT_WORDS = 3
+_LEAST_SHORTENED = 3  # words of a name that can lose one
+
+
+def riddles(nlp: Language, matcher: Matcher, count: int, seed: int) -> Iterator[Example]:
+    """A described entity's name, less a word unless it has namesakes, beside a few words of its
+    description. That leaves the names in doubt, and the descriptions to settle it."""
+    catalogue, random = matcher.catalogue, Random(seed)
+    for entity in map(catalogue.kb.entities.__getitem__, catalogue.sample(count)):
+        words, described = entity.name.split(), entity.description.split()
+        if len(matcher.finder.find([entity.name])[0]) < 2:
+            if len(words) < _LEAST_SHORTENED:
+                continue
+            del words[random.randrange(len(words))]
+        if described:
+            start, mention = random.randrange(len(described)), " ".join(words)
+            text = f"{mention}: {' '.join(described[start : start + _HINT_WORDS])}"
+            reference = reference_doc(Annotated(text, [Mark(0, len(mention), entity.id)]), nlp)
+            yield Example(nlp.make_doc(text), reference)
