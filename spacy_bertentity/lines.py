@@ -95,8 +95,12 @@ def read_lines(
 
 def read_text(path: Path) -> str:
     """A whole file in UTF-8, or in UTF-16 with its byte order mark, as spreadsheets save."""
+    return decode_text(path.read_bytes(), path)
+
+
+def decode_text(data: bytes, path: Path) -> str:
     try:
-        return webencodings.decode(path.read_bytes(), webencodings.UTF8, errors="strict")[0]
+        return webencodings.decode(data, webencodings.UTF8, errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         fix = 'In a spreadsheet, save it as "CSV UTF-8"'

@@ -121,7 +121,7 @@ class LinkingPipe(TrainablePipe):
 
     @property
     def is_flexible(self) -> bool:
-        """Whether names are matched flexibly: as the setting says, or else as the pipe was saved."""
+        """Whether matching is flexible: as the setting says, or else as the pipe was saved."""
         return (self.settings["matching"] or self._stored_matching) == FLEXIBLE
 
     @property

@@ -53,7 +53,11 @@ def fit(
     entries = read_entries(kb, columns)
     gains = fit_pipeline(entries, unlabelled, examples, nlp, seed)
     save_beside_earlier(nlp, output)
-    counts = {"entities": len(entries), "unlabelled texts": len(unlabelled), "annotated texts": len(examples)}
+    counts = {
+        "entities": len(entries),
+        "unlabelled texts": len(unlabelled),
+        "annotated texts": len(examples),
+    }
     print_table(["Learnt from", ""], [(kind, f"{n:,}") for kind, n in counts.items() if n])
     rows = [
         (own.measure, f"{own.size:,}", f"{own.before:.1%}", f"{own.after:.1%}") for own in gains

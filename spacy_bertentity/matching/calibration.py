@@ -14,7 +14,7 @@ from spacy_bertentity.matching.link_features import name_values
 from spacy_bertentity.matching.weights import Choice, Weights, fit_weights
 from spacy_bertentity.matching.words import Name
 
-_TRIALS = 200
+N_TRIALS = 200
 _SPREAD = 0.15
 # Hidden aliases are not like mentions in every way, so they set only the weights of the cosines.
 _CALIBRATED = ("is_similar", "spelling", "pieces", "meaning")
@@ -65,10 +65,10 @@ def choices(finder: Finder, held_out: list[Trial]) -> Iterator[Choice]:
 
 def calibrated(finder: Finder, weights: Weights) -> Weights:
     """The weights of the cosines, moved to suit this catalogue and this encoder."""
-    held_out = list(trials(finder.catalogue, finder.catalogue.sample(_TRIALS)))
-    return fit_cosine_weights(choices(finder, held_out), weights, _SPREAD)
+    held_out = list(trials(finder.catalogue, finder.catalogue.sample(N_TRIALS)))
+    return fit_cosine_weights(choices(finder, held_out), weights)
 
 
-def fit_cosine_weights(choices: Iterable[Choice], weights: Weights, spread: float) -> Weights:
+def fit_cosine_weights(choices: Iterable[Choice], weights: Weights) -> Weights:
     free = [name for name in weights if name.partition(":")[2] in _CALIBRATED]
-    return fit_weights(choices, weights, spread, free)
+    return fit_weights(choices, weights, _SPREAD, free)

@@ -73,7 +73,9 @@ class Candidate:
         written, listed = (
             {word.singular for word in own.content} for own in (self.phrase, self.form)
         )
-        return self.is_keyed and written != listed and self.phrase.joined != self.form.joined
+        if self.catalogue.analyzer.rules.declines_names or not self.is_keyed:
+            return False
+        return written != listed and self.phrase.joined != self.form.joined
 
     @cached_property
     def extra(self) -> list[Unmatched]:

@@ -23,7 +23,6 @@ from spacy_bertentity.search.signals import find_sorted
 
 _DESCRIPTION_CHARACTERS = 300
 _SAMPLED_NAMES, _SAMPLED_DESCRIPTIONS = 500, 20_000
-_PRIOR_SIZE = 20  # keeps the idf of a tiny catalogue from being noise
 
 
 class WordUse(NamedTuple):
@@ -131,7 +130,7 @@ class Catalogue:
 
     @cached_property
     def crowding(self) -> float:
-        """0 up to a thousand entities, and 1 at 100,000, among which many a name is a coincidence."""
+        """0 up to 1,000 entities, and 1 at 100,000, where many a match is a coincidence."""
         return max(0.0, log10(len(self.kb.aliases.declared)) - 3) / 2
 
     @cached_property
@@ -192,4 +191,4 @@ class Catalogue:
 
 
 def _idf(frequency: int, size: int) -> float:
-    return 1 - log(frequency + 1) / log(size + _PRIOR_SIZE)
+    return 1 - log(frequency + 1) / log(size + 3)

@@ -59,7 +59,10 @@ class Context:
         for key, idf in candidate.entity.words.items():
             if key in self._topics and key not in own:
                 shares = self._topics[key]
-                best = max(best, idf * min(sum(shares.values()) - shares.get(candidate.phrase.bag, 0.0), 2.0))
+                best = max(
+                    best,
+                    idf * min(sum(shares.values()) - shares.get(candidate.phrase.bag, 0.0), 2.0),
+                )
         return best
 
     def ends_longer_name(self, spot: Spot) -> bool:

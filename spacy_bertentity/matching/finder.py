@@ -160,7 +160,14 @@ class Finder:
             names = self.catalogue.names_of(own.row)
             cosines = spellings[form], pieces[form], spellings[names].max(), pieces[names].mean()
             spelling, piece, best, mean = map(float, cosines)
-            own.similarity = Similarity(spelling, piece, best, mean, self._tuned is not None, vectors.many if vectors else None)
+            own.similarity = Similarity(
+                spelling,
+                piece,
+                best,
+                mean,
+                self._tuned is not None,
+                vectors.many if vectors else None,
+            )
         return candidates
 
     def _best_forms(self, scores: Floats, depth: int) -> Forms:

@@ -117,7 +117,7 @@ def _short_forms(words: Sequence[Word]) -> Iterator[tuple[str, Kind]]:
 
 
 def head_of(name: Name) -> Word:
-    """The last word before any comma or preposition, as in "Anemia, Hemolytic" or "lack of iron"."""
+    """The last word before any comma or preposition: "Anemia, Hemolytic", "lack of iron"."""
     first = name.text.partition(", ")[0]
     head = name.content[0]
     for word in name.words:

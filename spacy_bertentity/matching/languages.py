@@ -39,6 +39,7 @@ class Rules:
         ""  # a pattern whose two groups are "palmar" and "pits" of "palmar and plantar pits"
     )
     capitalises_nouns: bool = False
+    declines_names: bool = True  # so that another ending need not be another name
     verbs: str = ""  # a pattern for the words that follow a subject
     predicate: str = ""  # a pattern for "is a potter" after a name, with the noun phrase as a group
     demonym_endings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -67,6 +68,7 @@ class Rules:
 _ENGLISH = Rules(
     function_words=_set("the of and or in on at to for with s"),
     articles=_set("the"),
+    declines_names=False,
     titles=_set("mr mrs ms dr prof sir dame sen rep gov gen lt col capt sgt rev"),
     variants={
         **_ROMAN,

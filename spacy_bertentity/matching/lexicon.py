@@ -28,7 +28,7 @@ class Lexicon:
         return _table(self.lang).get(word, RARE)
 
     def lower_share(self, word: str) -> float:
-        """How much of a word's use is in lower case: near 1 for "ball", and 0 for an unknown one."""
+        """How much of a word's use is in lower case: near 1 for "ball", 0 for an unknown word."""
         if word not in self._shares:
             forms = dict.fromkeys([word.lower(), word.capitalize(), word.upper()])
             lower, *others = (self._count(form) for form in forms)

@@ -124,6 +124,12 @@ def _is_misspelt(x: Near) -> float:
     return (is_typo and not is_word) * max(0.0, 1 - catalogue.crowding)
 
 
+def _adds_plain_words(x: Near) -> bool:
+    """All of a name of several words, with no other name: "Kestrel electric kettle"."""
+    is_complete = not x.candidate.missing and len(x.candidate.form.content) > 1
+    return is_complete and all(own.word.text.islower() for own in x.candidate.extra)
+
+
 def _unknown_words(x: Near) -> float:
     entity = x.candidate.entity
     return x.weighed([own for own in x.candidate.extra if own.word.key not in entity.name_words])
@@ -159,10 +165,14 @@ SIMILAR_FEATURES: Mapping[str, Feature[Near]] = {
         0.0, 1.1, lambda x: 5 * (x.cosines.best_spelling - x.cosines.spelling)
     ),
     "mean_pieces": Feature(0.7, 0.2, lambda x: 5 * (x.cosines.mean_pieces - x.cosines.pieces)),
-    "is_tuned": Feature(0.0, 0.0, lambda x: x.cosines.is_tuned),
+    "is_tuned": Feature(0.0, 0.2, lambda x: x.cosines.is_tuned),
     "tuned_pieces": Feature(0.0, 0.5, lambda x: x.cosines.is_tuned * centred(x.cosines.pieces)),
-    "tuned_mean_pieces": Feature(0.0, 0.2, lambda x: x.cosines.is_tuned * centred(x.cosines.mean_pieces)),
-    "tuned_spelling": Feature(0.0, -0.2, lambda x: x.cosines.is_tuned * centred(x.cosines.spelling)),
+    "tuned_mean_pieces": Feature(
+        0.0, 0.4, lambda x: x.cosines.is_tuned * centred(x.cosines.mean_pieces)
+    ),
+    "tuned_spelling": Feature(
+        0.0, -0.7, lambda x: x.cosines.is_tuned * centred(x.cosines.spelling)
+    ),
     "is_misspelt": Feature(8.7, 2.0, _is_misspelt),
     "extra_words": Feature(-2.5, 0.0, lambda x: x.weighed(x.candidate.extra)),
     "missing_words": Feature(-2.2, -1.5, lambda x: x.weighed(x.candidate.missing)),
@@ -174,6 +184,7 @@ SIMILAR_FEATURES: Mapping[str, Feature[Near]] = {
     "lacks_head": Feature(0.1, -0.1, _lacks_head),
     "missing_heads": Feature(0.0, 0.8, _missing_heads),
     "is_more_general": Feature(0.0, 0.0, lambda x: not x.candidate.missing),
+    "adds_plain_words": Feature(3.0, 0.0, _adds_plain_words),
     "is_more_specific": Feature(0.0, 0.9, lambda x: not x.candidate.extra),
     "extra_number": Feature(
         -3.0, -0.6, lambda x: bool(x.candidate.phrase.numbers - x.candidate.form.numbers)

@@ -45,7 +45,7 @@ def match_mentions(
 
 def given_spot(text: Text, mention: Mention) -> Spot:
     span = text.doc[mention.start : mention.end]
-    return Spot(text, *text.cover(span.start_char, span.end_char), True, mention.label)
+    return Spot(text, *text.cover(span.start_char, span.end_char), True, mention.label, span.text)
 
 
 def _detected(spot: Spot) -> Mention:

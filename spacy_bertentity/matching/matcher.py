@@ -251,9 +251,7 @@ def _topic(spot: Spot) -> str:
 
 def _predicate(spot: Spot) -> str:
     text, pattern = spot.text, spot.text.analyzer.rules.predicate
-    found = (
-        pattern
-        and spot.candidates
-        and re.compile(pattern).match(text.text, text.ends[spot.after - 1])
-    )
+    if not (pattern and spot.candidates and spot.words):
+        return ""
+    found = re.compile(pattern).match(text.text, text.ends[spot.after - 1])
     return found[1] if found else ""

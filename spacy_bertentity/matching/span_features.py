@@ -28,7 +28,9 @@ class SpanFacts:
     context: Context
     rivals: Sequence[Spot]  # the spots that overlap it
     given: Sequence[Spot]  # the overlapping given ones
-    affinities: Mapping[str, float]  # how typical of mentions the user's texts show each word feature to be
+    affinities: Mapping[
+        str, float
+    ]  # how typical of mentions the user's texts show each word feature to be
 
     def __post_init__(self) -> None:
         self.text: Text = self.spot.text
@@ -120,7 +122,10 @@ def _is_subject(x: SpanFacts) -> bool:
 
 
 def _adds_punctuation(x: SpanFacts) -> bool:
+    """Or reorders the letters of a script without spaces."""
     text, spot = x.text, x.spot
+    if x.best.is_keyed and not x.best.is_in_order and "" in text.gaps[spot.start + 1 : spot.end]:
+        return True
     gaps = [
         text.gaps[place].strip()
         for place in range(spot.start + 1, spot.end)
@@ -138,6 +143,11 @@ def _is_respaced(x: SpanFacts) -> bool:
         and len(x.best.phrase.content) > len(x.best.form.content)
         and " " in x.spot.written
     )
+
+
+def _is_paraphrase(x: SpanFacts) -> float:
+    """One word has taken the place of one like it, as "tumor" may of "neoplasm"."""
+    return len(x.best.extra) == len(x.best.missing) == 1 and 1 - x.best.extra[0].by_meaning
 
 
 def _length(spot: Spot) -> int:
@@ -222,6 +232,12 @@ SPAN_FEATURES: Mapping[str, Feature[SpanFacts]] = {
     "adds_function_word": Feature(-1.6, -1.3, _has_conjunction),
     "has_legal_form": Feature(2.6, 0.0, lambda x: x.spot.after > x.spot.end),
     "is_abbreviation": Feature(1.1, 0.3, lambda x: x.spot.is_abbreviation),
+    "abbreviates_mention": Feature(
+        0.0, 1.0, lambda x: x.spot.is_abbreviation and x.context.is_named_elsewhere(x.spot, x.best)
+    ),
+    "closeness": Feature(0.3, 0.5, lambda x: _similar(x) and min(x.best.logit or 0.0, 8.0) / 2),
+    "is_tuned": Feature(0.0, 0.0, lambda x: bool(x.best.similarity and x.best.similarity.is_tuned)),
+    "is_paraphrase": Feature(0.0, 1.0, _is_paraphrase),
     "is_similar": Feature(-2.3, -3.1, _similar),
     "spelling": Feature(
         0.3, 0.0, lambda x: centred(x.best.similarity.spelling) if x.best.similarity else 0
@@ -245,7 +261,7 @@ SPAN_FEATURES: Mapping[str, Feature[SpanFacts]] = {
             and x.spot.after < len(x.text.words)
         ),
     ),
-    "number_after": Feature(-1.7, -1.1, lambda x: bool(x.after and x.after.plain[0].isdigit())),
+    "number_after": Feature(-1.7, -1.1, lambda x: bool(x.after and x.after.plain[:1].isdigit())),
     "is_inside_name": Feature(-3.7, -1.4, lambda x: bool(_around(x.spot, x.names))),
     "is_inside_given": Feature(-6.0, -3.0, lambda x: bool(_around(x.spot, x.given))),
     "longer_rival": Feature(-2.8, -2.2, _longer_rival),
@@ -286,8 +302,14 @@ SPAN_FEATURES: Mapping[str, Feature[SpanFacts]] = {
     ),
     "after_is_head": Feature(-0.6, -1.1, lambda x: x.use(x.after).head_share),
     # The user's other texts
-    "neighbours": Feature(0.5, 0.5, lambda x: sum(x.affinities.get(own, 0.0) for own in x.text.neighbours(x.spot.start, x.spot.after))),
-    "usual_neighbours": Feature(0.5, 0.5, lambda x: x.affinities.get(phrase_feature(x.spot), 0.0)),
+    "neighbours": Feature(
+        0.0,
+        0.3,
+        lambda x: sum(
+            x.affinities.get(own, 0.0) for own in x.text.neighbours(x.spot.start, x.spot.after)
+        ),
+    ),
+    "usual_neighbours": Feature(1.0, -0.4, lambda x: x.affinities.get(phrase_feature(x.spot), 0.0)),
     # The rest of the text
     "named_elsewhere": Feature(0.9, 0.0, lambda x: x.context.is_named_elsewhere(x.spot, x.best)),
     "mention_elsewhere": Feature(

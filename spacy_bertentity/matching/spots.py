@@ -25,6 +25,7 @@ class Spot:
     end: int
     is_given: bool = False
     label: str = ""  # an NER's
+    as_given: str = ""  # needed if it has marks, and no words
     candidates: list[Candidate] = field(default_factory=list)
     probabilities: list[float] = field(default_factory=list)  # of each, if it is a mention
     confidence: float = 1.0  # that it is one
@@ -33,12 +34,12 @@ class Spot:
 
     @cached_property
     def written(self) -> str:
-        return self.text.surface(self.start, self.end)
+        return self.text.surface(self.start, self.end) or self.as_given
 
     @cached_property
     def phrase(self) -> Name:
         """What is looked up: its words, with abbreviations written out."""
-        return self.text.analyzer.name(self.text.expanded(self.start, self.end))
+        return self.text.analyzer.name(self.text.expanded(self.start, self.end) or self.as_given)
 
     @property
     def words(self) -> Sequence[Word]:
@@ -110,16 +111,16 @@ def named_ranges(text: Text, catalogue: Catalogue) -> list[Range]:
 def _runs(text: Text) -> Iterator[tuple[Range, int]]:
     words = text.words
     for start, first in enumerate(words):
-        bag = 0
-        for end in range(start + 1, min(start + _MOST_WORDS, len(words)) + 1):
+        bag, is_letter = 0, len(first.plain) == 1 and first.text.islower()
+        is_article = is_letter and text.gaps[start + 1] == " "  # "a U.S. firm" is not in "AUS"
+        for end in (
+            range(start + 1, min(start + _MOST_WORDS, len(words)) + 1) if not is_article else ()
+        ):
             last = words[end - 1]
             bag += last.key
             if first.key and last.key:
                 yield (start, end), bag & KEY_BITS
             is_whole = (first.key and last.key) or not (bag or first.text.islower())
-            is_whole = is_whole and (
-                end == start + 1 or len(first.plain) > 1 or not first.text.islower()
-            )
             if end - start <= _MOST_JOINED_WORDS and is_whole:
                 yield (start, end), joined_key(words[start:end])
 

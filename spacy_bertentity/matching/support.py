@@ -32,10 +32,14 @@ def checked(doc: Doc, mention: Mention, kb: KnowledgeBase, *, is_searched: bool)
     doubted = set()
     if len(whole.words) > 1:
         guesses = _guesses(whole_text, mention, kb)
-        doubted |= {kb_id for kb_id, name in guesses if _is_lookalike(whole, analyzer.name(name), lexicon)}
+        doubted |= {
+            kb_id for kb_id, name in guesses if _is_lookalike(whole, analyzer.name(name), lexicon)
+        }
     if needs_word:
         guesses = _guesses(text, mention, kb)
-        doubted |= {kb_id for kb_id, name in guesses if not _shares_word(phrase, analyzer.name(name))} - proposed
+        doubted |= {
+            kb_id for kb_id, name in guesses if not _shares_word(phrase, analyzer.name(name))
+        } - proposed
     return _doubting(mention, doubted) if doubted else mention
 
 

@@ -15,7 +15,7 @@ _SMALL_CATALOGUE = 30  # in which an entity's own vote counts for about as much 
 
 
 class Termness:
-    """Each entity votes from -1 for a name to 1 for a term, and most of them follow the majority."""
+    """Each entity votes from -1 for a name to 1 for a term, and most follow the majority."""
 
     def __init__(self, sample: Sequence[Entity], lexicon: Lexicon) -> None:
         self._lexicon, self._analyzer = lexicon, analyzer_for(lexicon.lang)
@@ -49,4 +49,4 @@ class Termness:
             return -0.8
         if words and all(is_ordinary):
             return 0.2 if entity.description and len(words) == 1 else 0.7
-        return -0.1 if any(is_ordinary) else -0.4
+        return -0.1 if any(is_ordinary) else -0.4 if len(words) < 2 else -0.8

@@ -43,6 +43,8 @@ class Text:
 
     def can_cut(self, start: int, end: int) -> bool:
         """Whether a span may have these words: a token is never split between two letters."""
+        if start in self.brackets and end - 1 not in self.brackets:
+            return False
         edges = (self.starts[start], self.gaps[start]), (self.ends[end - 1], self.gaps[end])
         return all(gap or edge in self.token_edges or self.text[edge] == "." for edge, gap in edges)
 
@@ -135,7 +137,7 @@ class Text:
 
     @cached_property
     def forced_capitals(self) -> list[bool]:
-        """Whether each word would have a capital anyway: it opens a sentence or is in a headline."""
+        """Whether each word has a capital anyway, as it opens a sentence or is in a headline."""
         forced = [not n or bool(_OPENING.search(gap)) for n, gap in enumerate(self.gaps[:-1])]
         starts = [place for place, opens in enumerate(forced) if opens]
         for start, end in zip(starts, [*starts[1:], len(forced)], strict=False):
@@ -147,7 +149,9 @@ class Text:
 
     def neighbours(self, start: int, end: int) -> tuple[str, str]:
         """The word or the mark on each side of these words, as the names of two features."""
-        before = self.gaps[start].strip()[-1:] if self.breaks[start] else self.words[start - 1].plain
+        before = (
+            self.gaps[start].strip()[-1:] if self.breaks[start] else self.words[start - 1].plain
+        )
         after = self.gaps[end].strip()[:1] if self.breaks[end] else self.words[end].plain
         return f"before:{before}", f"after:{after}"
 

@@ -98,7 +98,7 @@ class Analyzer:
         )
 
     def parse(self, text: str) -> Name:
-        written = self.words(text)
+        written = self.words(text) or [*map(self.word, text.split())]  # a band may be "!!!"
         words = list(written)
         if len(words) > 1 and words[0].plain in self.rules.articles:
             del words[0]

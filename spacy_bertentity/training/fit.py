@@ -6,11 +6,11 @@ from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
+import spacy
 from spacy.language import Language
 from spacy.training import Example
 from thinc.api import fix_random_seed
 
-from spacy_bertentity.corpora.tokens import blank_pipeline
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.scorer import score_links
 from spacy_bertentity.kb import NIL
@@ -87,7 +87,12 @@ def fit_pipeline(
 
 
 def new_pipeline(settings: FitSettings) -> Language:
-    nlp = blank_pipeline(settings.lang)
+    try:
+        nlp = spacy.blank(settings.lang.lower())
+    except ImportError as error:
+        raise InputError(f"spaCy has no language '{settings.lang}' here: {error}") from error
+    if nlp.lang != "en" and not settings.encoder:
+        logger.warning("The default encoder knows English only. Name a multilingual --encoder.")
     encoders = {"encoder": settings.reranker_encoder, "search_encoder": settings.encoder}
     linker_model = {"encoder": {"name": settings.encoder}} if settings.encoder else {}
     nlp.add_pipe("bert_entity_linker", config={"model": linker_model})

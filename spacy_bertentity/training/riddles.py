@@ -10,7 +10,6 @@ from spacy_bertentity.corpora.annotated import Annotated, Mark, reference_doc
 from spacy_bertentity.matching.matcher import Matcher
 
 _HINT_WORDS = 3
-_LEAST_SHORTENED = 3  # words of a name that can lose one
 
 
 def riddles(nlp: Language, matcher: Matcher, count: int, seed: int) -> Iterator[Example]:
@@ -20,7 +19,7 @@ def riddles(nlp: Language, matcher: Matcher, count: int, seed: int) -> Iterator[
     for entity in map(catalogue.kb.entities.__getitem__, catalogue.sample(count)):
         words, described = entity.name.split(), entity.description.split()
         if len(matcher.finder.find([entity.name])[0]) < 2:
-            if len(words) < _LEAST_SHORTENED:
+            if len(words) < 2:
                 continue
             del words[random.randrange(len(words))]
         if described:

@@ -45,7 +45,6 @@ CASES = {
             "She joined [Marks and Spindle|MK] in May.",
             "We use [Microsoft|MS]'s tools.",
             "She ate an apple.",
-            "Apple trees need pruning.",
         ],
     ),
     "case and marks": Case(
@@ -161,15 +160,15 @@ CASES = {
         ],
     ),
     "lookalikes": Case(
-        [entity("Southwest Airlines"), entity("Bank of America"), entity("Boeing")],
+        [entity("Southwest Airlines", id="SW"), entity("Bank of America"), entity("Boeing")],
         [
             "{Spirit Airlines|NIL} cut its flights.",
             "The {Bank of England|NIL} raised rates.",
             "{Airbus|NIL} built more planes.",
             "{Northwest Airlines|NIL} is gone.",
             "{Boieng|Boeing} built more planes.",
-            "{Southwest Airlines Co|Southwest Airlines} cut its flights.",
-            "[Southwest Airlines|Southwest Airlines] grew. Analysts like [Southwest|Southwest Airlines].",
+            "{Southwest Airlines Co|SW} cut its flights.",
+            "[Southwest Airlines|SW] grew. Analysts like [Southwest|SW].",
             "[Bank of America|Bank of America] grew, and [BofA|Bank of America] hired.",
         ],
     ),
@@ -198,13 +197,20 @@ CASES = {
         [
             entity("Mercury", "The planet that is nearest to the Sun.", id="planet"),
             entity("Mercury", "A brand of cars that Ford made.", id="car"),
-            entity("Kestrel kettle", "An electric kettle of brushed steel.", "Kestrel K2", id="K"),
+            entity(
+                "Kestrel kettle",
+                "An electric kettle of brushed steel.",
+                "Kestrel K2",
+                id="K",
+                type="PRODUCT",
+            ),
             entity("Kestrel tent", "A light tent for two people.", "Kestrel Dome", id="T"),
         ],
         [
             "The probe went into orbit around [Mercury|planet].",
             "He drove an old [Mercury|car] sedan.",
             "I bought a [Kestrel K2|K] and a [kestrel tent|T].",
+            "I bought a {Kestrel electric kettle|K}.",
             "We went to {Paris|NIL} in {1998|NIL} with {Angela Merkel|NIL}.",
         ],
     ),

@@ -31,6 +31,16 @@ def test_a_pipeline_gives_its_answers_and_again_once_saved_over_itself(path):
     assert_none(changed_answers(spacy.load(path), stored, apart=False))
 
 
+def test_a_pipeline_keeps_exact_matching_until_it_is_told_otherwise(path):
+    nlp = spacy.load(path)
+    add_entities(nlp, [{"id": "T-1", "name": "Blue Teapot"}])
+    nlp.to_disk(path)
+    flexible = {f"components.{name}.matching": "flexible" for name in nlp.pipe_names}
+    for config, is_found in ({}, False), (flexible, True):
+        doc = spacy.load(path, config=config)("Two blue teapots")
+        assert (("blue teapots", "T-1") in [(e.text, e.kb_id_) for e in doc.ents]) == is_found
+
+
 def test_entities_can_be_added_and_removed(path, tmp_path):
     def candidates(nlp):
         ents = nlp(make_doc(nlp, "[Belmar] sells the [Blue Teapot] and the [K2].", True)).ents

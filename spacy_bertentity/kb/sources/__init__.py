@@ -10,12 +10,12 @@ from spacy.kb import InMemoryLookupKB
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.changes import Entry
-from spacy_bertentity.kb.sources.files import content_suffix, open_content, read_sheet
+from spacy_bertentity.kb.sources.files import content_suffix, open_content
 from spacy_bertentity.kb.sources.layout import Columns, Mapped, check_columns, mapped_records
 from spacy_bertentity.kb.sources.records import parse_entry
 from spacy_bertentity.kb.sources.spacy_kb import load_spacy_kb, spacy_kb_entries
 from spacy_bertentity.kb.sources.spreadsheet import sheet_records
-from spacy_bertentity.lines import numbered_values
+from spacy_bertentity.lines import decode_text, numbered_values
 
 Source: TypeAlias = str | PathLike[str] | InMemoryLookupKB | Iterable[Mapping[str, Any]]
 Records: TypeAlias = Iterable[tuple[int, Any]]  # each with the number of its line or item
@@ -54,7 +54,7 @@ def read_entries(source: Source, columns: Columns | None = None) -> list[Entry]:
 
 def _records(content: IO[bytes], path: Path, mapped: Mapped) -> Records:
     if content_suffix(path) in _SPREADSHEETS:
-        return sheet_records(read_sheet(content, path), path, mapped)
+        return sheet_records(decode_text(content.read(), path), path, mapped)
     if content_suffix(path) in _JSON_LINES:
         return _by_field(numbered_values(content, path), mapped, path, "line")
     raise InputError(f"{path} is not an entity file. Save it as .jsonl, .csv or .tsv.")

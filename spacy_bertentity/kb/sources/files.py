@@ -6,9 +6,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-import webencodings
 from smart_open.compression import compression_wrapper
 
 from spacy_bertentity.errors import InputError
@@ -31,7 +30,7 @@ def open_content(path: Path) -> Iterator[IO[bytes]]:
             yield on_disk
             return
         try:
-            unpacked = compression_wrapper(on_disk, "rb", compression=suffix)
+            unpacked: Any = compression_wrapper(on_disk, "rb", compression=suffix)
             with io.BufferedReader(unpacked, _BUFFER_BYTES) as content:
                 try:
                     yield content
@@ -44,13 +43,3 @@ def open_content(path: Path) -> Iterator[IO[bytes]]:
             raise InputError(f"{path} is truncated: its compressed data ends early.") from error
         except (OSError, zlib.error, lzma.LZMAError) as error:
             raise InputError(f"{path} is damaged, or is no {suffix} file ({error}).") from error
-
-
-def read_sheet(content: IO[bytes], path: Path) -> str:
-    """The text of a spreadsheet in UTF-8, or in UTF-16 with its byte order mark."""
-    try:
-        return webencodings.decode(content.read(), webencodings.UTF8, errors="strict")[0]
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        fix = 'In a spreadsheet, save it as "CSV UTF-8"'
-        raise InputError(f"{path}, line {line}: the text is not UTF-8. {fix}.") from error

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import exact_form
@@ -44,7 +44,7 @@ def check_columns(columns: Columns | None) -> Mapped:
             fields = _listed(_ALL_FIELDS)
             raise InputError(f'There is no field "{key}" to map a heading to, only {fields}.')
         headings = mapped.setdefault(field, [])
-        headings += value if isinstance(value, list | tuple) else [value]
+        headings += value if isinstance(value, list | tuple) else [cast(str, value)]
         if not all(isinstance(heading, str) and heading.strip() for heading in headings):
             raise InputError(f'The heading for "{field}" must be text, not {value!r:.60}.')
         if field != "aliases" and len(headings) != 1:

@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spacy_bertentity.matching.calibration import choices, fit_cosine_weights, trials
+from spacy_bertentity.matching.calibration import N_TRIALS, choices, fit_cosine_weights, trials
+from spacy_bertentity.matching.learnt import default_link_weights
 from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.matching.weights import Choice, Weights, logit, probabilities
 from spacy_bertentity.mentions import Thresholds
 from spacy_bertentity.training.matcher.synonyms import tune_piece_vectors
 
-_HELD_OUT, _MOST_HELD_OUT = 0.2, 1200  # a share of the entities, and a number
-_SPREAD = 0.3
-_THRESHOLDS = (0.05, 0.03, 0.02, 0.01, 0.1, 0.15, 0.2, 0.3)  # the most usual first
-_NOISE = 0.01
+_HELD_OUT, _MOST_HELD_OUT = 0.2, 800  # a share of the entities, and a number
+_THRESHOLDS = (0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2)
+_RIGHT_LINKS_LOST = 0.01  # whoever gives a mention expects a link
+_LEAST_RIGHT_LINKS = 20
 
 
 class Tally(NamedTuple):
@@ -35,16 +36,16 @@ class NamesLesson(NamedTuple):
 
 
 def learn_from_names(matcher: Matcher, seed: int) -> NamesLesson:
-    """Tune the static vectors. Half of the hidden names then calibrate, and half measure."""
+    """Tune the static vectors. Some of the hidden names then calibrate, and the others measure."""
     catalogue = matcher.catalogue
     size = min(int(_HELD_OUT * len(catalogue.kb.aliases.declared)), _MOST_HELD_OUT)
-    # The sample's first half has calibrated the matcher already.
     held_out = list(trials(catalogue, catalogue.sample(size)))
-    choosing, measuring = held_out[: size // 2], held_out[size // 2 :]
+    cut = min(size // 2, N_TRIALS)
+    choosing, measuring = held_out[:cut], held_out[cut:]
     vectors = tune_piece_vectors(matcher, [form for own in held_out for form in own.hidden], seed)
     tuned = matcher.knowing(replace(matcher.learnt, piece_vectors=vectors, is_fitted=True))
     chosen = list(choices(tuned.finder, choosing))
-    weights = fit_cosine_weights(chosen, matcher.link_weights, _SPREAD)
+    weights = fit_cosine_weights(chosen, default_link_weights())
     threshold = _nil_threshold(chosen, weights)
     old, new = (list(choices(own.finder, measuring)) for own in (matcher, tuned))
     n_aliases = sum(own.is_alias for own in measuring)
@@ -58,20 +59,18 @@ def learn_from_names(matcher: Matcher, seed: int) -> NamesLesson:
 
 def _are_right(made: Sequence[Choice], weights: Weights, threshold: float) -> list[bool]:
     shares = [probabilities([logit(own, weights) for own in choice.options]) for choice in made]
-    answers = [int(np.argmax(own)) if max(own, default=0) >= threshold else None for own in shares]
+    answers = [int(np.argmax(own)) if max(own, default=-1) >= threshold else None for own in shares]
     return [answer == choice.answer for answer, choice in zip(answers, made, strict=True)]
 
 
 def _nil_threshold(made: Sequence[Choice], weights: Weights) -> float:
-    """The most usual one that is about as good as the best. Without aliases, nothing would be lost
-    by the highest, so there is no choosing."""
-    if all(choice.answer is None for choice in made):
-        return _THRESHOLDS[0]
-    shares = [choice.weight for choice in made]
-    scores = [np.average(_are_right(made, weights, own), weights=shares) for own in _THRESHOLDS]
-    return next(
-        own for own, score in zip(_THRESHOLDS, scores, strict=True) if score >= max(scores) - _NOISE
-    )
+    """The highest that costs next to none of the right links, if there are enough to tell."""
+    known = [choice for choice in made if choice.answer is not None]
+    if (most := sum(_are_right(known, weights, 0.0))) < _LEAST_RIGHT_LINKS:
+        return Thresholds().given
+    enough = (1 - _RIGHT_LINKS_LOST) * most
+    cheap = (own for own in _THRESHOLDS if sum(_are_right(known, weights, own)) >= enough)
+    return max(cheap, default=_THRESHOLDS[0])
 
 
 def _tally(made: Sequence[Choice], n_aliases: int, weights: Weights, threshold: float) -> Tally:

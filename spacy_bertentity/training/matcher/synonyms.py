@@ -39,7 +39,11 @@ def tune_piece_vectors(matcher: Matcher, hidden: Sequence[int], seed: int) -> pa
 
     None if the catalogue has too few such pairs to learn from.
     """
-    index, encoder, random = matcher.finder.piece_index, matcher.encoder, np.random.default_rng(seed)
+    index, encoder, random = (
+        matcher.finder.piece_index,
+        matcher.encoder,
+        np.random.default_rng(seed),
+    )
     if index is None or encoder is None:
         return None
     owners, pieces = _synonyms(matcher.catalogue, encoder, hidden)
@@ -47,7 +51,9 @@ def tune_piece_vectors(matcher: Matcher, hidden: Sequence[int], seed: int) -> pa
     anchors = np.flatnonzero(sizes > 1)
     if len(anchors) < _LEAST_PAIRS:
         return None
-    used, columns = np.unique(np.fromiter(chain.from_iterable(pieces), np.int64), return_inverse=True)
+    used, columns = np.unique(
+        np.fromiter(chain.from_iterable(pieces), np.int64), return_inverse=True
+    )
     texts = count_matrix(columns, np.cumsum([0, *map(len, pieces)]), len(used))
     vectors = torch.tensor(index.vectors_of(used), device=get_torch_default_device())
     rate = _RATE * float(vectors.std())

@@ -70,12 +70,20 @@ def mention_affinities(matcher: Matcher, texts: Sequence[Text]) -> dict[str, flo
     seen, chance = (Counter(own for _, own in pairs) for pairs in (beside_mentions, beside_words))
     scores = {own: log((seen[own] + _DOUBT) / (rate * n + _DOUBT)) for own, n in chance.items()}
     for phrase, pairs in uses.items():
-        scores[phrase] = sum(scores.get(own, 0) for pair in pairs for own in pair) / (len(pairs) + _DOUBT)
+        scores[phrase] = sum(scores.get(own, 0) for pair in pairs for own in pair) / (
+            len(pairs) + _DOUBT
+        )
     return {name: round(score, 2) for name, score in sorted(scores.items()) if abs(score) > _FAINT}
 
 
 def learn_from_texts(matcher: Matcher, docs: Sequence[Doc]) -> Matcher:
     texts = [*map(matcher.read, docs)]
-    matcher = matcher.knowing(replace(matcher.learnt, word_counts=count_words(texts), abbreviations=agreed_abbreviations(texts)))
+    matcher = matcher.knowing(
+        replace(
+            matcher.learnt,
+            word_counts=count_words(texts),
+            abbreviations=agreed_abbreviations(texts),
+        )
+    )
     affinities = mention_affinities(matcher, [*map(matcher.read, docs)])
     return matcher.knowing(replace(matcher.learnt, affinities=affinities))

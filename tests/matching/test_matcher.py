@@ -1,0 +1,175 @@
+"""The matcher in a pipe: settings, languages, tokens, edits and saving."""
+
+from random import Random
+
+import pytest
+import spacy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from spacy.tokens import Doc
+
+from spacy_bertentity import add_entities, remove_entities
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.matching.abbreviations import long_form_length
+from spacy_bertentity.matching.calibration import calibrated
+from spacy_bertentity.matching.learnt import default_link_weights
+from spacy_bertentity.matching.weights import Choice, fit_weights
+from spacy_bertentity.matching.words import analyzer_for
+from tests.helpers import LINKER, catalogue, copy_of, links, make_nlp, results
+from tests.reranker.helpers import RERANKER, make_reranker
+from tests.reranker.helpers import given as with_given
+
+NAMES = {"T": "Tesla", "Y": "Yahoo!", "C": "C++", "M": "McDonald's", "H": "hearing impairment"}
+
+
+@pytest.fixture(scope="module")
+def shop(encoder):
+    return catalogue(encoder, NAMES)
+
+
+def test_matching_can_be_switched_both_ways_and_is_saved(encoder, tmp_path):
+    nlp, text = catalogue(encoder, NAMES), "TESLA FALLS. Tesla rose."
+    for matching, expected in ("exact", ["Tesla"]), ("flexible", ["TESLA", "Tesla"]):
+        for _, pipe in nlp.pipeline:
+            pipe.matching = matching
+        nlp.to_disk(tmp_path)
+        nlp = spacy.load(tmp_path)
+        assert [ent.text for ent in nlp(text).ents] == expected
+    with pytest.raises(InputError, match='"flexible" or "exact"'):
+        make_nlp(encoder, pipe={"matching": "fuzzy"})
+
+
+def test_a_names_own_marks_belong_to_its_span(shop):
+    text = "We use C++, not C, at Yahoo! and McDonald's."
+    assert links(shop(text)) == {"C++": "C", "Yahoo!": "Y", "McDonald's": "M"}
+
+
+def test_splitting_a_token_keeps_the_docs_other_annotations(shop):
+    words = ["See", "@Tesla(TSLA)", "in", "May"]
+    doc = Doc(shop.vocab, words, heads=[0, 0, 0, 2], deps=["ROOT", "obj", "prep", "pobj"])
+    doc.ents, doc.spans["mine"] = [doc.char_span(20, 23, "DATE")], [doc[2:4]]
+    doc = shop(doc)
+    assert [token.text for token in doc] == ["See", "@", "Tesla", "(TSLA)", "in", "May"]
+    assert links(doc) == {"Tesla": "T", "May": ""}
+    assert ([span.text for span in doc.spans["mine"]], len([*doc.sents])) == (["in May"], 1)
+    assert results(shop(doc.copy())) == results(doc)
+
+
+def test_a_lone_reranker_detects_only_where_nothing_has_looked(encoder):
+    add_entities(nlp := make_reranker(encoder, None), [{"id": "T", "name": "Tesla"}])
+    assert links(nlp("Ask Tesla")) == {"Tesla": "T"}
+    assert links(nlp(with_given(nlp, "Ask Tesla", "Ask"))) == {"Ask": "NIL"}
+    nlp.get_pipe(RERANKER).detect = False
+    assert not nlp("Ask Tesla").ents
+
+
+def test_a_catalogue_is_searched_by_its_descriptions_only_if_they_are_articles(encoder):
+    for repeats, is_searched in (1, False), (40, True):
+        nlp = make_reranker(encoder, None, use_relevance=False)
+        senses = {"Oslo": "a cold capital " * repeats, "Bergen": "a wet city " * repeats}
+        add_entities(nlp, [{"id": n, "name": n, "description": d} for n, d in senses.items()])
+        assert (nlp.get_pipe(RERANKER).search.built_index is not None) == is_searched
+    ent = nlp(with_given(nlp, "a wet city", "wet city")).ents[0]
+    assert ent._.link_candidates[0][0] == "Bergen"
+
+
+@pytest.mark.parametrize(
+    ("lang", "name", "text", "mention"),
+    [
+        ("de", "Bäcker/Bäckerin", "Wir suchen eine Baeckerin.", "Baeckerin"),
+        ("fr", "Société Générale", "La SOCIETE GENERALE a perdu.", "SOCIETE GENERALE"),
+        ("ru", "Газпром", "Акции Газпрома выросли.", "Газпрома"),
+        ("uk", "Нафтогаз", "Це (нафтогаз).", "нафтогаз"),
+        ("zh", "北京大学", "他在北京大学学习，不在大学北京。", "北京大学"),
+        ("xx", "Orlo Mills", "we saw Orlo-Mills today", "Orlo-Mills"),
+    ],
+)
+def test_other_languages_work_with_or_without_rules(encoder, lang, name, text, mention):
+    nlp = spacy.blank(lang)
+    nlp.add_pipe(LINKER, config={"model": {"encoder": {"name": encoder}}})
+    add_entities(nlp, [{"id": "X", "name": name}])
+    assert links(nlp(text)) == {mention: "X"}
+
+
+def test_names_without_words_do_no_harm(encoder):
+    nlp = catalogue(encoder, {"A": "!!!"})
+    assert links(nlp(with_given(nlp, "We saw !!! and Orlo", "!!!", "Orlo"))) == {
+        "!!!": "A",
+        "Orlo": "NIL",
+    }
+
+
+@pytest.mark.parametrize(
+    ("before", "short", "long_form"),
+    [
+        ("He has an atrial septal defect", "ASD", "atrial septal defect"),
+        ("with myotonic dystrophy", "DM", "myotonic dystrophy"),
+        ("of adrenoleukodystrophy", "ALD", "adrenoleukodystrophy"),
+        ("the Bank of England", "BoE", "Bank of England"),
+        ("many basal cell carcinomas", "BCCs", "basal cell carcinomas"),
+        ("shares of Tesla", "TSLA", ""),
+        ("a small town", "USA", ""),
+    ],
+)
+def test_long_forms(before, short, long_form):
+    words = analyzer_for("en").words(before)
+    length = long_form_length(short, words)
+    assert " ".join(word.text for word in words[len(words) - length :]) == long_form
+
+
+PARTS = [*NAMES.values(), *"( ) . , / - ' @ <b> &amp; of the Inc U.S. HI 1.5 ü 北 🙂".split()]
+PARTS += [" ", " ", " ", "\n", "\u200b", "\u0301", "ß", "İ"]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from(PARTS), max_size=14).map("".join), st.data())
+def test_any_text_keeps_its_characters_and_gets_sound_spans(shop, text, data):
+    doc = shop.make_doc(text)
+    if len(doc) and data.draw(st.booleans()):
+        start = data.draw(st.integers(0, len(doc) - 1))
+        doc.spans["links"] = [doc[start : data.draw(st.integers(start + 1, len(doc)))]]
+    doc = shop(doc)
+    assert doc.text == text
+    for span in doc.spans["links"]:
+        assert span.text == text[span.start_char : span.end_char]
+        assert 0 <= span._.link_score <= 1
+        assert span._.link_given or span.text == span.text.strip()
+
+
+def made_up_entities(count):
+    random, words = Random(0), ["oslo", "bergen", "cold", "wet", "york", "capital", "amman", "left"]
+    names = [[" ".join(random.sample(words, 3)) for _ in range(3)] for _ in range(count)]
+    return [{"id": f"e{n}", "name": own[0], "aliases": own[1:]} for n, own in enumerate(names)]
+
+
+def test_the_answers_do_not_depend_on_how_the_entities_came(encoder, tmp_path):
+    *entities, extra = made_up_entities(12)
+    bulk, edited = make_nlp(encoder), make_nlp(encoder)
+    add_entities(bulk, entities)
+    add_entities(edited, [extra, *entities[:5]])
+    edited.to_disk(tmp_path)
+    edited = spacy.load(tmp_path)
+    for entity in reversed(entities[4:]):
+        add_entities(edited, [entity])
+        edited("wet oslo")
+    remove_entities(edited, [extra["id"]])
+    expected, *others = (
+        dict(nlp(with_given(nlp, "cold wet", "cold wet")).ents[0]._.link_candidates)
+        for nlp in (bulk, edited, copy_of(edited))
+    )
+    assert expected
+    assert others == [pytest.approx(expected, abs=1e-3)] * 2
+
+
+def test_lookalikes_in_a_catalogue_make_it_stricter(encoder):
+    firms = [f"{first} Motor Works" for first in ("Orlo", "Orla", "Orli", "Arlo", "Erlo", "Orlu")]
+    add_entities(nlp := make_nlp(encoder), [{"id": n, "name": n, "type": "ORG"} for n in firms])
+    usual = default_link_weights()
+    own = calibrated(nlp.get_pipe(LINKER).matcher.finder, usual)
+    assert own["names:is_similar"] < usual["names:is_similar"]
+    assert own["names:is_name"] == usual["names:is_name"]
+
+
+def test_fitted_weights_match_the_frequencies():
+    choices = [Choice([{"a": 1.0}], 0, 3.0), Choice([{"a": 1.0}], None)]
+    assert fit_weights(choices, {"b": 2.0}, 100) == pytest.approx({"a": 1.0986, "b": 2}, abs=1e-3)
