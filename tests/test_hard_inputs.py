@@ -193,6 +193,7 @@ def test_a_long_doc_and_many_candidates_keep_to_the_piece_budget(pipelines):
     nlp, sizes = copy_of(pipelines["both"]), []
     add_entities(nlp, [{"id": f"Oslo {n}", "name": f"Oslo {n}"} for n in range(70)])
     linker, reranker = nlp.get_pipe(LINKER), nlp.get_pipe(RERANKER)
+    reranker.matching = "exact"  # which searches and reads added entities as a wiki's
     reranker.depth = reranker.depth._replace(n_read=64, least_read_score=0)
     for shim in (*linker.model.get_ref("encoder").shims, Parts.of(reranker.model).encoder):
         shim.transformer.register_forward_pre_hook(

@@ -44,6 +44,7 @@ MOVED = {
     "linker.inference:Place": "compat.adapters:Place",
     "linker.inference:Ranking": "search.names:Ranking",
     "linker.inference:rank": "compat.adapters:rank",
+    "reranker.shims:EMBEDDED_PIECES": "encoding.sentences:EMBEDDED_PIECES",
     "linker.networks:Evidence": "linker.networks:Features",
     "linker.prediction:Given": "compat.adapters:Given",
     "linker.prediction:find_mentions": "compat.adapters:find_mentions",

@@ -1,7 +1,7 @@
 """A KB's added entities with their forms, and what these say of each word and each entity."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log, log10
@@ -18,10 +18,12 @@ from spacy_bertentity.kb.keys import Keys
 from spacy_bertentity.matching.forms import Kind
 from spacy_bertentity.matching.lexicon import Lexicon
 from spacy_bertentity.matching.termness import Termness
-from spacy_bertentity.matching.words import Analyzer, Name, analyzer_for
+from spacy_bertentity.matching.words import Analyzer, Name, Word, analyzer_for
 from spacy_bertentity.search.signals import find_sorted
 
 _DESCRIPTION_CHARACTERS = 300
+_WORDS_A_NAME = 4
+_TECHNICAL = -14.0  # the log probability of a word that ordinary text seldom has
 _SAMPLED_NAMES, _SAMPLED_DESCRIPTIONS = 500, 20_000
 
 
@@ -41,7 +43,6 @@ class Profile(NamedTuple):
     description: str
     words: dict[int, float]  # the idf of its description's and its name's words, by key
     first_key: int  # of its name
-    name_words: Container[int]  # the keys of all its names' words
     log_prior: float  # of its share of all counts
     n_names: int
     termness: float  # near 1 for a term such as "seizure", and 0 for a proper name
@@ -100,6 +101,13 @@ class Catalogue:
         names, heads, optional = counts[places[key]] if key in places else (0, 0, 0)
         return WordUse(names, heads / (names + 1), optional / (names + 1))
 
+    def termhood(self, word: Word) -> float:
+        """The log of how much commoner a word is in the names than in ordinary text."""
+        general = self.lexicon.log_probability(word.plain)
+        if n_names := self.use(word.key).names:
+            return log(n_names / (_WORDS_A_NAME * len(self.forms))) - general
+        return 0.1 if general < _TECHNICAL and word.text.islower() else -1.0
+
     def idf(self, key: int) -> float:
         """Of a word among the names, from 0 to 1."""
         return _idf(self.use(key).names, len(self.forms))
@@ -115,14 +123,12 @@ class Catalogue:
         size, frequencies = self._description_words
         stop_words = self.lexicon.stop_words
         keys = [word.key for word in (*words, *name.words) if word.plain not in stop_words]
-        forms = self.forms["words"][self.names_of(row)]
         return Profile(
             entity.id,
             entity.type,
             description[:_DESCRIPTION_CHARACTERS],
             {key: _idf(frequencies[key], size) for key in keys if key},
             name.words[0].key if name.words else 0,
-            {key for own in forms.to_pylist() for key in own},
             float(self._log_priors[row]),
             int(self._n_names[row]),
             self.termness.of(entity),

@@ -20,6 +20,7 @@ class Context:
         self._phrases: defaultdict[int, list[Spot]] = defaultdict(list)  # by entity
         # For each word of candidates' descriptions: how likely each phrase's entity is to have it.
         self._topics: defaultdict[int, dict[int, float]] = defaultdict(dict)
+        self._totals: defaultdict[int, float] = defaultdict(float)
         self._confidences: dict[int, float] = {}
         self._ends: defaultdict[int, list[int]] = defaultdict(list)
         self._nested = _nested(mentions)
@@ -37,6 +38,7 @@ class Context:
                 self._phrases[candidate.row].append(spot)
             for key in candidate.entity.words if share > _LEAST_SHARE else ():
                 self._topics[key][phrase] = self._topics[key].get(phrase, 0.0) + share
+                self._totals[key] += share
 
     def is_named_elsewhere(self, spot: Spot, candidate: Candidate) -> bool:
         """Whether other words surely name the entity, and this is no given span nested in one."""
@@ -58,11 +60,8 @@ class Context:
         own, best = {word.key for word in candidate.phrase.words}, 0.0
         for key, idf in candidate.entity.words.items():
             if key in self._topics and key not in own:
-                shares = self._topics[key]
-                best = max(
-                    best,
-                    idf * min(sum(shares.values()) - shares.get(candidate.phrase.bag, 0.0), 2.0),
-                )
+                others = self._totals[key] - self._topics[key].get(candidate.phrase.bag, 0.0)
+                best = max(best, idf * min(others, 2.0))
         return best
 
     def ends_longer_name(self, spot: Spot) -> bool:
@@ -91,14 +90,3 @@ def _nested(spots: Sequence[Spot]) -> set[Spot]:
         elif spot.is_given and (spot.start, spot.end) != reach:
             nested.add(spot)
     return nested
-
-
-def best_disjoint(spots: Sequence[Spot], least: float) -> list[Spot]:
-    """The surest of overlapping spots, in text order."""
-    taken: set[int] = set()
-    chosen = []
-    for spot in sorted(spots, key=lambda spot: (-spot.confidence, spot.start - spot.end)):
-        if spot.confidence >= least and taken.isdisjoint(words := range(spot.start, spot.after)):
-            chosen.append(spot)
-            taken.update(words)
-    return sorted(chosen, key=lambda spot: spot.start)

@@ -1,13 +1,14 @@
 """Finding a phrase's candidates, whatever its context: by its keys, and else by similarity."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from spacy.util import minibatch
 
 from spacy_bertentity.matching.caches import BatchCache
 from spacy_bertentity.matching.candidates import Candidate, Similarity
@@ -19,14 +20,16 @@ from spacy_bertentity.matching.similarity import Floats, PieceIndex, SpellingInd
 from spacy_bertentity.matching.words import Name
 
 # How many similar entities are weighed: for a given mention, and for words that may be none.
-DEEP, SHALLOW = 20, 4
+DEEP, SHALLOW = 20, 3
 
 _NAMESAKES = 32
-_FORMS_AN_ENTITY = 10
-_SCORES_AT_ONCE = 2**21
+_SHORTLIST = 200  # forms
+_UNTUNED_WEIGHT = 0.4  # static vectors that no catalogue has tuned say less than the spelling
+_LEAST_VARIANT = 1.2  # the sum of its two cosines
 _CACHED_PHRASES, _CACHED_ENTITIES, _CACHED_WORDS = 10_000, 50_000, 50_000
 
 Forms = NDArray[np.int64]
+_NO_FORMS: Forms = np.zeros(0, np.int64)
 
 
 class Finder:
@@ -72,7 +75,7 @@ class Finder:
 
     @cached_property
     def _spelling_index(self) -> SpellingIndex:
-        return SpellingIndex(self.catalogue.forms)
+        return SpellingIndex(self.catalogue.forms, self.catalogue.is_listed)
 
     @cached_property
     def _word_vectors(self) -> BatchCache[str, Floats] | None:
@@ -137,48 +140,63 @@ class Finder:
     def _similar(
         self, names: Sequence[Name], depth: int, hidden: Sequence[Forms] = ()
     ) -> Iterator[list[Candidate]]:
-        catalogue = self.catalogue
-        for batch in minibatch(enumerate(names), max(1, _SCORES_AT_ONCE // len(catalogue.forms))):
-            queries = [name for _, name in batch]
-            spellings = self._spelling_index.cosines(queries)
-            pieces = self.piece_index.cosines(queries) if self.piece_index else spellings
-            for (number, name), *cosines in zip(batch, spellings, pieces, strict=True):
-                for own in cosines if hidden else ():
-                    own[hidden[number]] = 0
-                yield self._most_similar(name, *cosines, depth=depth)
+        if not names:
+            return
+        index = self.piece_index
+        products = index.products(names) if index else repeat(None)
+        searches = zip(names, self._spelling_index.cosines(names), products, strict=False)
+        for number, (name, spellings, own) in enumerate(searches):
+            # Without an encoder, the spelling stands in for the pieces.
+            pieces = (
+                partial(index.cosines, own) if index and own is not None else spellings.__getitem__
+            )
+            yield self._most_similar(
+                name, spellings, pieces, depth, hidden[number] if hidden else _NO_FORMS
+            )
 
     def _most_similar(
-        self, name: Name, spellings: Floats, pieces: Floats, *, depth: int
+        self,
+        name: Name,
+        spellings: Floats,
+        pieces: Callable[[Any], Floats],
+        depth: int,
+        hidden: Forms,
     ) -> list[Candidate]:
-        """Static vectors that no catalogue has tuned are the weaker of the two signals."""
-        scores = (
-            spellings + (0.4 if self._tuned is None else 1.0) * pieces
-        ) * self.catalogue.is_listed
-        forms = self._best_forms(scores, depth)
-        candidates, vectors = self._candidates(name, forms), self._word_vectors
-        for form, own in zip(forms, candidates, strict=True):
+        """A shallow search looks no further than the forms that are spelt most alike."""
+        weight = _UNTUNED_WEIGHT if self._tuned is None else 1.0
+        spellings[hidden] = 0
+        scores = spellings
+        if depth > SHALLOW and self.piece_index:
+            scores = (spellings + weight * pieces(None)) * self.catalogue.is_listed
+            scores[hidden] = 0
+        forms = _highest(scores, _SHORTLIST)
+        cosines = pieces(forms)
+        places = self._best_of_entities(forms, spellings[forms] + weight * cosines)[:depth]
+        if depth == SHALLOW:
+            places = places[(spellings[forms] + cosines)[places] > _LEAST_VARIANT]
+        candidates, vectors = self._candidates(name, forms[places]), self._word_vectors
+        for place, own in zip(places, candidates, strict=True):
             names = self.catalogue.names_of(own.row)
-            cosines = spellings[form], pieces[form], spellings[names].max(), pieces[names].mean()
-            spelling, piece, best, mean = map(float, cosines)
+            others = (
+                pieces(names) * np.isin(np.r_[names], hidden, invert=True)
+                if len(hidden)
+                else pieces(names)
+            )
             own.similarity = Similarity(
-                spelling,
-                piece,
-                best,
-                mean,
-                self._tuned is not None,
-                vectors.many if vectors else None,
+                spelling=float(spellings[forms[place]]),
+                pieces=float(cosines[place]),
+                best_spelling=float(spellings[names].max()),
+                mean_pieces=float(others.mean()),
+                is_tuned=self._tuned is not None,
+                word_vectors=vectors.many if vectors else None,
             )
         return candidates
 
-    def _best_forms(self, scores: Floats, depth: int) -> Forms:
-        """The best form of each of the best entities."""
-        forms, most = np.flatnonzero(scores > max(scores.max() / 3, 0)), depth * _FORMS_AN_ENTITY
-        if len(forms) > most:
-            forms = forms[scores[forms] >= np.partition(scores[forms], -most)[-most]]
-        ties = self.catalogue.id_keys[self.catalogue.entities[forms]]
-        forms = forms[np.lexsort((ties, -scores[forms].round(4)))]
-        firsts = np.unique(self.catalogue.entities[forms], return_index=True)[1]
-        return forms[np.sort(firsts)[:depth]]
+    def _best_of_entities(self, forms: Forms, scores: Floats) -> NDArray[np.int64]:
+        """The place of each entity's best form among these, best first."""
+        rows = self.catalogue.entities[forms]
+        order = np.lexsort((self.catalogue.id_keys[rows], -scores.round(4)))
+        return order[np.sort(np.unique(rows[order], return_index=True)[1])]
 
     def _candidates(self, name: Name, forms: Forms) -> list[Candidate]:
         catalogue = self.catalogue
@@ -189,6 +207,14 @@ class Finder:
             Candidate(catalogue, name, *own)
             for own in zip(*columns, map(Kind, kinds), links, strict=True)
         ]
+
+
+def _highest(scores: Floats, count: int) -> Forms:
+    """With all that tie for the last place, so that the order of the forms cannot matter."""
+    forms = np.flatnonzero(scores > max(scores.max() / 3, 0))
+    if len(forms) <= count:
+        return forms
+    return forms[scores[forms] >= np.partition(scores[forms], -count)[-count]]
 
 
 def _joined(first: list[Candidate], second: list[Candidate]) -> list[Candidate]:

@@ -29,6 +29,7 @@ class Rules:
     """All words here are in lower case, without accents or dots."""
 
     function_words: frozenset[str] = frozenset()  # a name may gain or lose them
+    linking_words: frozenset[str] = frozenset()  # those with which it may be turned round
     articles: frozenset[str] = frozenset()
     titles: frozenset[str] = frozenset()  # that stand where a first name would
     legal_forms: frozenset[str] = _LEGAL_FORMS
@@ -67,6 +68,7 @@ class Rules:
 
 _ENGLISH = Rules(
     function_words=_set("the of and or in on at to for with s"),
+    linking_words=_set("of the s"),
     articles=_set("the"),
     declines_names=False,
     titles=_set("mr mrs ms dr prof sir dame sen rep gov gen lt col capt sgt rev"),
@@ -113,6 +115,7 @@ _ENGLISH = Rules(
 
 _GERMAN = Rules(
     function_words=_set("der die das des dem den und von vom fur in im am an zu zur zum bei"),
+    linking_words=_set("der des von fur"),
     articles=_set("der die das"),
     titles=_set("herr frau dr prof"),
     spellings=_compiled(

@@ -7,6 +7,7 @@ from math import exp
 from spacy.util import get_lang_class, load_language_data, registry
 
 RARE = -18.0  # the log probability of a word that no table has
+_CACHED_WORDS = 100_000
 _STOP_WORD = -7.0
 # The language's table counts for as much as this many words of the user's own texts.
 _TABLE_WORDS = 2_000_000
@@ -29,11 +30,13 @@ class Lexicon:
 
     def lower_share(self, word: str) -> float:
         """How much of a word's use is in lower case: near 1 for "ball", 0 for an unknown word."""
-        if word not in self._shares:
+        if (share := self._shares.get(word)) is None:
+            if len(self._shares) > _CACHED_WORDS:
+                self._shares = {}
             forms = dict.fromkeys([word.lower(), word.capitalize(), word.upper()])
             lower, *others = (self._count(form) for form in forms)
-            self._shares[word] = lower / (lower + sum(others) + _TABLE_WORDS * exp(RARE))
-        return self._shares[word]
+            share = self._shares[word] = lower / (lower + sum(others) + _TABLE_WORDS * exp(RARE))
+        return share
 
     def _count(self, form: str) -> float:
         return _TABLE_WORDS * (exp(self.log_probability(form)) - exp(RARE)) + self._counts.get(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spacy_bertentity.matching.candidates import Candidate, Similarity, Unmatched, likeness
 from spacy_bertentity.matching.context import Context
-from spacy_bertentity.matching.forms import Kind, head_of
+from spacy_bertentity.matching.forms import Kind
 from spacy_bertentity.matching.labels import kind_of_label
 from spacy_bertentity.matching.lexicon import RARE
 from spacy_bertentity.matching.spots import Spot
@@ -35,7 +35,7 @@ def _numbers_differ(x: Candidate) -> bool:
 
 
 ENTITY_FEATURES: Mapping[str, Feature[Candidate]] = {
-    "n_names": Feature(-0.1, 0.2, lambda x: log(max(x.entity.n_names, 1))),
+    "n_names": Feature(-0.1, 0.3, lambda x: log(max(x.entity.n_names, 1))),
     "entity_links": Feature(0.3, 0.3, lambda x: log1p(x.catalogue.kb.entities.links[x.row])),
     "numbers_differ": Feature(-12.0, -10.0, _numbers_differ),
     "is_conjunct": Feature(-3.0, 0.2, lambda x: x.is_conjunct),
@@ -69,17 +69,17 @@ def _prior(x: Candidate) -> float:
 
 # Of a form that has the phrase's words
 KEYED_FEATURES: Mapping[str, Feature[Candidate]] = {
-    "is_name": Feature(1.4, 4.5, lambda x: x.is_whole),
+    "is_name": Feature(1.4, 4.3, lambda x: x.is_whole),
     "is_main_name": Feature(1.6, 1.7, lambda x: x.is_whole and x.kind == Kind.NAME),
-    "is_literal": Feature(2.3, 0.0, _is_literal),
-    "is_inflected": Feature(-2.3, -0.9, lambda x: x.is_inflected),
-    "is_reordered": Feature(-1.6, 0.0, lambda x: not x.is_in_order),
+    "is_literal": Feature(2.3, 0.1, _is_literal),
+    "is_inflected": Feature(-2.0, -0.4, lambda x: x.is_inflected),
+    "is_reordered": Feature(-1.7, 0.0, lambda x: not x.is_in_order),
     "differs_as_acronym": Feature(-2.2, -1.5, _differs_as_acronym),
-    "is_demonym": Feature(0.8, 0.0, lambda x: x.is_derived),
+    "is_demonym": Feature(1.1, 0.0, lambda x: x.is_derived),
     "is_named_conjunct": Feature(0.0, 3.2, lambda x: x.is_conjunct),
-    "is_part": Feature(1.8, -0.7, lambda x: x.kind == Kind.PART),
-    "is_ordinary_part": Feature(-4.3, -2.2, _is_ordinary_part),
-    "is_last_word": Feature(-2.3, 0.9, _is_last_word),
+    "is_part": Feature(1.8, -0.4, lambda x: x.kind == Kind.PART),
+    "is_ordinary_part": Feature(-4.3, -2.4, _is_ordinary_part),
+    "is_last_word": Feature(-2.3, 1.0, _is_last_word),
     "is_initials": Feature(1.7, -1.0, lambda x: x.kind == Kind.INITIALS),
     "is_two_initials": Feature(
         -2.2, -3.0, lambda x: x.kind == Kind.INITIALS and len(x.form.plain) < 3
@@ -87,7 +87,7 @@ KEYED_FEATURES: Mapping[str, Feature[Candidate]] = {
     "is_id": Feature(
         5.0, 5.0, lambda x: x.phrase.text == x.entity.id and not x.entity.id.isdigit()
     ),
-    "crowding": Feature(-4.2, 0.6, lambda x: x.catalogue.crowding),
+    "crowding": Feature(-4.3, 0.7, lambda x: x.catalogue.crowding),
     "links": Feature(1.0, 1.0, lambda x: log1p(x.links)),
     "prior": Feature(0.5, 0.6, _prior),
 }
@@ -130,11 +130,6 @@ def _adds_plain_words(x: Near) -> bool:
     return is_complete and all(own.word.text.islower() for own in x.candidate.extra)
 
 
-def _unknown_words(x: Near) -> float:
-    entity = x.candidate.entity
-    return x.weighed([own for own in x.candidate.extra if own.word.key not in entity.name_words])
-
-
 def _described_words(x: Near) -> float:
     return x.weighed([own for own in x.candidate.extra if own.word.key in x.candidate.entity.words])
 
@@ -142,11 +137,6 @@ def _described_words(x: Near) -> float:
 def _lacks_first_word(x: Near) -> float:
     first = x.candidate.phrase.content[0]
     return sum(own.by_meaning for own in x.candidate.extra if own.word is first)
-
-
-def _lacks_head(x: Near) -> float:
-    head = head_of(x.candidate.phrase)
-    return sum(own.by_meaning for own in x.candidate.extra if own.word is head)
 
 
 def _missing_heads(x: Near) -> float:
@@ -157,35 +147,30 @@ def _missing_heads(x: Near) -> float:
 
 # Of a form that is only similar
 SIMILAR_FEATURES: Mapping[str, Feature[Near]] = {
-    "is_similar": Feature(-1.3, 2.7, lambda x: 1),
-    "spelling": Feature(0.1, 1.1, lambda x: centred(x.cosines.spelling)),
-    "pieces": Feature(0.3, 0.3, lambda x: centred(x.cosines.pieces)),
-    "meaning": Feature(0.4, 0.8, lambda x: centred(x.meaning)),
+    "is_similar": Feature(-1.2, 2.7, lambda x: 1),
+    "spelling": Feature(0.0, 1.2, lambda x: centred(x.cosines.spelling)),
+    "pieces": Feature(0.4, 0.4, lambda x: centred(x.cosines.pieces)),
+    "meaning": Feature(0.5, 0.7, lambda x: centred(x.meaning)),
     "best_spelling": Feature(
-        0.0, 1.1, lambda x: 5 * (x.cosines.best_spelling - x.cosines.spelling)
+        0.0, 1.4, lambda x: 5 * (x.cosines.best_spelling - x.cosines.spelling)
     ),
-    "mean_pieces": Feature(0.7, 0.2, lambda x: 5 * (x.cosines.mean_pieces - x.cosines.pieces)),
-    "is_tuned": Feature(0.0, 0.2, lambda x: x.cosines.is_tuned),
-    "tuned_pieces": Feature(0.0, 0.5, lambda x: x.cosines.is_tuned * centred(x.cosines.pieces)),
+    "mean_pieces": Feature(0.6, 0.3, lambda x: 5 * (x.cosines.mean_pieces - x.cosines.pieces)),
+    "tuned_pieces": Feature(0.0, 0.4, lambda x: x.cosines.is_tuned * centred(x.cosines.pieces)),
     "tuned_mean_pieces": Feature(
-        0.0, 0.4, lambda x: x.cosines.is_tuned * centred(x.cosines.mean_pieces)
+        0.0, 0.5, lambda x: x.cosines.is_tuned * centred(x.cosines.mean_pieces)
     ),
     "tuned_spelling": Feature(
-        0.0, -0.7, lambda x: x.cosines.is_tuned * centred(x.cosines.spelling)
+        0.0, -0.8, lambda x: x.cosines.is_tuned * centred(x.cosines.spelling)
     ),
-    "is_misspelt": Feature(8.7, 2.0, _is_misspelt),
-    "extra_words": Feature(-2.5, 0.0, lambda x: x.weighed(x.candidate.extra)),
-    "missing_words": Feature(-2.2, -1.5, lambda x: x.weighed(x.candidate.missing)),
-    "extra_name": Feature(-1.7, 0.0, lambda x: x.rarest(x.candidate.extra)),
-    "missing_name": Feature(-0.3, 0.0, lambda x: x.rarest(x.candidate.missing)),
-    "unknown_words": Feature(0.5, -0.1, _unknown_words),
-    "described_words": Feature(0.0, 1.5, _described_words),
-    "lacks_first_word": Feature(-0.8, -0.6, _lacks_first_word),
-    "lacks_head": Feature(0.1, -0.1, _lacks_head),
-    "missing_heads": Feature(0.0, 0.8, _missing_heads),
-    "is_more_general": Feature(0.0, 0.0, lambda x: not x.candidate.missing),
-    "adds_plain_words": Feature(3.0, 0.0, _adds_plain_words),
-    "is_more_specific": Feature(0.0, 0.9, lambda x: not x.candidate.extra),
+    "is_misspelt": Feature(8.7, 1.9, _is_misspelt),
+    "extra_words": Feature(-2.4, 0.0, lambda x: x.weighed(x.candidate.extra)),
+    "missing_words": Feature(-2.3, -1.2, lambda x: x.weighed(x.candidate.missing)),
+    "extra_name": Feature(-1.9, 0.0, lambda x: x.rarest(x.candidate.extra)),
+    "described_words": Feature(0.6, 1.2, _described_words),
+    "lacks_first_word": Feature(-0.9, -0.7, _lacks_first_word),
+    "missing_heads": Feature(0.1, 0.7, _missing_heads),
+    "adds_plain_words": Feature(3.5, -0.7, _adds_plain_words),
+    "is_more_specific": Feature(0.0, 0.7, lambda x: not x.candidate.extra),
     "extra_number": Feature(
         -3.0, -0.6, lambda x: bool(x.candidate.phrase.numbers - x.candidate.form.numbers)
     ),
@@ -242,24 +227,24 @@ def _is_other_surname(x: Link) -> bool:
 
 CONTEXT_FEATURES: Mapping[str, Feature[Link]] = {
     "named_elsewhere": Feature(
-        2.7,
-        1.0,
+        2.5,
+        1.2,
         lambda x: x.candidate.is_keyed and x.context.is_named_elsewhere(x.spot, x.candidate),
     ),
     "similar_named_elsewhere": Feature(
-        2.5,
-        0.7,
+        2.8,
+        1.1,
         lambda x: not x.candidate.is_keyed and x.context.is_named_elsewhere(x.spot, x.candidate),
     ),
     "is_other_surname": Feature(-2.2, 0.0, _is_other_surname),
-    "lists_abbreviation": Feature(2.0, 0.8, lambda x: x.candidate.row in x.spot.abbreviated),
-    "described_in_text": Feature(2.1, 1.1, described_in_text),
-    "described_next": Feature(3.8, 1.2, described_next),
+    "lists_abbreviation": Feature(2.0, 0.7, lambda x: x.candidate.row in x.spot.abbreviated),
+    "described_in_text": Feature(2.1, 1.2, described_in_text),
+    "described_next": Feature(3.8, 1.1, described_next),
     "coherence": Feature(
-        2.9, 0.2, lambda x: x.candidate.is_keyed and x.context.coherence(x.candidate)
+        2.9, 0.1, lambda x: x.candidate.is_keyed and x.context.coherence(x.candidate)
     ),
-    "topic": Feature(6.6, 8.2, lambda x: x.topic),
-    "contradiction": Feature(-5.0, -1.0, _contradiction),
+    "topic": Feature(6.6, 8.3, lambda x: x.topic),
+    "contradiction": Feature(-6.4, -1.0, _contradiction),
     "label_agrees": Feature(1.2, 1.0, lambda x: _label_agreement(x) > 0),
     "label_disagrees": Feature(-1.8, -3.0, lambda x: _label_agreement(x) < 0),
 }

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from spacy.util import minibatch
 
 from spacy_bertentity.encoding.sentences import SentenceEncoder
 from spacy_bertentity.kb.columns import whole_column
@@ -16,23 +18,23 @@ from spacy_bertentity.matching.words import Name
 Floats = NDArray[np.float32]
 
 _TRIGRAM_BITS = 18
-_FORMS_AT_ONCE = 16_384
+_FORMS_AT_ONCE, _NAMES_AT_ONCE = 16_384, 64
 
 
 class SpellingIndex:
     """Cosines of tf-idf vectors of letter trigrams."""
 
-    def __init__(self, forms: pa.Table) -> None:
-        trigrams = _trigrams(forms["stems"].to_pylist())
+    def __init__(self, forms: pa.Table, is_searched: NDArray[np.bool_]) -> None:
+        trigrams = _trigrams(pc.if_else(is_searched, forms["stems"], "").to_pylist())
         frequencies = np.bincount(trigrams.indices, minlength=trigrams.shape[1])
-        self._idf = np.log(2 + len(forms) / (frequencies + 1)).astype(np.float32)
+        self._idf = np.log(2 + is_searched.sum() / (frequencies + 1)).astype(np.float32)
         self._postings = self._weighted(trigrams).T.tocsr()
 
-    def cosines(self, names: Sequence[Name]) -> Floats:
-        """A row for each name, and a column for each form."""
+    def cosines(self, names: Sequence[Name]) -> Iterator[Floats]:
+        """For each name, its cosine with every form."""
         queries = self._weighted(_trigrams([" ".join(name.stems) for name in names]))
-        used = np.unique(queries.indices)
-        return (self._postings[used].T @ queries[:, used].T.toarray()).T
+        for start, end in pairwise(queries.indptr):
+            yield queries.data[start:end] @ self._postings[queries.indices[start:end]]
 
     def _weighted(self, trigrams: csr_array) -> csr_array:
         trigrams.data = self._idf[trigrams.indices]
@@ -47,17 +49,27 @@ class PieceIndex:
     def __init__(self, forms: pa.Table, encoder: SentenceEncoder, tuned: pa.Table | None) -> None:
         self._encoder, self._tuned = encoder, tuned
         pieces = whole_column(forms, "pieces")
-        self.used, columns = np.unique(pieces.flatten().to_numpy(), return_inverse=True)
+        used, columns = np.unique(pieces.flatten().to_numpy(), return_inverse=True)
         edges = pieces.offsets.to_numpy()
-        self.counts = count_matrix(columns, edges - edges[0], len(self.used))
-        self.vectors = self.vectors_of(self.used)
+        self._counts = count_matrix(columns, edges - edges[0], len(used))
+        self.vectors = self.vectors_of(used)
         norms = np.concatenate([np.linalg.norm(block, axis=1) for block in self._sums()])
         self._scales = 1 / np.maximum(norms, 1e-9)
 
-    def cosines(self, names: Sequence[Name]) -> Floats:
-        """A row for each name, and a column for each form."""
-        queries = self.embed([name.for_encoder for name in names])
-        return (self.counts @ (self.vectors @ queries.T)).T * self._scales
+    def products(self, names: Sequence[Name]) -> Iterator[Floats]:
+        """For each name, its unit vector's product with each piece's, from which cosines follow."""
+        for batch in minibatch(names, _NAMES_AT_ONCE):
+            yield from self.embed([name.for_encoder for name in batch]) @ self.vectors.T
+
+    def cosines(self, products: Floats, forms: NDArray[np.int64] | slice | None = None) -> Floats:
+        """One name's, with these forms or else with all."""
+        if forms is None:
+            return (self._counts @ products) * self._scales
+        starts, ends = self._counts.indptr[:-1][forms], self._counts.indptr[1:][forms]
+        edges = np.append(0, (ends - starts).cumsum())
+        places = np.repeat(starts - edges[:-1], ends - starts) + np.arange(edges[-1])
+        sums = np.append(0, products[self._counts.indices[places]].cumsum(dtype=float))
+        return np.diff(sums[edges]).astype(np.float32) * self._scales[forms]
 
     def embed(self, texts: Sequence[str]) -> Floats:
         pieces = self._encoder.pieces(texts)
@@ -80,8 +92,8 @@ class PieceIndex:
         return self._encoder.piece_vectors().mean(0)
 
     def _sums(self) -> Iterator[Floats]:
-        for start in range(0, self.counts.shape[0], _FORMS_AT_ONCE):
-            yield self.counts[start : start + _FORMS_AT_ONCE] @ self.vectors
+        for start in range(0, self._counts.shape[0], _FORMS_AT_ONCE):
+            yield self._counts[start : start + _FORMS_AT_ONCE] @ self.vectors
 
 
 def _trigrams(texts: Sequence[str]) -> csr_array:

@@ -102,7 +102,7 @@ class Text:
             for end in () if word.text.islower() and len(word.text) > 2 else ends:
                 short = self.surface(start, end).removesuffix("s")
                 if senses := defined.get(short):  # the latest definition, or else the first
-                    found[start] = end, max([s for s in senses if s[0] <= start] or senses[:1])[1]
+                    found[start] = end, senses[max(bisect_left(senses, (start + 1,)) - 1, 0)][1]
                 elif short in self._known:
                     found[start] = end, self._known[short]
         return found

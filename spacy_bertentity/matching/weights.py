@@ -1,6 +1,7 @@
 """Log-linear models whose features have names, and their fitting around earlier weights."""
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from math import exp
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -48,9 +49,10 @@ def logit(values: Values, weights: Weights) -> float:
 
 def probabilities(logits: Sequence[float]) -> list[float]:
     """A softmax in which "none of them" has the logit 0."""
-    top = max(logits, default=0.0)
-    weights = np.exp(np.array([*logits, 0.0]) - max(top, 0.0))
-    return (weights[:-1] / weights.sum()).tolist()
+    top = max([0.0, *logits])
+    weights = [exp(own - top) for own in logits]
+    total = sum(weights) + exp(-top)
+    return [weight / total for weight in weights]
 
 
 def fit_weights(

@@ -344,7 +344,12 @@ class MprReranker(LinkingPipe):
             reranked = checked(doc, reranked, self.require_kb(), is_searched=True)
         if reranked.best != mention.best:
             reranked = replace(reranked, name="", url="")
-        return described(reranked, self.require_kb())
+        kb, is_configured = self.require_kb(), (self.threshold, self.nil_threshold) != (None, None)
+        is_matched = self._ranker().skip_added and kb.is_added(kb.entities.rows([reranked.best])[0])
+        if is_matched and not is_configured and not self._ranker().search.has_only_added:
+            # The tuned thresholds suit the search's scores, and these are the matcher's.
+            reranked = replace(reranked, settled=Thresholds().decide(reranked))
+        return described(reranked, kb)
 
     def _ranker(self) -> Ranker:
         self.require_kb()

@@ -45,6 +45,8 @@ CASES = {
             "She joined [Marks and Spindle|MK] in May.",
             "We use [Microsoft|MS]'s tools.",
             "She ate an apple.",
+            "she ate an apple",
+            "The [Microsoft|MS] CEO spoke.",
         ],
     ),
     "case and marks": Case(
@@ -192,6 +194,10 @@ CASES = {
             "[Fernwick Goods|F] is growing. [Fernwick|F] hired ten people.",
             "The goods came late.",
         ],
+    ),
+    "codes": Case(
+        [entity("Zephyr X2", "", "ZX2", id="Z"), entity("Oslo"), entity("Bergen")],
+        ["The [ZX2|Z] is here.", "The [zephyr x2|Z] is here.", "[Oslo|Oslo] [Bergen|Bergen]"],
     ),
     "namesakes": Case(
         [

@@ -117,7 +117,30 @@ def test_long_forms(before, short, long_form):
     assert " ".join(word.text for word in words[len(words) - length :]) == long_form
 
 
-PARTS = [*NAMES.values(), *"( ) . , / - ' @ <b> &amp; of the Inc U.S. HI 1.5 ü 北 🙂".split()]
+PARTS = [
+    *NAMES.values(),
+    *[
+        "(",
+        ")",
+        ".",
+        ",",
+        "/",
+        "-",
+        "'",
+        "@",
+        "<b>",
+        "&amp;",
+        "of",
+        "the",
+        "Inc",
+        "U.S.",
+        "HI",
+        "1.5",
+        "ü",
+        "北",
+        "🙂",
+    ],
+]
 PARTS += [" ", " ", " ", "\n", "\u200b", "\u0301", "ß", "İ"]
 
 

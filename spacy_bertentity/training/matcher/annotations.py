@@ -71,11 +71,12 @@ def _folds(
 def _link_choices(matcher: Matcher, example: Example) -> Iterator[Choice]:
     text, spans = matcher.read(example.reference), gold_spans(example.reference)
     spots = [given_spot(text, bare(span)) for span in spans]
-    matcher.look_up(spots)
-    matcher.finder.compare_meanings(own for spot in spots for own in spot.candidates)
-    _, context = matcher.survey(text, spots, variants=False)
+    matcher.ranker.look_up(spots)
+    _, context = matcher.detector.survey(text, spots, variants=False)
     repeats = Counter(spot.phrase.bag for spot in spots)
-    for span, spot, options in zip(spans, spots, matcher.link_values(spots, context), strict=True):
+    for span, spot, options in zip(
+        spans, spots, matcher.ranker.values(spots, context), strict=True
+    ):
         ids = [candidate.entity.id for candidate in spot.candidates]
         answer = ids.index(span.kb_id_) if span.kb_id_ in ids else None
         yield Choice(options, answer, repeats[spot.phrase.bag] ** -0.5)
@@ -84,9 +85,9 @@ def _link_choices(matcher: Matcher, example: Example) -> Iterator[Choice]:
 def _span_choices(matcher: Matcher, example: Example) -> Iterator[Choice]:
     truth = read_truth(example.reference)
     gold = {(start, end) for start, end, _ in truth.links(matcher.catalogue.kb.entities)}
-    spots, context = matcher.survey(matcher.read(example.reference), [], variants=True)
+    spots, context = matcher.detector.survey(matcher.read(example.reference), [], variants=True)
     repeats = Counter(spot.phrase.bag for spot in spots)
-    for spot, values in zip(spots, matcher.span_values(spots, [], context), strict=True):
+    for spot, values in zip(spots, matcher.detector.values(spots, context), strict=True):
         offsets = spot.characters()
         if truth.judges(Link(*offsets, spot.best.entity.id)):
             yield Choice([values], 0 if offsets in gold else None, repeats[spot.phrase.bag] ** -0.5)

@@ -54,15 +54,16 @@ def mention_affinities(matcher: Matcher, texts: Sequence[Text]) -> dict[str, flo
     something else is doubted everywhere. A phrase counts once for each neighbour, or the
     commonest would vouch for themselves.
     """
-    beside_words, beside_mentions = set(), set()
+    beside_words: set[tuple[str, str]] = set()
+    beside_mentions: set[tuple[str, str]] = set()
     uses: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     are_terms = matcher.catalogue.termness.overall > 0.5
     for text in tqdm(texts, "Reading the texts", leave=False, unit="text", disable=None):
         for place, word in enumerate(text.words):
             if word.key and (are_terms or text.is_capitalised(place)):
                 beside_words.update((word.stem, own) for own in text.neighbours(place, place + 1))
-        for spot in matcher.survey(text, [], variants=False)[0]:
-            phrase, neighbours = phrase_feature(spot), text.neighbours(spot.start, spot.after)
+        for spot in matcher.detector.survey(text, [], variants=False)[0]:
+            phrase, neighbours = phrase_feature(spot), spot.neighbours
             uses[phrase].append(neighbours)
             if spot.confidence > _SURE:
                 beside_mentions.update((phrase, own) for own in neighbours)

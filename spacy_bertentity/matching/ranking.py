@@ -1,0 +1,104 @@
+"""Giving spots their candidates, and each candidate its probability."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from spacy_bertentity.matching.candidates import Candidate
+from spacy_bertentity.matching.context import Context
+from spacy_bertentity.matching.finder import DEEP, Finder
+from spacy_bertentity.matching.link_features import CONTEXT_FEATURES, Link, name_values
+from spacy_bertentity.matching.spots import Spot
+from spacy_bertentity.matching.weights import Values, Weights, logit, probabilities, values_of
+
+_TOPIC_WORDS = 8  # on each side
+_LEAST_DESCRIBED = 0.02  # the probability that a namesake needs for its description to be read
+
+
+@dataclass(frozen=True)
+class Ranker:
+    finder: Finder
+    weights: Weights
+
+    def look_up(self, spots: Sequence[Spot], depth: int = DEEP) -> None:
+        """Give spots their candidates, with probabilities from their own words alone."""
+        found = self.finder.find([spot.phrase.text for spot in spots], depth)
+        for spot, candidates in zip(spots, found, strict=True):
+            spot.candidates = candidates
+            if spot.written != spot.phrase.text:
+                self._look_up_as_written(spot)
+            spot.set_probabilities(probabilities([*map(self._name_logit, spot.candidates)]))
+
+    def rank(self, spots: Sequence[Spot], context: Context) -> None:
+        """Give one text's mentions their final probabilities."""
+        for spot, options in zip(spots, self.values(spots, context), strict=True):
+            spot.set_probabilities(probabilities([logit(own, self.weights) for own in options]))
+
+    def values(self, spots: Sequence[Spot], context: Context) -> Iterator[list[Values]]:
+        """For each spot, the features of each of its candidates."""
+        self.compare_meanings(spots)
+        topics = self._cosines(spots, [*map(_topic, spots)])
+        predicates = self._cosines(spots, [*map(_predicate, spots)])
+        for spot, topic, predicate in zip(spots, topics, predicates, strict=True):
+            mean, options = fmean(topic.values()) if topic else 0.0, []
+            for own in spot.candidates:
+                link = Link(spot, own, context, topic.get(own, mean) - mean, predicate.get(own))
+                options.append(
+                    name_values(own) | values_of(CONTEXT_FEATURES, link, own.entity.termness)
+                )
+            yield options
+
+    def compare_meanings(self, spots: Iterable[Spot]) -> None:
+        """The transformer is spent on given mentions, and on likely ones whose entity is in doubt."""
+        due = (
+            own for own in spots if own.is_given or (own.confidence > 0.2 and own.probability < 0.8)
+        )
+        self.finder.compare_meanings(own for spot in due for own in spot.candidates)
+
+    def _look_up_as_written(self, spot: Spot) -> None:
+        """The catalogue may list a name with its abbreviation, and not written out."""
+        (listed,) = self.finder.find([spot.written])
+        spot.abbreviated = {own.row for own in listed if own.is_whole}
+        if spot.abbreviated and not (spot.is_abbreviation or spot.has_name):
+            spot.candidates = listed
+
+    def _name_logit(self, candidate: Candidate) -> float:
+        if candidate.logit is None:
+            candidate.logit = logit(name_values(candidate, with_meaning=False), self.weights)
+        return candidate.logit
+
+    def _cosines(self, spots: Sequence[Spot], texts: Sequence[str]) -> list[dict[Candidate, float]]:
+        """Of each spot's text, unless that is empty, with its namesakes' descriptions."""
+        if (meanings := self.finder.meanings) is None:
+            return [{} for _ in spots]
+        due = [
+            (text, _described(spot) if text else [])
+            for spot, text in zip(spots, texts, strict=True)
+        ]
+        pairs = [(text, own.entity.description) for text, namesakes in due for own in namesakes]
+        cosines = iter(meanings.cosines(pairs, self.finder.catalogue))
+        return [dict(zip(namesakes, cosines, strict=False)) for _, namesakes in due]
+
+
+def _described(spot: Spot) -> list[Candidate]:
+    pairs = zip(spot.candidates, spot.probabilities, strict=True)
+    likely = (own for own, share in pairs if share > _LEAST_DESCRIBED)
+    return [own for own in likely if own.is_keyed and own.entity.description]
+
+
+def _topic(spot: Spot) -> str:
+    """The words around a mention that has namesakes to tell apart."""
+    if len({own.entity.description for own in _described(spot)}) < 2:
+        return ""
+    end = min(spot.end + _TOPIC_WORDS, len(spot.text.words))
+    return spot.text.surface(max(spot.start - _TOPIC_WORDS, 0), end)
+
+
+def _predicate(spot: Spot) -> str:
+    """What the text says that it is, as in "is a potter"."""
+    text, pattern = spot.text, spot.text.analyzer.rules.predicate
+    if not (pattern and spot.candidates and spot.words):
+        return ""
+    found = re.compile(pattern).match(text.text, text.ends[spot.after - 1])
+    return found[1] if found else ""
