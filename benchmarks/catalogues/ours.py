@@ -14,7 +14,7 @@ from spacy.util import minibatch
 
 from benchmarks.catalogues.scoring import score
 from benchmarks.catalogues.tasks import Cost, Row, Scores, Speed, Task
-from benchmarks.speed.timing import compare, peak_gigabytes
+from benchmarks.speed.timing import peak_gigabytes, seconds_of
 from spacy_bertentity import add_entities
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.evaluation.scorer import to_link
@@ -23,7 +23,6 @@ LINKER, RERANKER = "bert_entity_linker", "mpr_reranker"
 COMPONENTS = {"linker": [LINKER], "reranker": [RERANKER], "both": [LINKER, RERANKER]}
 
 _BATCH_SIZE = 64
-_SPEED_ROUNDS = 3
 
 
 def measure(system: str, task: Task) -> list[Row]:
@@ -69,7 +68,8 @@ def _fit(output: Path, task: Task, *, annotated: bool) -> Cost:
 
 def _row(title: str, nlp: Language, cost: Cost, task: Task) -> Row:
     is_timed = task.wiki_linker and nlp.pipe_names == [LINKER]
-    return Row(title, _score(nlp, task), cost, _speed(nlp, task) if is_timed else None)
+    speed = _speed(nlp, task) if is_timed else None  # first, as scoring would fill the caches
+    return Row(title, _score(nlp, task), cost, speed)
 
 
 def _score(nlp: Language, task: Task) -> Scores:
@@ -87,13 +87,13 @@ def _score(nlp: Language, task: Task) -> Scores:
 
 
 def _speed(nlp: Language, task: Task) -> Speed:
+    """Over texts that are read once, as the matcher remembers phrases. The first warms both up."""
     wiki = spacy.load(task.wiki_linker, exclude=[RERANKER])
-    docs = [example.predicted for example in read_examples(task.gold, nlp)]
-    timings = compare(
-        _SPEED_ROUNDS,
-        list(minibatch([doc.text for doc in docs], _BATCH_SIZE)),
-        own=lambda texts: list(nlp.pipe(texts)),
-        wiki=lambda texts: list(wiki.pipe(texts)),
-    )
-    tokens = sum(map(len, docs))
-    return Speed(tokens / timings.seconds("own"), tokens / timings.seconds("wiki"))
+    first, *docs = [example.predicted for example in read_examples(task.gold, nlp)]
+    seconds = [0.0, 0.0]
+    for own in nlp, wiki:
+        own(first.text)
+    for texts in minibatch([doc.text for doc in docs], _BATCH_SIZE):
+        for place, own in enumerate((nlp, wiki)):
+            seconds[place] += seconds_of(list, own.pipe(texts))
+    return Speed(*(sum(map(len, docs)) / own for own in seconds))

@@ -35,10 +35,10 @@ def _numbers_differ(x: Candidate) -> bool:
 
 
 ENTITY_FEATURES: Mapping[str, Feature[Candidate]] = {
-    "n_names": Feature(-0.1, 0.3, lambda x: log(max(x.entity.n_names, 1))),
+    "n_names": Feature(-0.1, 0.2, lambda x: log(max(x.entity.n_names, 1))),
     "entity_links": Feature(0.3, 0.3, lambda x: log1p(x.catalogue.kb.entities.links[x.row])),
     "numbers_differ": Feature(-12.0, -10.0, _numbers_differ),
-    "is_conjunct": Feature(-3.0, 0.2, lambda x: x.is_conjunct),
+    "is_conjunct": Feature(-3.0, 0.4, lambda x: x.is_conjunct),
 }
 
 
@@ -71,15 +71,15 @@ def _prior(x: Candidate) -> float:
 KEYED_FEATURES: Mapping[str, Feature[Candidate]] = {
     "is_name": Feature(1.4, 4.3, lambda x: x.is_whole),
     "is_main_name": Feature(1.6, 1.7, lambda x: x.is_whole and x.kind == Kind.NAME),
-    "is_literal": Feature(2.3, 0.1, _is_literal),
-    "is_inflected": Feature(-2.0, -0.4, lambda x: x.is_inflected),
+    "is_literal": Feature(2.3, 0.4, _is_literal),
+    "is_inflected": Feature(-2.0, -1.2, lambda x: x.is_inflected),
     "is_reordered": Feature(-1.7, 0.0, lambda x: not x.is_in_order),
     "differs_as_acronym": Feature(-2.2, -1.5, _differs_as_acronym),
     "is_demonym": Feature(1.1, 0.0, lambda x: x.is_derived),
-    "is_named_conjunct": Feature(0.0, 3.2, lambda x: x.is_conjunct),
-    "is_part": Feature(1.8, -0.4, lambda x: x.kind == Kind.PART),
+    "is_named_conjunct": Feature(0.0, 3.4, lambda x: x.is_conjunct),
+    "is_part": Feature(1.8, -0.3, lambda x: x.kind == Kind.PART),
     "is_ordinary_part": Feature(-4.3, -2.4, _is_ordinary_part),
-    "is_last_word": Feature(-2.3, 1.0, _is_last_word),
+    "is_last_word": Feature(-2.3, 1.1, _is_last_word),
     "is_initials": Feature(1.7, -1.0, lambda x: x.kind == Kind.INITIALS),
     "is_two_initials": Feature(
         -2.2, -3.0, lambda x: x.kind == Kind.INITIALS and len(x.form.plain) < 3
@@ -87,7 +87,7 @@ KEYED_FEATURES: Mapping[str, Feature[Candidate]] = {
     "is_id": Feature(
         5.0, 5.0, lambda x: x.phrase.text == x.entity.id and not x.entity.id.isdigit()
     ),
-    "crowding": Feature(-4.3, 0.7, lambda x: x.catalogue.crowding),
+    "crowding": Feature(-4.3, 0.8, lambda x: x.catalogue.crowding),
     "links": Feature(1.0, 1.0, lambda x: log1p(x.links)),
     "prior": Feature(0.5, 0.6, _prior),
 }
@@ -147,32 +147,32 @@ def _missing_heads(x: Near) -> float:
 
 # Of a form that is only similar
 SIMILAR_FEATURES: Mapping[str, Feature[Near]] = {
-    "is_similar": Feature(-1.2, 2.7, lambda x: 1),
-    "spelling": Feature(0.0, 1.2, lambda x: centred(x.cosines.spelling)),
+    "is_similar": Feature(-1.0, 2.7, lambda x: 1),
+    "spelling": Feature(0.4, 1.2, lambda x: centred(x.cosines.spelling)),
     "pieces": Feature(0.4, 0.4, lambda x: centred(x.cosines.pieces)),
-    "meaning": Feature(0.5, 0.7, lambda x: centred(x.meaning)),
+    "meaning": Feature(0.3, 0.7, lambda x: centred(x.meaning)),
     "best_spelling": Feature(
-        0.0, 1.4, lambda x: 5 * (x.cosines.best_spelling - x.cosines.spelling)
+        0.0, 1.5, lambda x: 5 * (x.cosines.best_spelling - x.cosines.spelling)
     ),
-    "mean_pieces": Feature(0.6, 0.3, lambda x: 5 * (x.cosines.mean_pieces - x.cosines.pieces)),
-    "tuned_pieces": Feature(0.0, 0.4, lambda x: x.cosines.is_tuned * centred(x.cosines.pieces)),
+    "mean_pieces": Feature(0.7, 0.3, lambda x: 5 * (x.cosines.mean_pieces - x.cosines.pieces)),
+    "tuned_pieces": Feature(0.0, 0.5, lambda x: x.cosines.is_tuned * centred(x.cosines.pieces)),
     "tuned_mean_pieces": Feature(
-        0.0, 0.5, lambda x: x.cosines.is_tuned * centred(x.cosines.mean_pieces)
+        0.0, 0.4, lambda x: x.cosines.is_tuned * centred(x.cosines.mean_pieces)
     ),
     "tuned_spelling": Feature(
         0.0, -0.8, lambda x: x.cosines.is_tuned * centred(x.cosines.spelling)
     ),
-    "is_misspelt": Feature(8.7, 1.9, _is_misspelt),
-    "extra_words": Feature(-2.4, 0.0, lambda x: x.weighed(x.candidate.extra)),
-    "missing_words": Feature(-2.3, -1.2, lambda x: x.weighed(x.candidate.missing)),
-    "extra_name": Feature(-1.9, 0.0, lambda x: x.rarest(x.candidate.extra)),
-    "described_words": Feature(0.6, 1.2, _described_words),
-    "lacks_first_word": Feature(-0.9, -0.7, _lacks_first_word),
+    "is_misspelt": Feature(10.0, 1.9, _is_misspelt),
+    "extra_words": Feature(-2.1, 0.0, lambda x: x.weighed(x.candidate.extra)),
+    "missing_words": Feature(-2.2, -1.1, lambda x: x.weighed(x.candidate.missing)),
+    "extra_name": Feature(-1.8, 0.0, lambda x: x.rarest(x.candidate.extra)),
+    "described_words": Feature(0.7, 1.3, _described_words),
+    "lacks_first_word": Feature(-0.8, -0.8, _lacks_first_word),
     "missing_heads": Feature(0.1, 0.7, _missing_heads),
-    "adds_plain_words": Feature(3.5, -0.7, _adds_plain_words),
-    "is_more_specific": Feature(0.0, 0.7, lambda x: not x.candidate.extra),
+    "adds_plain_words": Feature(3.6, 0.0, _adds_plain_words),
+    "is_more_specific": Feature(-0.1, 0.8, lambda x: not x.candidate.extra),
     "extra_number": Feature(
-        -3.0, -0.6, lambda x: bool(x.candidate.phrase.numbers - x.candidate.form.numbers)
+        -3.0, -0.5, lambda x: bool(x.candidate.phrase.numbers - x.candidate.form.numbers)
     ),
     "missing_number": Feature(
         -2.0, -0.9, lambda x: bool(x.candidate.form.numbers - x.candidate.phrase.numbers)
@@ -238,13 +238,13 @@ CONTEXT_FEATURES: Mapping[str, Feature[Link]] = {
     ),
     "is_other_surname": Feature(-2.2, 0.0, _is_other_surname),
     "lists_abbreviation": Feature(2.0, 0.7, lambda x: x.candidate.row in x.spot.abbreviated),
-    "described_in_text": Feature(2.1, 1.2, described_in_text),
+    "described_in_text": Feature(2.1, 1.3, described_in_text),
     "described_next": Feature(3.8, 1.1, described_next),
     "coherence": Feature(
-        2.9, 0.1, lambda x: x.candidate.is_keyed and x.context.coherence(x.candidate)
+        2.9, 0.2, lambda x: x.candidate.is_keyed and x.context.coherence(x.candidate)
     ),
-    "topic": Feature(6.6, 8.3, lambda x: x.topic),
-    "contradiction": Feature(-6.4, -1.0, _contradiction),
+    "topic": Feature(6.4, 8.3, lambda x: x.topic),
+    "contradiction": Feature(-6.5, -1.0, _contradiction),
     "label_agrees": Feature(1.2, 1.0, lambda x: _label_agreement(x) > 0),
     "label_disagrees": Feature(-1.8, -3.0, lambda x: _label_agreement(x) < 0),
 }

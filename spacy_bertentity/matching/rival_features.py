@@ -62,17 +62,17 @@ def _neighbours(x: Rivalry) -> float:
 
 
 RIVAL_FEATURES: Mapping[str, Feature[Rivalry]] = {
-    "is_inside_name": Feature(-3.7, -1.4, _is_inside_name),
+    "is_inside_name": Feature(-4.6, -1.1, _is_inside_name),
     "is_inside_given": Feature(-6.0, -3.0, lambda x: any(_is_inside(x.spot, o) for o in x.given)),
-    "longer_rival": Feature(-2.8, -2.2, _longer_rival),
-    "shorter_rival": Feature(0.2, 0.6, _shorter_rival),
-    "runs_past_name": Feature(0.7, -1.1, _runs_past_name),
-    "named_elsewhere": Feature(0.9, 0.0, _is_named_elsewhere),
-    "mention_elsewhere": Feature(1.0, 1.0, _mention_elsewhere),
-    "ends_longer_name": Feature(-1.6, -0.6, _ends_longer_name),
-    "described_in_text": Feature(0.8, -0.6, lambda x: described_in_text(x.link)),
-    "described_next": Feature(0.8, 0.4, lambda x: described_next(x.link)),
-    "coherence": Feature(1.3, 0.1, lambda x: x.context.coherence(x.spot.best)),
+    "longer_rival": Feature(-2.7, -2.4, _longer_rival),
+    "shorter_rival": Feature(0.3, 0.4, _shorter_rival),
+    "runs_past_name": Feature(0.6, -1.1, _runs_past_name),
+    "named_elsewhere": Feature(1.0, 0.0, _is_named_elsewhere),
+    "mention_elsewhere": Feature(0.3, 0.9, _mention_elsewhere),
+    "ends_longer_name": Feature(-1.6, -0.8, _ends_longer_name),
+    "described_in_text": Feature(0.8, -0.4, lambda x: described_in_text(x.link)),
+    "described_next": Feature(0.7, 0.2, lambda x: described_next(x.link)),
+    "coherence": Feature(1.1, 0.1, lambda x: x.context.coherence(x.spot.best)),
     "neighbours": Feature(0.0, 0.3, _neighbours),
-    "usual_neighbours": Feature(1.0, 0.0, lambda x: x.affinities.get(phrase_feature(x.spot), 0.0)),
+    "usual_neighbours": Feature(1.8, 0.0, lambda x: x.affinities.get(phrase_feature(x.spot), 0.0)),
 }

@@ -86,33 +86,33 @@ def _term_before(x: SpanFacts) -> float:
 
 
 SPAN_FEATURES: Mapping[str, Feature[SpanFacts]] = {
-    "bias": Feature(1.0, 0.4, lambda x: 1),
-    "link": Feature(0.9, 3.2, lambda x: log(sum(x.spot.probabilities) + 0.01)),
-    "surprise": Feature(2.2, 0.8, _surprise),
+    "bias": Feature(0.9, -0.1, lambda x: 1),
+    "link": Feature(1.0, 2.6, lambda x: log(sum(x.spot.probabilities) + 0.01)),
+    "surprise": Feature(2.1, 0.8, _surprise),
     "crowding": Feature(1.0, -1.6, lambda x: x.catalogue.crowding),
-    "frequency": Feature(1.3, -0.4, lambda x: (x.frequency - RARE) / 6),
+    "frequency": Feature(1.4, -0.6, lambda x: (x.frequency - RARE) / 6),
     "is_one_word": Feature(-1.2, 0.0, lambda x: x.is_one_word),
-    "is_abbreviation": Feature(1.1, 0.3, lambda x: x.spot.is_abbreviation),
-    "head_share": Feature(-0.7, 1.9, lambda x: x.head.head_share),
-    "head_names": Feature(-0.9, 0.4, lambda x: log1p(x.head.names) / 5),
+    "is_abbreviation": Feature(1.1, 0.0, lambda x: x.spot.is_abbreviation),
+    "head_share": Feature(-0.7, 2.1, lambda x: x.head.head_share),
+    "head_names": Feature(-1.0, 0.4, lambda x: log1p(x.head.names) / 5),
     "adds_punctuation": Feature(-8.0, -8.0, _adds_punctuation),
-    "adds_function_word": Feature(-1.6, -1.3, _adds_function_word),
-    "is_conjunct": Feature(-5.0, 0.0, lambda x: x.best.is_conjunct),
+    "adds_function_word": Feature(-1.7, -1.4, _adds_function_word),
+    "is_conjunct": Feature(-5.0, 0.1, lambda x: x.best.is_conjunct),
     # Case
-    "is_lower": Feature(-2.6, 0.5, lambda x: x.is_lower and not x.text.is_uncased),
-    "is_ordinary": Feature(-4.1, -0.9, lambda x: x.ordinariness),
-    "is_ordinary_subject": Feature(4.5, 0.4, _is_ordinary_subject),
-    "is_ordinary_capitalised": Feature(-1.0, -0.2, _is_ordinary_capitalised),
-    "is_lower_elsewhere": Feature(-0.8, -0.6, _is_lower_elsewhere),
+    "is_lower": Feature(-1.7, 0.6, lambda x: x.is_lower and not x.text.is_uncased),
+    "is_ordinary": Feature(-4.0, -0.6, lambda x: x.ordinariness),
+    "is_ordinary_subject": Feature(4.6, 0.5, _is_ordinary_subject),
+    "is_ordinary_capitalised": Feature(-0.9, -0.4, _is_ordinary_capitalised),
+    "is_lower_elsewhere": Feature(-0.7, -0.5, _is_lower_elsewhere),
     # Edges
-    "has_legal_form": Feature(2.6, 0.0, lambda x: x.spot.after > x.spot.end),
-    "capital_before": Feature(-2.0, -0.5, _capital_before),
-    "capital_after": Feature(-2.1, -0.7, _capital_after),
-    "hyphen_before": Feature(0.0, -2.2, lambda x: x.text.gaps[x.spot.start] == "-"),
-    "hyphen_after": Feature(-0.1, -1.0, lambda x: x.text.gaps[x.spot.after] == "-"),
-    "number_after": Feature(-1.7, -1.1, lambda x: bool(x.after and x.after.plain[:1].isdigit())),
-    "before_termhood": Feature(-0.1, -0.8, _term_before),
-    "after_is_head": Feature(-0.6, -1.1, lambda x: x.use(x.after).head_share),
+    "has_legal_form": Feature(2.7, 0.0, lambda x: x.spot.after > x.spot.end),
+    "capital_before": Feature(-2.1, -0.6, _capital_before),
+    "capital_after": Feature(-2.2, -0.6, _capital_after),
+    "hyphen_before": Feature(0.0, -2.4, lambda x: x.text.gaps[x.spot.start] == "-"),
+    "hyphen_after": Feature(-0.2, -0.9, lambda x: x.text.gaps[x.spot.after] == "-"),
+    "number_after": Feature(-1.9, -0.9, lambda x: bool(x.after and x.after.plain[:1].isdigit())),
+    "before_termhood": Feature(0.2, -0.7, _term_before),
+    "after_is_head": Feature(-0.4, -1.0, lambda x: x.use(x.after).head_share),
 }
 
 
@@ -137,23 +137,23 @@ def _is_scrambled(x: SpanFacts) -> bool:
 
 # Of a spot that has a form's words
 LISTED_SPAN_FEATURES: Mapping[str, Feature[SpanFacts]] = {
-    "is_as_listed": Feature(3.0, 0.0, _is_as_listed),
+    "is_as_listed": Feature(1.2, 1.5, _is_as_listed),
     "links": Feature(0.0, 0.0, lambda x: log1p(x.best.links)),  # only annotations can teach it
-    "is_alias": Feature(-0.9, -0.1, lambda x: x.best.kind == Kind.ALIAS),
-    "is_part": Feature(-2.0, -2.9, lambda x: x.best.kind == Kind.PART),
-    "is_initials": Feature(-1.1, -2.9, lambda x: x.best.kind == Kind.INITIALS),
-    "is_demonym": Feature(-1.4, 0.0, lambda x: x.best.is_derived),
-    "is_inflected": Feature(-1.3, -0.9, lambda x: x.best.is_inflected),
-    "is_reordered": Feature(-1.7, -0.1, lambda x: not x.best.is_in_order),
+    "is_alias": Feature(-0.7, -0.3, lambda x: x.best.kind == Kind.ALIAS),
+    "is_part": Feature(-1.8, -3.3, lambda x: x.best.kind == Kind.PART),
+    "is_initials": Feature(-0.8, -3.0, lambda x: x.best.kind == Kind.INITIALS),
+    "is_demonym": Feature(-1.5, 0.0, lambda x: x.best.is_derived),
+    "is_inflected": Feature(-1.2, -1.2, lambda x: x.best.is_inflected),
+    "is_reordered": Feature(-1.3, 0.0, lambda x: not x.best.is_in_order),
     "is_scrambled": Feature(-8.0, -8.0, _is_scrambled),
-    "is_respaced": Feature(-4.1, -4.0, _is_respaced),
-    "is_short": Feature(-0.8, -0.3, lambda x: len(x.spot.phrase.plain) < 3),
+    "is_respaced": Feature(-4.0, -3.3, _is_respaced),
+    "is_short": Feature(-0.9, -0.4, lambda x: len(x.spot.phrase.plain) < 3),
     "is_number": Feature(-6.0, -6.0, lambda x: all(word.stem.isdigit() for word in x.words)),
     "is_stop_word": Feature(-3.1, -4.0, _is_stop_word),
-    "is_acronym": Feature(-1.2, -0.2, lambda x: x.is_acronym),
+    "is_acronym": Feature(-1.1, -0.3, lambda x: x.is_acronym),
     "lacks_capitals": Feature(-2.1, -5.0, lambda x: x.is_acronym and not x.words[0].is_acronym),
-    "is_in_code": Feature(-4.7, 0.0, _is_in_code),
-    "lone_word_names": Feature(0.1, -0.5, lambda x: x.is_one_word and log1p(x.head.names) / 5),
+    "is_in_code": Feature(-4.8, 0.0, _is_in_code),
+    "lone_word_names": Feature(0.0, -0.6, lambda x: x.is_one_word and log1p(x.head.names) / 5),
 }
 
 
@@ -168,13 +168,13 @@ def _least_termhood(x: SpanFacts) -> float:
 
 # Of a spot that is only similar to a form
 VARIANT_SPAN_FEATURES: Mapping[str, Feature[SpanFacts]] = {
-    "is_similar": Feature(-2.3, -3.1, lambda x: 1),
-    "closeness": Feature(0.3, 0.5, lambda x: min(x.best.logit or 0.0, 8.0) / 2),
-    "is_paraphrase": Feature(0.0, 1.0, _is_paraphrase),
-    "extra_words": Feature(-0.6, -0.7, lambda x: sum(own.by_meaning for own in x.best.extra)),
-    "missing_words": Feature(-0.9, 0.0, lambda x: sum(own.by_meaning for own in x.best.missing)),
-    "first_is_optional": Feature(-0.1, 1.6, lambda x: x.use(x.words[0]).optional_share),
-    "least_termhood": Feature(0.5, 0.4, _least_termhood),
+    "is_similar": Feature(-1.9, -3.7, lambda x: 1),
+    "closeness": Feature(0.2, 0.2, lambda x: min(x.best.logit or 0.0, 8.0) / 2),
+    "is_paraphrase": Feature(0.0, 1.9, _is_paraphrase),
+    "extra_words": Feature(-0.5, -0.5, lambda x: sum(own.by_meaning for own in x.best.extra)),
+    "missing_words": Feature(-1.0, 0.0, lambda x: sum(own.by_meaning for own in x.best.missing)),
+    "first_is_optional": Feature(0.0, 1.4, lambda x: x.use(x.words[0]).optional_share),
+    "least_termhood": Feature(0.3, 0.4, _least_termhood),
 }
 
 
