@@ -162,6 +162,7 @@ SIMILAR_FEATURES: Mapping[str, Feature[Near]] = {
     "tuned_spelling": Feature(
         0.0, -0.8, lambda x: x.cosines.is_tuned * centred(x.cosines.spelling)
     ),
+    "is_near_main_name": Feature(0.2, 0.2, lambda x: x.candidate.kind == Kind.NAME),
     "is_misspelt": Feature(10.0, 1.9, _is_misspelt),
     "extra_words": Feature(-2.1, 0.0, lambda x: x.weighed(x.candidate.extra)),
     "missing_words": Feature(-2.2, -1.1, lambda x: x.weighed(x.candidate.missing)),
