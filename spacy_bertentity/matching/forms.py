@@ -103,7 +103,8 @@ def _spellings(text: str, analyzer: Analyzer) -> Iterator[str]:
 def _short_forms(words: Sequence[Word]) -> Iterator[tuple[str, Kind]]:
     """Of a name in capitals: how it starts, its last word, and its initials."""
     texts, content = [word.text for word in words], [word for word in words if word.key]
-    if not 2 <= len(content) <= _MOST_PARTED_WORDS or any(w.text.islower() for w in content):
+    has_capitals = all(word.text[0].isdigit() or word.text != word.text.lower() for word in content)
+    if not (has_capitals and 2 <= len(content) <= _MOST_PARTED_WORDS):
         return
     for end in range(1, len(words)):
         if words[end - 1].key and len(part := " ".join(texts[:end])) > 2:

@@ -78,7 +78,7 @@ def test_a_catalogue_is_searched_by_its_descriptions_only_if_they_are_articles(e
     [
         ("de", "Bäcker/Bäckerin", "Wir suchen eine Baeckerin.", "Baeckerin"),
         ("fr", "Société Générale", "La SOCIETE GENERALE a perdu.", "SOCIETE GENERALE"),
-        ("ru", "Газпром", "Акции Газпрома выросли.", "Газпрома"),
+        ("ru", "Москва", "Мы живём в Москве.", "Москве"),
         ("uk", "Нафтогаз", "Це (нафтогаз).", "нафтогаз"),
         ("zh", "北京大学", "他在北京大学学习，不在大学北京。", "北京大学"),
         ("xx", "Orlo Mills", "we saw Orlo-Mills today", "Orlo-Mills"),
