@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from spacy.tokens import Doc, SpanGroup
+from spacy.tokens import Doc, SpanGroup, Token
 
 from spacy_bertentity.gold import packed_spans, spans_at
 from spacy_bertentity.mentions import Mention
@@ -35,15 +35,25 @@ def with_own_tokens(doc: Doc, mentions: Sequence[Mention]) -> list[Mention]:
 
 
 def _split(doc: Doc, cuts: list[int]) -> None:
-    was_parsed = doc.has_annotation("DEP")
+    is_parsed = doc.has_annotation("DEP")
     with doc.retokenize() as retokenizer:
         for token in doc:
             start, end = token.idx, token.idx + len(token)
             if inner := cuts[bisect_left(cuts, start + 1) : bisect_left(cuts, end)]:
-                parts = [
-                    token.text[a - start : b - start] for a, b in pairwise([start, *inner, end])
-                ]
-                heads: list[Any] = [(token, 0 if was_parsed else n) for n in range(len(parts))]
-                attrs: Any = {"DEP": [token.dep_, *["dep"] * len(inner)]} if was_parsed else {}
-                heads[0] = (token, 0) if token.head == token else token.head
-                retokenizer.split(token, parts, heads, attrs)
+                edges = pairwise(cut - start for cut in (start, *inner, end))
+                parts = [token.text[first:after] for first, after in edges]
+                retokenizer.split(token, parts, *_annotations(token, parts, is_parsed))
+
+
+def _annotations(token: Token, parts: list[str], is_parsed: bool) -> tuple[list[Any], Any]:
+    """The heads and attributes of a token's parts. The first word among them takes its role."""
+    main = next((place for place, part in enumerate(parts) if part[0].isalnum()), 0)
+    heads: list[Any] = [(token, main if is_parsed else place) for place in range(len(parts))]
+    heads[main] = (token, main) if token.head == token else token.head
+    own = {"TAG": token.tag_, "POS": token.pos_, "MORPH": str(token.morph), "DEP": token.dep_}
+    others = {"POS": "X" if token.pos_ else "", "DEP": "dep" if is_parsed else ""}
+    return heads, {
+        name: [value if place == main else others.get(name, "") for place in range(len(parts))]
+        for name, value in own.items()
+        if value
+    }

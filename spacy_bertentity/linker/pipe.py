@@ -271,7 +271,8 @@ class BertEntityLinker(LinkingPipe):
             linked[place] = [checked(doc, own, kb, is_searched=False) for own in linked[place]]
         if self.matcher:
             matched = match_mentions(self.matcher, sources, given, self.n_candidates, detect=detect)
-            join = partial(joined_mentions, kb=kb, n_learnt=len(head.table) * self.is_trained)
+            n_learnt = len(head.table) if self.is_trained else 0
+            join = partial(joined_mentions, kb=kb, n_learnt=n_learnt)
             linked = [*map(join, sources, linked, matched)] if is_head_useful else matched
         cut = (
             [replace(m, candidates=m.candidates[: self.n_candidates]) for m in ms] for ms in linked

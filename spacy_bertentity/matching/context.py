@@ -77,7 +77,7 @@ class Context:
             if text.gaps[place] == " "
             and text.is_capitalised(place - 1)
             and not text.forced_capitals[place - 1]
-            and not text.is_capitalised(place + 1) * (text.gaps[place + 1] == " ")
+            and not (text.is_capitalised(place + 1) and text.gaps[place + 1] == " ")
         }
 
 

@@ -88,22 +88,24 @@ def _forms(name: str, aliases: list[tuple[str, Kind, int]], analyzer: Analyzer) 
 
 
 def _spellings(text: str, analyzer: Analyzer) -> Iterator[str]:
-    """The text; without its bracket; the abbreviation in that; and both sides of "Wirt/Wirtin"."""
-    yield text
+    """The text with and without its bracket, and both sides of "Wirt/Wirtin"."""
     if qualifier := _QUALIFIER.search(text):
-        text, short = text[: qualifier.start()], qualifier[1]
-        yield text
-        if looks_abbreviated(short) and long_form_length(short, analyzer.words(text)):
-            yield short
+        whole, text, inside = text, text[: qualifier.start()], qualifier[1]
+        is_short = looks_abbreviated(inside) and long_form_length(inside, analyzer.words(text))
+        yield inside if is_short else whole
+    yield text
     sides = [side.strip() for side in text.split("/")]
     if len(sides) == 2 and len(sides[0]) > 3 and sides[0][:3] == sides[1][:3]:
         yield from sides
 
 
 def _short_forms(words: Sequence[Word]) -> Iterator[tuple[str, Kind]]:
-    """Of a name in capitals: how it starts, its last word, and its initials."""
+    """Of a name in capitals: how it starts, its last word, and its initials.
+
+    A name with a number has none, as the rest is what its siblings are called too.
+    """
     texts, content = [word.text for word in words], [word for word in words if word.key]
-    has_capitals = all(word.text[0].isdigit() or word.text != word.text.lower() for word in content)
+    has_capitals = all(word.text.isalpha() and word.text != word.text.lower() for word in content)
     if not (has_capitals and 2 <= len(content) <= _MOST_PARTED_WORDS):
         return
     for end in range(1, len(words)):

@@ -13,6 +13,10 @@ def _numbered(words: str) -> dict[str, str]:
     return {word: str(number) for number, word in enumerate(words.split(), start=1)}
 
 
+def _pairs(words: str) -> list[tuple[str, str]]:
+    return [(pair.partition("/")[0], pair.partition("/")[2]) for pair in words.split()]
+
+
 def _compiled(*replacements: tuple[str, str]) -> list[tuple[re.Pattern[str], str]]:
     return [(re.compile(pattern), replacement) for pattern, replacement in replacements]
 
@@ -31,6 +35,7 @@ class Rules:
     function_words: frozenset[str] = frozenset()  # a name may gain or lose them
     linking_words: frozenset[str] = frozenset()  # those with which it may be turned round
     articles: frozenset[str] = frozenset()
+    one_letter_words: frozenset[str] = frozenset()
     titles: frozenset[str] = frozenset()  # that stand where a first name would
     legal_forms: frozenset[str] = _LEGAL_FORMS
     variants: Mapping[str, str] = field(default_factory=lambda: _ROMAN)  # to the usual spelling
@@ -39,6 +44,7 @@ class Rules:
     coordination: str = (
         ""  # a pattern whose two groups are "palmar" and "pits" of "palmar and plantar pits"
     )
+    opposites: Sequence[tuple[str, str]] = ()  # how two words start that mean the reverse
     capitalises_nouns: bool = False
     declines_names: bool = True  # so that another ending need not be another name
     verbs: str = ""  # a pattern for the words that follow a subject
@@ -55,6 +61,14 @@ class Rules:
         found = self.coordination and len(phrase) < 200 and re.fullmatch(self.coordination, phrase)
         return " ".join(found.groups()) if found else ""
 
+    def are_opposites(self, first: str, second: str) -> bool:
+        """Such as "hypotension" and "hypertension", however alike they are spelt."""
+        return any(
+            one.startswith(a) and other.startswith(b) and one[len(a) :][:4] == other[len(b) :][:4]
+            for a, b in self.opposites
+            for one, other in ((first, second), (second, first))
+        )
+
     def is_verb(self, word: str) -> bool:
         return bool(self.verbs and re.fullmatch(self.verbs, word))
 
@@ -70,6 +84,7 @@ _ENGLISH = Rules(
     function_words=_set("the of and or in on at to for with s"),
     linking_words=_set("of the s"),
     articles=_set("the"),
+    one_letter_words=_set("a i"),
     declines_names=False,
     titles=_set("mr mrs ms dr prof sir dame sen rep gov gen lt col capt sgt rev"),
     variants={
@@ -93,6 +108,10 @@ _ENGLISH = Rules(
         "provider operator publisher supplier vendor insurer services products organisation "
         "organization agency club team band city town village capital country planet river "
         "film album novel song magazine newspaper app website software platform"
+    ),
+    opposites=_pairs(
+        "hyper/hypo micro/macro tachy/brady inter/intra endo/exo over/under left/right upper/lower "
+        "high/low increas/decreas long/short north/south east/west benign/malignant"
     ),
     coordination=r"([\w -]+?)(?:, [\w -]+?)*(?:,? (?:and/or|and|or) |/)[\w-]+ ([\w -]+)",
     verbs=(

@@ -2,10 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
+from itertools import product, takewhile
 from math import log, log1p
+from operator import eq
 from typing import NamedTuple
 
-from spacy_bertentity.matching.candidates import Candidate, Similarity, Unmatched, likeness
+from spacy_bertentity.matching.candidates import Candidate, Similarity, Unmatched
 from spacy_bertentity.matching.context import Context
 from spacy_bertentity.matching.forms import Kind
 from spacy_bertentity.matching.labels import kind_of_label
@@ -15,8 +17,7 @@ from spacy_bertentity.matching.weights import Feature, Values, values_of
 
 _NEXT_WORDS = 3
 _LONGEST_ACRONYM = 4
-_TYPO_LIKENESS = 0.8
-_AGREEING_COSINE = 0.4
+_SHORTEST_MISSPELT = 5
 
 
 def name_values(candidate: Candidate, *, with_meaning: bool = True) -> Values:
@@ -58,6 +59,16 @@ def _is_ordinary_part(x: Candidate) -> float:
     return x.kind == Kind.PART and min(shares)
 
 
+def _is_reordered(x: Candidate) -> bool:
+    """Scott Adams is not Adam Scott, though "Voss, Lena" is Lena Voss."""
+    is_inverted = any(mark in own.text for mark in ",(" for own in (x.form, x.phrase))
+    return not (x.is_in_order or is_inverted)
+
+
+def _is_id(x: Candidate) -> bool:
+    return x.phrase.text == x.entity.id and not (x.is_whole or x.entity.id.isdigit())
+
+
 def _is_last_word(x: Candidate) -> bool:
     return x.kind == Kind.PART and x.phrase.words[0].key != x.entity.first_key
 
@@ -72,8 +83,8 @@ KEYED_FEATURES: Mapping[str, Feature[Candidate]] = {
     "is_name": Feature(1.4, 4.3, lambda x: x.is_whole),
     "is_main_name": Feature(1.6, 1.7, lambda x: x.is_whole and x.kind == Kind.NAME),
     "is_literal": Feature(2.3, 0.4, _is_literal),
-    "is_inflected": Feature(-2.0, -1.2, lambda x: x.is_inflected),
-    "is_reordered": Feature(-1.7, 0.0, lambda x: not x.is_in_order),
+    "is_inflected": Feature(-3.5, -1.2, lambda x: x.is_inflected),
+    "is_reordered": Feature(-8.0, 0.0, _is_reordered),
     "differs_as_acronym": Feature(-2.2, -1.5, _differs_as_acronym),
     "is_demonym": Feature(1.1, 0.0, lambda x: x.is_derived),
     "is_named_conjunct": Feature(0.0, 3.4, lambda x: x.is_conjunct),
@@ -84,9 +95,7 @@ KEYED_FEATURES: Mapping[str, Feature[Candidate]] = {
     "is_two_initials": Feature(
         -2.2, -3.0, lambda x: x.kind == Kind.INITIALS and len(x.form.plain) < 3
     ),
-    "is_id": Feature(
-        5.0, 5.0, lambda x: x.phrase.text == x.entity.id and not x.entity.id.isdigit()
-    ),
+    "is_id": Feature(5.0, 5.0, _is_id),
     "crowding": Feature(-4.3, 0.8, lambda x: x.catalogue.crowding),
     "links": Feature(1.0, 1.0, lambda x: log1p(x.links)),
     "prior": Feature(0.5, 0.6, _prior),
@@ -113,15 +122,49 @@ def centred(cosine: float) -> float:
     return 5 * (cosine - 0.7)
 
 
+def _shared_start(first: str, second: str) -> int:
+    return len([*takewhile(bool, map(eq, first, second))])
+
+
+def _differ_by_a_slip(first: str, second: str) -> bool:
+    """One letter is added, lost or changed, or two have changed places."""
+    start = _shared_start(first, second)
+    end = _shared_start(first[start:][::-1], second[start:][::-1])
+    one, other = first[start : len(first) - end], second[start : len(second) - end]
+    is_slip = max(len(one), len(other)) == 1 or (len(one) == 2 and one == other[::-1])
+    return is_slip and len(second) >= _SHORTEST_MISSPELT
+
+
+def _is_opposite(x: Near) -> bool:
+    are_opposites = x.candidate.catalogue.analyzer.rules.are_opposites
+    pairs = product(x.candidate.extra, x.candidate.missing)
+    return any(are_opposites(one.word.plain, other.word.plain) for one, other in pairs)
+
+
+def _codes_differ(x: Near) -> bool:
+    """A "Pixel 8a" is no "Pixel 8"."""
+    sides = x.candidate.extra, x.candidate.missing
+    return all(any(not own.word.plain.isalpha() for own in side) for side in sides)
+
+
+def _is_proper_name(x: Near) -> bool:
+    """A term such as "Merkel cell tumor" is not what "Angela Merkel" means."""
+    catalogue, words = x.candidate.catalogue, x.candidate.phrase.content
+    if catalogue.analyzer.rules.capitalises_nouns or not all(own.text.istitle() for own in words):
+        return False
+    is_known = catalogue.lexicon.log_probability(words[0].text) > RARE
+    return is_known and all(catalogue.lexicon.lower_share(own.text) < 0.3 for own in words)
+
+
 def _is_misspelt(x: Near) -> float:
-    """The two differ by a letter or two, in what is no word. In a crowd that is a coincidence."""
+    """The two differ by a slip, in what is no word. In a crowd that is a coincidence."""
     extra, missing, catalogue = x.candidate.extra, x.candidate.missing, x.candidate.catalogue
     if len(extra) != 1 or len(missing) != 1:
         return 0.0
     written, meant = extra[0].word, missing[0].word
     is_word = max(map(catalogue.lexicon.log_probability, (written.text, written.plain))) > RARE
-    is_typo = written.plain.isalpha() and likeness(written.plain, meant.plain) > _TYPO_LIKENESS
-    return (is_typo and not is_word) * max(0.0, 1 - catalogue.crowding)
+    is_typo = written.plain.isalpha() and _differ_by_a_slip(written.plain, meant.plain)
+    return max(0.0, 1 - catalogue.crowding) if is_typo and not (is_word or _is_opposite(x)) else 0.0
 
 
 def _adds_plain_words(x: Near) -> bool:
@@ -163,6 +206,9 @@ SIMILAR_FEATURES: Mapping[str, Feature[Near]] = {
         0.0, -0.8, lambda x: x.cosines.is_tuned * centred(x.cosines.spelling)
     ),
     "is_near_main_name": Feature(0.2, 0.2, lambda x: x.candidate.kind == Kind.NAME),
+    "is_opposite": Feature(-10.0, -10.0, _is_opposite),
+    "codes_differ": Feature(-8.0, -1.0, _codes_differ),
+    "is_proper_name": Feature(0.0, -5.0, _is_proper_name),
     "is_misspelt": Feature(10.0, 1.9, _is_misspelt),
     "extra_words": Feature(-2.1, 0.0, lambda x: x.weighed(x.candidate.extra)),
     "missing_words": Feature(-2.2, -1.1, lambda x: x.weighed(x.candidate.missing)),
@@ -188,7 +234,7 @@ class Link(NamedTuple):
     candidate: Candidate
     context: Context
     topic: float = 0.0  # its description's cosine with the words around, less its namesakes' mean
-    predicate: float | None = None  # that with "a potter", if the text says that it is one
+    contradiction: float = 0.0  # of its description by "is a potter", beyond its namesakes'
 
 
 def described_in_text(x: Link) -> float:
@@ -215,12 +261,6 @@ def _label_agreement(x: Link) -> int:
     return (1 if kinds[0] == kinds[1] else -1) if all(kinds) else 0
 
 
-def _contradiction(x: Link) -> float:
-    if x.predicate is None or described_next(x):
-        return 0.0
-    return min(1.0, max(0.0, 2 - 2 * x.predicate / _AGREEING_COSINE))
-
-
 def _is_other_surname(x: Link) -> bool:
     is_doubtful = not x.candidate.is_whole and not x.context.is_named_elsewhere(x.spot, x.candidate)
     return is_doubtful and x.context.ends_longer_name(x.spot)
@@ -245,9 +285,9 @@ CONTEXT_FEATURES: Mapping[str, Feature[Link]] = {
         2.9, 0.2, lambda x: x.candidate.is_keyed and x.context.coherence(x.candidate)
     ),
     "topic": Feature(6.4, 8.3, lambda x: x.topic),
-    "contradiction": Feature(-6.5, -1.0, _contradiction),
+    "contradiction": Feature(-4.0, -1.0, lambda x: x.contradiction),
     "label_agrees": Feature(1.2, 1.0, lambda x: _label_agreement(x) > 0),
-    "label_disagrees": Feature(-1.8, -3.0, lambda x: _label_agreement(x) < 0),
+    "label_disagrees": Feature(-3.0, -3.0, lambda x: _label_agreement(x) < 0),
 }
 
 LINK_FEATURES = ENTITY_FEATURES, KEYED_FEATURES, SIMILAR_FEATURES, CONTEXT_FEATURES

@@ -12,6 +12,7 @@ from spacy_bertentity.matching.text import Text
 from spacy_bertentity.mentions import Candidates, Mention
 
 _LEAST_LISTED = 1e-4
+_TIE_BREAK = 1e-5  # so that of equals, the catalogue's first stays ahead in a reranker too
 
 
 def match_mentions(
@@ -60,6 +61,6 @@ def _candidates(spot: Spot) -> Candidates:
     scores = (spot.confidence * probability for probability in spot.probabilities)
     pairs = zip((candidate.entity.id for candidate in spot.candidates), scores, strict=True)
     listed = [pair for pair in pairs if pair[1] >= _LEAST_LISTED]
-    # Of equals, the catalogue's first.
     rows = {candidate.entity.id: candidate.row for candidate in spot.candidates}
-    return sorted(listed, key=lambda pair: (-round(pair[1], 6), rows[pair[0]]))
+    listed.sort(key=lambda pair: (-round(pair[1], 6), rows[pair[0]]))
+    return [(kb_id, score * (1 - _TIE_BREAK * n)) for n, (kb_id, score) in enumerate(listed)]

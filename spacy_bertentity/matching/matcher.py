@@ -77,9 +77,9 @@ class Matcher:
     def link_weights(self) -> Weights:
         return self.learnt.link_weights or calibrated(self.finder, default_link_weights())
 
-    def prepare(self) -> None:
+    def prepare(self) -> Ranker:
         """Calibrate now, and not for the first text."""
-        assert self.link_weights
+        return self.ranker
 
     def stored(self) -> StoredMatcher:
         return StoredMatcher(

@@ -22,13 +22,14 @@ def named_ranges(text: Text, catalogue: Catalogue) -> list[Range]:
     for place, word in enumerate(text.words):
         if word.text[0].isupper() and any(text.analyzer.rules.homelands(word.text)):
             found.add((place, place + 1))
-    return sorted(words for words in found if not _starts_with_letter(text, words[0]))
+    return sorted(words for words in found if not _has_article_at_edge(text, *words))
 
 
-def _starts_with_letter(text: Text, place: int) -> bool:
-    """There is no "AUS" in "a U.S. firm"."""
-    word = text.words[place].text
-    return len(word) == 1 and word.islower() and text.gaps[place + 1] == " "
+def _has_article_at_edge(text: Text, start: int, end: int) -> bool:
+    """There is no "AUS" in "a U.S. firm", and no vitamin A in "one vitamin a day"."""
+    edges = (start,) if text.is_uncased else (start, end - 1)
+    letters = text.analyzer.rules.one_letter_words
+    return any(text.words[at].text in letters and text.gaps[at + 1] == " " for at in edges)
 
 
 def _bags(text: Text, catalogue: Catalogue) -> Iterator[tuple[Range, int]]:
@@ -87,13 +88,12 @@ def variant_ranges(text: Text, catalogue: Catalogue) -> Iterator[Range]:
                 break
             if not words[last].key:
                 has_head |= is_head[last - 1] and words[last].plain in linking_words
-            elif (has_head or is_head[last]) and last not in text.brackets:
-                if not (_is_glued(text, start) or _is_glued(text, last + 1)):
-                    yield start, last + 1
+            elif (has_head or is_head[last]) and _has_clean_edges(text, start, last + 1):
+                yield start, last + 1
 
 
-def _is_glued(text: Text, place: int) -> bool:
-    return text.gaps[place] == "-"
+def _has_clean_edges(text: Text, start: int, end: int) -> bool:
+    return end - 1 not in text.brackets and "-" not in (text.gaps[start], text.gaps[end])
 
 
 def _is_term_word(text: Text, place: int, catalogue: Catalogue) -> bool:

@@ -10,8 +10,11 @@ from spacy_bertentity.matching.context import Context
 from spacy_bertentity.matching.finder import DEEP, Finder
 from spacy_bertentity.matching.link_features import CONTEXT_FEATURES, Link, name_values
 from spacy_bertentity.matching.spots import Spot
-from spacy_bertentity.matching.weights import Values, Weights, logit, probabilities, values_of
+from spacy_bertentity.matching.weights import Values, Weights, logit, probabilities, ramp, values_of
 
+# A text may call a skier "a mother of two" too, so "is a potter" only lowers a sole entity's score.
+_MOST_DOUBT = 0.5
+_AGREEMENT = 0.2, 0.4  # of the way from unrelated to equal texts: none, and enough
 _TOPIC_WORDS = 8  # on each side
 _LEAST_DESCRIBED = 0.02  # the probability that a namesake needs for its description to be read
 
@@ -33,7 +36,8 @@ class Ranker:
     def rank(self, spots: Sequence[Spot], context: Context) -> None:
         """Give one text's mentions their final probabilities."""
         for spot, options in zip(spots, self.values(spots, context), strict=True):
-            spot.set_probabilities(probabilities([logit(own, self.weights) for own in options]))
+            shares = probabilities([logit(own, self.weights) for own in options])
+            spot.set_probabilities([own * (1 - _MOST_DOUBT * spot.contradiction) for own in shares])
 
     def values(self, spots: Sequence[Spot], context: Context) -> Iterator[list[Values]]:
         """For each spot, the features of each of its candidates."""
@@ -42,15 +46,19 @@ class Ranker:
         predicates = self._cosines(spots, [*map(_predicate, spots)])
         for spot, topic, predicate in zip(spots, topics, predicates, strict=True):
             mean, options = fmean(topic.values()) if topic else 0.0, []
+            against = {own: _contradiction(own, cosine) for own, cosine in predicate.items()}
+            least = spot.contradiction = min(against.values(), default=0.0)
             for own in spot.candidates:
-                link = Link(spot, own, context, topic.get(own, mean) - mean, predicate.get(own))
+                link = Link(
+                    spot, own, context, topic.get(own, mean) - mean, against.get(own, least) - least
+                )
                 options.append(
                     name_values(own) | values_of(CONTEXT_FEATURES, link, own.entity.termness)
                 )
             yield options
 
     def compare_meanings(self, spots: Iterable[Spot]) -> None:
-        """The transformer is spent on given mentions, and on likely ones whose entity is in doubt."""
+        """Spend the transformer on given mentions, and on likely ones whose entity is in doubt."""
         due = (
             own for own in spots if own.is_given or (own.confidence > 0.2 and own.probability < 0.8)
         )
@@ -79,6 +87,10 @@ class Ranker:
         pairs = [(text, own.entity.description) for text, namesakes in due for own in namesakes]
         cosines = iter(meanings.cosines(pairs, self.finder.catalogue))
         return [dict(zip(namesakes, cosines, strict=False)) for _, namesakes in due]
+
+
+def _contradiction(candidate: Candidate, cosine: float) -> float:
+    return (1 - candidate.entity.termness) * (1 - ramp(cosine, *_AGREEMENT))
 
 
 def _described(spot: Spot) -> list[Candidate]:

@@ -57,6 +57,20 @@ def _ends_longer_name(x: Rivalry) -> bool:
     return x.context.ends_longer_name(x.spot) and not _is_named_elsewhere(x)
 
 
+def recurrence_feature(spot: Spot) -> str:
+    return f"texts with {phrase_feature(spot)}"
+
+
+def _recurrence(x: Rivalry, spot: Spot) -> float:
+    """An unlisted phrase that many texts have is a term, and no chance run of words."""
+    is_known = x.affinities and not spot.best.is_keyed
+    return x.affinities.get(recurrence_feature(spot), 0.0) if is_known else 0.0
+
+
+def _longer_recurs(x: Rivalry) -> float:
+    return max((_recurrence(x, own) for own in x.rivals if _is_inside(x.spot, own)), default=0.0)
+
+
 def _neighbours(x: Rivalry) -> float:
     return sum(x.affinities.get(own, 0.0) for own in x.spot.neighbours)
 
@@ -73,6 +87,8 @@ RIVAL_FEATURES: Mapping[str, Feature[Rivalry]] = {
     "described_in_text": Feature(0.8, -0.4, lambda x: described_in_text(x.link)),
     "described_next": Feature(0.7, 0.2, lambda x: described_next(x.link)),
     "coherence": Feature(1.1, 0.1, lambda x: x.context.coherence(x.spot.best)),
+    "recurs": Feature(0.0, 0.3, lambda x: _recurrence(x, x.spot)),
+    "longer_recurs": Feature(0.0, -0.6, _longer_recurs),
     "neighbours": Feature(0.0, 0.3, _neighbours),
     "usual_neighbours": Feature(1.8, 0.0, lambda x: x.affinities.get(phrase_feature(x.spot), 0.0)),
 }

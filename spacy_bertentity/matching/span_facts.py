@@ -6,6 +6,7 @@ from spacy_bertentity.matching.catalogue import WordUse
 from spacy_bertentity.matching.forms import head_of
 from spacy_bertentity.matching.lexicon import RARE
 from spacy_bertentity.matching.spots import Spot
+from spacy_bertentity.matching.weights import ramp
 from spacy_bertentity.matching.words import Word
 
 _COMMON = RARE + 6  # the log probability from which a word counts as wholly common
@@ -64,8 +65,3 @@ class SpanFacts:
         """Whether the name is one."""
         is_short = self.is_one_word and len(self.words[0].plain) <= _LONGEST_ACRONYM
         return is_short and self.best.form.words[0].is_acronym
-
-
-def ramp(value: float, low: float, high: float) -> float:
-    """0 up to `low`, and 1 from `high`."""
-    return min(1.0, max(0.0, (value - low) / (high - low)))

@@ -7,7 +7,7 @@ from spacy_bertentity.matching.forms import Kind
 from spacy_bertentity.matching.lexicon import RARE
 from spacy_bertentity.matching.span_facts import SpanFacts
 from spacy_bertentity.matching.spots import Spot
-from spacy_bertentity.matching.weights import Feature, Values, values_of
+from spacy_bertentity.matching.weights import Feature, Values, ramp, values_of
 
 _LIKELIEST_UNCOUNTED = log(1e-3)  # a small catalogue does not make its entities common
 
@@ -29,13 +29,22 @@ def _surprise(x: SpanFacts) -> float:
 
 def _is_stop_word(x: SpanFacts) -> bool:
     stop_words = x.catalogue.lexicon.stop_words
-    return all(word.plain in stop_words and not word.is_acronym for word in x.words)
+    is_marked = x.shows_capital and x.words[0].key and not x.catalogue.crowding  # as "Go" may be
+    return not is_marked and all(w.plain in stop_words and not w.is_acronym for w in x.words)
 
 
 def _is_ordinary_subject(x: SpanFacts) -> float:
-    """A singular noun with no article before a verb, as in "Visa raised", is a name."""
-    has_verb = x.after and not x.is_lower and x.text.analyzer.rules.is_verb(x.after.plain)
-    return x.ordinariness if has_verb else 0.0
+    """A singular noun with no article before a verb, as in "Visa raised", is a name.
+
+    So is a word that stands alone, as a list's items do.
+    """
+    if x.is_lower or not x.words[0].key:
+        return 0.0
+    has_verb = x.after and x.text.analyzer.rules.is_verb(x.after.plain)
+    edges = x.spot.start, x.spot.after
+    is_item = all(x.text.breaks[at] or "\n" in x.text.gaps[at] for at in edges)
+    is_item = is_item and not _is_stop_word(x)
+    return x.ordinariness if has_verb or is_item else 0.0
 
 
 def _is_ordinary_capitalised(x: SpanFacts) -> float:
@@ -59,7 +68,8 @@ def _adds_function_word(x: SpanFacts) -> bool:
     """Other than one that turns a name round, as in "impairment of hearing"."""
     added = {word.plain for word in x.best.phrase.words if not word.key}
     added -= x.text.analyzer.rules.linking_words
-    return bool(added and added - {word.plain for word in x.best.form.words})
+    is_written_out = len(added) == 1 and "&" in x.best.form.text
+    return bool(added and added - {word.plain for word in x.best.form.words}) and not is_written_out
 
 
 def _capital_before(x: SpanFacts) -> float:
@@ -96,7 +106,7 @@ SPAN_FEATURES: Mapping[str, Feature[SpanFacts]] = {
     "head_share": Feature(-0.7, 2.1, lambda x: x.head.head_share),
     "head_names": Feature(-1.0, 0.4, lambda x: log1p(x.head.names) / 5),
     "adds_punctuation": Feature(-8.0, -8.0, _adds_punctuation),
-    "adds_function_word": Feature(-1.7, -1.4, _adds_function_word),
+    "adds_function_word": Feature(-5.0, -1.4, _adds_function_word),
     "is_conjunct": Feature(-5.0, 0.1, lambda x: x.best.is_conjunct),
     # Case
     "is_lower": Feature(-1.7, 0.6, lambda x: x.is_lower and not x.text.is_uncased),
@@ -118,16 +128,37 @@ SPAN_FEATURES: Mapping[str, Feature[SpanFacts]] = {
 
 def _is_as_listed(x: SpanFacts) -> float:
     """Letter for letter, which in a small catalogue is no coincidence unless it is a word."""
-    is_word = x.is_one_word and (x.ordinariness > 0.1 or x.lower_share > 0.6)
+    is_word = x.is_one_word and x.ordinariness > 0.1
     written, listed = ([word.text for word in own] for own in (x.words, x.best.form.content))
     is_same = x.best.is_whole and written == listed
-    return (is_same and not is_word) * max(0.0, 1 - 2 * x.catalogue.crowding)
+    return max(0.0, 1 - 2 * x.catalogue.crowding) if is_same and not is_word else 0.0
 
 
 def _is_respaced(x: SpanFacts) -> float:
     """There is "no table" in "notable", but there is "Exxon Mobil" in "ExxonMobil"."""
     is_split = len(x.best.phrase.content) > len(x.best.form.content) and " " in x.spot.written
     return is_split and x.lower_share
+
+
+def _lacks_capitals(x: SpanFacts) -> float:
+    """People type "sql", but "was" is a word."""
+    if not x.is_acronym or x.words[0].is_acronym:
+        return 0.0
+    return (
+        1.0 if len(x.words[0].plain) < 3 or x.catalogue.crowding else ramp(x.lower_share, 0.2, 0.5)
+    )
+
+
+def _is_part_of_other_name(x: SpanFacts) -> float:
+    """The "Morgan" of "Morgan Freeman" is short for nothing."""
+    return x.best.kind == Kind.PART and max(_capital_after(x), _capital_before(x))
+
+
+def _follows_first_name(x: SpanFacts) -> float:
+    """As "Tesla" does in "Nikola Tesla"."""
+    if not (x.before and x.before.text.istitle() and _capital_before(x)) or x.use(x.before).names:
+        return 0.0
+    return ramp(1 - x.catalogue.lexicon.lower_share(x.before.text), 0.5, 0.9)
 
 
 def _is_scrambled(x: SpanFacts) -> bool:
@@ -141,6 +172,8 @@ LISTED_SPAN_FEATURES: Mapping[str, Feature[SpanFacts]] = {
     "links": Feature(0.0, 0.0, lambda x: log1p(x.best.links)),  # only annotations can teach it
     "is_alias": Feature(-0.7, -0.3, lambda x: x.best.kind == Kind.ALIAS),
     "is_part": Feature(-1.8, -3.3, lambda x: x.best.kind == Kind.PART),
+    "is_part_of_other_name": Feature(-8.0, -8.0, _is_part_of_other_name),
+    "follows_first_name": Feature(-1.5, 0.0, _follows_first_name),
     "is_initials": Feature(-0.8, -3.0, lambda x: x.best.kind == Kind.INITIALS),
     "is_demonym": Feature(-1.5, 0.0, lambda x: x.best.is_derived),
     "is_inflected": Feature(-1.2, -1.2, lambda x: x.best.is_inflected),
@@ -148,10 +181,10 @@ LISTED_SPAN_FEATURES: Mapping[str, Feature[SpanFacts]] = {
     "is_scrambled": Feature(-8.0, -8.0, _is_scrambled),
     "is_respaced": Feature(-4.0, -3.3, _is_respaced),
     "is_short": Feature(-0.9, -0.4, lambda x: len(x.spot.phrase.plain) < 3),
-    "is_number": Feature(-6.0, -6.0, lambda x: all(word.stem.isdigit() for word in x.words)),
+    "is_number": Feature(-6.0, -6.0, lambda x: all(word.plain.isdigit() for word in x.words)),
     "is_stop_word": Feature(-3.1, -4.0, _is_stop_word),
     "is_acronym": Feature(-1.1, -0.3, lambda x: x.is_acronym),
-    "lacks_capitals": Feature(-2.1, -5.0, lambda x: x.is_acronym and not x.words[0].is_acronym),
+    "lacks_capitals": Feature(-2.1, -5.0, _lacks_capitals),
     "is_in_code": Feature(-4.8, 0.0, _is_in_code),
     "lone_word_names": Feature(0.0, -0.6, lambda x: x.is_one_word and log1p(x.head.names) / 5),
 }

@@ -24,6 +24,7 @@ class Spot:
     probabilities: list[float] = field(default_factory=list)  # of each, if it is a mention
     probability: float = 0.0  # of the best
     best: Candidate = field(init=False)
+    contradiction: float = 0.0  # how far the text says that it is something else than them all
     own_logit: float = 0.0  # that it is a mention, by its own words and its neighbours
     confidence: float = 1.0  # that it is one
     first_confidence: float = 0.0  # the same, before the text's other spots were known
@@ -36,7 +37,8 @@ class Spot:
     @cached_property
     def phrase(self) -> Name:
         """What is looked up: its words, with abbreviations written out."""
-        return self.text.analyzer.name(self.text.expanded(self.start, self.end) or self.as_given)
+        end = self.end if self.is_given else self.after
+        return self.text.analyzer.name(self.text.expanded(self.start, end) or self.as_given)
 
     @property
     def words(self) -> Sequence[Word]:
@@ -72,7 +74,8 @@ class Spot:
         text, after = self.text, self.end
         for place in range(self.end, min(self.end + _MOST_LEGAL_WORDS, len(text.words))):
             word = text.words[place]
-            if text.gaps[place].strip() not in ("", ",", "&", "'", "’", "." * (word.text == "com")):
+            gap = text.gaps[place].strip()
+            if gap not in ("", ",", "&", "'", "’") and gap + word.text != ".com":
                 break
             if text.analyzer.is_legal_form(word) and (
                 not word.text.islower() or len(word.text) == 3

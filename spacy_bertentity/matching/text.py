@@ -30,6 +30,7 @@ class Text:
         # What stands before each word, and after the last. An abbreviation's dot is left out.
         edges = zip([0, *self.ends], [*self.starts, len(self.text)], strict=True)
         self.gaps = [self.text[start + self.has_own_dot(start) : end] for start, end in edges]
+        self.gaps = [gap[:-1] if gap.endswith(" .") else gap for gap in self.gaps]  # as ".NET" has
         self.breaks = [gap != "–" and bool(_BREAK.search(gap)) for gap in self.gaps]
         self.breaks[0] = self.breaks[-1] = True
 
@@ -141,7 +142,7 @@ class Text:
         forced = [not n or bool(_OPENING.search(gap)) for n, gap in enumerate(self.gaps[:-1])]
         starts = [place for place, opens in enumerate(forced) if opens]
         for start, end in zip(starts, [*starts[1:], len(forced)], strict=False):
-            words = [word.text for word in self.words[start:end] if len(word.text) > 3]
+            words = [word.text for word in self.words[start:end] if word.key and len(word.text) > 2]
             is_title = len(words) >= _HEADLINE_WORDS and not any(map(str.islower, words))
             if is_title or (end - start > 1 and self.surface(start, end).isupper()):
                 forced[start:end] = [True] * (end - start)

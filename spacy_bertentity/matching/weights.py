@@ -42,6 +42,11 @@ def values_of(table: Mapping[str, Feature[Subject]], subject: Subject, termness:
     return {kind + name: share * value for kind, share in shares for name, value in values}
 
 
+def ramp(value: float, low: float, high: float) -> float:
+    """0 up to `low`, and 1 from `high`."""
+    return min(1.0, max(0.0, (value - low) / (high - low)))
+
+
 def logit(values: Values, weights: Weights) -> float:
     """A feature that the weights lack counts for nothing."""
     return sum([value * weights.get(name, 0.0) for name, value in values.items()])

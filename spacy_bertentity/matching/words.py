@@ -16,9 +16,10 @@ KEY_BITS = 2**64 - 1
 
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
 _CONTRACTION = r"['’](?=(?:t|d|m|ll|re|ve)\b)"
-_MARKUP = r"</?[a-z][^<>]{0,200}>|&#?\w{2,8};|https?://\S+|www\.\S+|\w@[\w.-]+\.\w+"
+_MARKUP = r"</?[a-z][^<>]{0,200}>|&#?\w{2,8};|https?://\S+|www\.\S+"
+_ADDRESS = r"[\w.+-]{1,64}+@[\w-]+\.[\w.]+|[\w-]{1,64}+\.(?:com|org|net|io|gov|edu)/\S*"
 _WORD = regex.compile(
-    rf"(?:{_MARKUP})(*SKIP)(*FAIL)"
+    rf"(?:{_MARKUP}|{_ADDRESS})(*SKIP)(*FAIL)"
     rf"|(?:\p{{Lu}}\.)+\p{{Lu}}(?!\w)\.?"  # U.S.
     rf"|{_LETTER}+(?:(?:\p{{Cf}}+|(?<=\d)[.,](?=\d)|{_CONTRACTION}){_LETTER}+)*(?:\+{{1,2}}(?!\w)|#(?!\w))?"
     rf"|[{UNSPACED}]|\p{{So}}",
@@ -132,4 +133,5 @@ def analyzer_for(lang: str) -> Analyzer:
 
 
 def joined_key(words: Sequence[Word]) -> int:
-    return hash_string("".join([word.singular for word in words]))
+    joined = "".join([word.plain for word in words])
+    return hash_string(joined.removesuffix("s") if len(joined) >= _SHORTEST_STEMMED else joined)

@@ -121,7 +121,7 @@ def _split(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[
     """None is held out of a few, which could neither spare any nor choose a threshold."""
     shuffled = Random(seed).sample(examples, len(examples))
     size = min(int(_HELD_OUT * len(examples)), _MOST_HELD_OUT)
-    size *= size >= _LEAST_HELD_OUT
+    size = size if size >= _LEAST_HELD_OUT else 0
     return shuffled[size:], shuffled[:size]
 
 

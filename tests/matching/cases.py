@@ -60,6 +60,8 @@ CASES = {
             "[Tesla|T](TSLA)",
             "[Tesla|T].[3]",
             "**[Tesla|T]** and _[Tesla|T]_",
+            "See tesla.com/cars or mail elon@tesla.com now.",
+            "We read about Nikola Tesla there.",
             "Read https://example.com/Tesla now",
         ],
     ),
@@ -94,6 +96,7 @@ CASES = {
             "[machine learning|ML]",
             "We use [ML|ML] a lot.",
             "[ML|ML]",
+            "[ML|ML] and [machine learning|ML] are the same.",
             "Add 5 ml of water.",
             "We saw [Orlo|O] play.",
         ],
@@ -198,6 +201,48 @@ CASES = {
     "codes": Case(
         [entity("Zephyr X2", "", "ZX2", id="Z"), entity("Oslo"), entity("Bergen")],
         ["The [ZX2|Z] is here.", "The [zephyr x2|Z] is here.", "[Oslo|Oslo] [Bergen|Bergen]"],
+    ),
+    "siblings": Case(
+        [
+            entity("Michael Brown", id="MB"),
+            entity("Adam Scott", id="AS"),
+            entity("GeForce RTX 4070", id="G"),
+            entity("Pixel 8", id="P"),
+            entity("Rio Tinto plc", id="plc"),
+            entity("Rio Tinto Limited", id="Ltd"),
+            entity("Bank of America", id="B"),
+        ],
+        [
+            "[Michael Brown|MB] met Michael Jordan.",
+            "The [GeForce RTX 4070|G] is slower than the GeForce RTX 4080.",
+            "We read {Scott Adams|NIL} on a {Pixel 8a|NIL}.",
+            "The index has {Scott, Adam|AS}.",
+            "[Rio Tinto Limited|Ltd] rose, and [Rio Tinto plc|plc] fell.",
+            "It is the largest bank in America.",
+        ],
+    ),
+    "opposites": Case(
+        [
+            *map(entity, ["Hyperkalemia", "Microcephaly", "Hypertension", "Vitamin A"]),
+            entity("Merkel cell tumor"),
+            entity("High blood sugar"),
+        ],
+        [
+            "He has {hypokalemia|NIL}, {macrocephaly|NIL} and {hypotension|NIL}.",
+            "She has {low blood sugar|NIL} and {hypertenson|Hypertension}.",
+            "We met {Angela Merkel|NIL}.",
+            "Take the vitamin a day before.",
+        ],
+    ),
+    "skills": Case(
+        [*map(entity, ["X-100", ".NET", "Go", "Node.js", "SQL", "Excel", "Python", "Java"])],
+        [
+            "Order the [X-100|X-100] today.",
+            "We use [.NET|.NET] and [NodeJS|Node.js] at work, and write services in [Go|Go].",
+            "[Python|Python]\n[Excel|Excel]\n[Java|Java]",
+            "i know [sql|SQL]",
+            "Go home, where you can excel.",
+        ],
     ),
     "namesakes": Case(
         [

@@ -47,10 +47,18 @@ def test_a_names_own_marks_belong_to_its_span(shop):
 def test_splitting_a_token_keeps_the_docs_other_annotations(shop):
     words = ["See", "@Tesla(TSLA)", "in", "May"]
     doc = Doc(shop.vocab, words, heads=[0, 0, 0, 2], deps=["ROOT", "obj", "prep", "pobj"])
+    for token, pos in zip(doc, ["VERB", "PROPN", "ADP", "NOUN"], strict=True):
+        token.pos_ = pos
     doc.ents, doc.spans["mine"] = [doc.char_span(20, 23, "DATE")], [doc[2:4]]
     doc = shop(doc)
     assert [token.text for token in doc] == ["See", "@", "Tesla", "(TSLA)", "in", "May"]
     assert links(doc) == {"Tesla": "T", "May": ""}
+    assert (doc[2].pos_, doc[2].dep_, doc[2].head.text, doc[4].pos_) == (
+        "PROPN",
+        "obj",
+        "See",
+        "ADP",
+    )
     assert ([span.text for span in doc.spans["mine"]], len([*doc.sents])) == (["in May"], 1)
     assert results(shop(doc.copy())) == results(doc)
 

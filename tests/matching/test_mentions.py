@@ -48,6 +48,7 @@ def test_a_namesake_of_another_trade_scores_clearly_lower(pretrained, pipes):
     with nlp.select_pipes(enable=PIPES[pipes]):
         potter, *others = (nlp(given(nlp, t, "Lena Voss")).ents[0]._.link_score for t in texts)
     assert potter < min(others) - 0.3
+    assert links(nlp("Lena Voss is a mother of two.")) == {"Lena Voss": "V"}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 from tqdm import tqdm
 
 from spacy_bertentity.matching.matcher import Matcher
+from spacy_bertentity.matching.rival_features import recurrence_feature
 from spacy_bertentity.matching.span_features import phrase_feature
 from spacy_bertentity.matching.text import Text
 
@@ -48,7 +49,8 @@ def agreed_abbreviations(texts: Sequence[Text]) -> dict[str, str]:
 
 def mention_affinities(matcher: Matcher, texts: Sequence[Text]) -> dict[str, float]:
     """For each neighbouring word, the log of how much likelier it is beside a sure mention than
-    beside any word. For each phrase, the mean of that over its uses.
+    beside any word. For each phrase, the mean of that over its uses. For each unlisted variant,
+    the log of how many texts have it.
 
     So "in" speaks for a town and "said" against one, and a name that the texts mostly use for
     something else is doubted everywhere. A phrase counts once for each neighbour, or the
@@ -57,12 +59,15 @@ def mention_affinities(matcher: Matcher, texts: Sequence[Text]) -> dict[str, flo
     beside_words: set[tuple[str, str]] = set()
     beside_mentions: set[tuple[str, str]] = set()
     uses: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    variants: Counter[str] = Counter()
     are_terms = matcher.catalogue.termness.overall > 0.5
     for text in tqdm(texts, "Reading the texts", leave=False, unit="text", disable=None):
         for place, word in enumerate(text.words):
             if word.key and (are_terms or text.is_capitalised(place)):
                 beside_words.update((word.stem, own) for own in text.neighbours(place, place + 1))
-        for spot in matcher.detector.survey(text, [], variants=False)[0]:
+        spots, _ = matcher.detector.survey(text, [], variants=are_terms)
+        variants.update({recurrence_feature(own) for own in spots if not own.best.is_keyed})
+        for spot in (own for own in spots if own.best.is_keyed):
             phrase, neighbours = phrase_feature(spot), spot.neighbours
             uses[phrase].append(neighbours)
             if spot.confidence > _SURE:
@@ -70,6 +75,7 @@ def mention_affinities(matcher: Matcher, texts: Sequence[Text]) -> dict[str, flo
     rate = len(beside_mentions) / max(len(beside_words), 1)
     seen, chance = (Counter(own for _, own in pairs) for pairs in (beside_mentions, beside_words))
     scores = {own: log((seen[own] + _DOUBT) / (rate * n + _DOUBT)) for own, n in chance.items()}
+    scores |= {name: log(n_texts) for name, n_texts in variants.items()}
     for phrase, pairs in uses.items():
         scores[phrase] = sum(scores.get(own, 0) for pair in pairs for own in pair) / (
             len(pairs) + _DOUBT
