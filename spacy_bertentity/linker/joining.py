@@ -1,6 +1,6 @@
 """Joining what a trained head and the matcher say about one doc."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from spacy.tokens import Doc
@@ -30,20 +30,24 @@ def joined_mentions(
             given.append(_both(learnt[place], mention))
         elif mention.edges in by_edges and not mention.characters:
             named.append(_both(by_edges[mention.edges], mention))
-        elif mention.score >= Thresholds().detected or covering.keys().isdisjoint(
-            range(*mention.edges)
-        ):
-            around = covering.get(mention.start)
-            if not (
-                around
-                and around.end >= mention.end
-                and _is_alias(doc, around, kb)
-                and around.edges != mention.edges
-            ):
-                named.append(mention)
+        elif not _gives_way(doc, mention, covering, kb):
+            named.append(mention)
     taken = {at for mention in named for at in range(*mention.edges)}
     others = [own for own in learnt if not own.given and taken.isdisjoint(range(*own.edges))]
     return given + sorted(named + others, key=lambda mention: mention.edges)
+
+
+def _gives_way(
+    doc: Doc, named: Mention, covering: Mapping[int, Mention], kb: KnowledgeBase
+) -> bool:
+    """Whether the head's detections, by the tokens that they cover, overrule the matcher's."""
+    if named.score < Thresholds().detected:
+        return any(token in covering for token in range(*named.edges))
+    around = covering.get(named.start)
+    if around is None or around.end < named.end or around.edges == named.edges:
+        return False
+    senses = kb.aliases.closest(doc[around.start : around.end].text)
+    return bool(senses.links or senses.named)
 
 
 def _both(learnt: Mention, matched: Mention) -> Mention:
@@ -64,8 +68,3 @@ def _left_by_head(text: str, matched: Candidates, kb: KnowledgeBase, n_learnt: i
         for (kb_id, score), row in zip(matched, rows, strict=True)
         if row in senses.named and not (row in learnt and len(learnt) > 1)
     ]
-
-
-def _is_alias(doc: Doc, mention: Mention, kb: KnowledgeBase) -> bool:
-    senses = kb.aliases.closest(doc[mention.start : mention.end].text)
-    return bool(senses.links or senses.named)

@@ -37,6 +37,7 @@ class Rules:
     articles: frozenset[str] = frozenset()
     one_letter_words: frozenset[str] = frozenset()
     titles: frozenset[str] = frozenset()  # that stand where a first name would
+    nicknames: Sequence[tuple[str, str]] = ()  # those that do not start as the first name does
     legal_forms: frozenset[str] = _LEGAL_FORMS
     variants: Mapping[str, str] = field(default_factory=lambda: _ROMAN)  # to the usual spelling
     spellings: Sequence[tuple[re.Pattern[str], str]] = ()  # replacements, made before stemming
@@ -87,6 +88,10 @@ _ENGLISH = Rules(
     one_letter_words=_set("a i"),
     declines_names=False,
     titles=_set("mr mrs ms dr prof sir dame sen rep gov gen lt col capt sgt rev"),
+    nicknames=_pairs(
+        "bob/robert bill/william dick/richard ted/edward tony/anthony jim/james jack/john "
+        "chuck/charles liz/elizabeth beth/elizabeth peggy/margaret tom/thomas"
+    ),
     variants={
         **_ROMAN,
         **_numbered("one two three four five six seven eight nine ten eleven twelve"),

@@ -66,10 +66,14 @@ def _is_lookalike(phrase: Name, name: Name, lexicon: Lexicon) -> bool:
         return False
     first, other = phrase.content[0], name.content[0]
     are_names = all(lexicon.lower_share(word.text) < _ORDINARY_SHARE for word in (first, other))
-    is_title = first.plain in rules_for(lexicon.lang).titles
+    rules = rules_for(lexicon.lang)
+    is_nickname = not {(first.plain, other.plain), (other.plain, first.plain)}.isdisjoint(
+        rules.nicknames
+    )
+    is_excused = first.plain in rules.titles or first.is_acronym or other.is_acronym or is_nickname
     return (
         are_names
-        and not is_title
+        and not is_excused
         and _lacks(name.stems[:-1], first.stem)
         and _lacks(phrase.stems[:-1], other.stem)
     )

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from spacy.tokens import Doc
 
-from spacy_bertentity.gold import link_groups
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.mentions import WHOLE_DOC, Mention, Scope, answered_mentions, given_mentions
 
@@ -28,11 +27,6 @@ def earlier_mentions(
         mention = linked if linked and linked.given else plain
         given.append(replace(mention, label=plain.label, group=plain.group))
     return given + [mention for mention in found.values() if not mention.given]
-
-
-def is_unannotated(doc: Doc) -> bool:
-    """Whether nothing has looked for mentions in the doc yet."""
-    return not doc.has_annotation("ENT_IOB") and not link_groups(doc)
 
 
 def is_unsure(mention: Mention, margin: float) -> bool:

@@ -27,19 +27,18 @@ from spacy_bertentity.gold import LINKS, NUMERIC_LABELS
 from spacy_bertentity.kb import NIL, KnowledgeBase
 from spacy_bertentity.kb.changes import Change, added_entries
 from spacy_bertentity.kb.sources import read_entries
-from spacy_bertentity.matching.linking import match_mentions
 from spacy_bertentity.matching.support import checked
-from spacy_bertentity.mentions import Mention, Thresholds, bare, described, either, scaled
+from spacy_bertentity.mentions import Mention, Thresholds, bare, described, scaled
 from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
 from spacy_bertentity.reranker.files import reranker_format
 from spacy_bertentity.reranker.handover import (
     earlier_mentions,
-    is_unannotated,
     is_unsure,
     with_names_joined,
 )
 from spacy_bertentity.reranker.learning import learn
 from spacy_bertentity.reranker.model import Parts, RerankerModel
+from spacy_bertentity.reranker.proposals import Proposer
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Depth, Ranker, Ranking
 from spacy_bertentity.reranker.search import Search
@@ -150,14 +149,9 @@ class MprReranker(LinkingPipe):
         """Each doc's given and detected mentions, with new candidates for the unsure ones."""
         docs, known = list(docs), self.require_kb().entities
         mentions = [earlier_mentions(doc, self.spans_key, self.scope, known) for doc in docs]
-        unread = [
-            place for place, doc in enumerate(docs) if is_unannotated(doc) and not mentions[place]
-        ]
-        if self.detect and self.matcher and unread:
-            for place, found in zip(
-                unread, self._match([docs[at] for at in unread], None), strict=True
-            ):
-                mentions[place] = found
+        if self.detect and self.matcher:
+            with self._computing():
+                mentions = Proposer(self.matcher, self.n_candidates).with_detected(docs, mentions)
         return [*map(with_names_joined, self.rerank(docs, mentions))]
 
     def rerank(
@@ -281,35 +275,11 @@ class MprReranker(LinkingPipe):
         embedder = Parts.of(self.model).embedder
         return SentenceEncoder(embedder, embedder.batching)
 
-    def _match(self, docs: Sequence[Doc], given: Mentions | None) -> list[list[Mention]]:
-        """The matcher's answers for the given mentions, or without any, what it detects."""
-        assert self.matcher is not None
-        with self._computing():
-            lists = given or [[] for _ in docs]
-            return match_mentions(
-                self.matcher, docs, lists, self.n_candidates, detect=given is None
-            )
-
     def _with_matched(self, docs: Sequence[Doc], mentions: Mentions, margin: float) -> Mentions:
-        """Copies in which given mentions have added entities among their candidates."""
         if not self.matcher:
             return mentions
-        kb, result = self.require_kb(), [list(in_doc) for in_doc in mentions]
-
-        def is_due(mention: Mention) -> bool:
-            rows = kb.entities.rows([kb_id for kb_id, _ in mention.candidates])
-            return mention.given and is_unsure(mention, margin) and not any(map(kb.is_added, rows))
-
-        places = [place for place, in_doc in enumerate(result) if any(map(is_due, in_doc))]
-        matched = self._match([docs[at] for at in places], [result[at] for at in places])
-        for place, in_doc in zip(places, matched, strict=True):
-            result[place] = [
-                replace(own, candidates=either(own.candidates, new.candidates))
-                if is_due(own)
-                else own
-                for own, new in zip(result[place], in_doc, strict=True)
-            ]
-        return result
+        with self._computing():
+            return Proposer(self.matcher, self.n_candidates).with_candidates(docs, mentions, margin)
 
     def _format(self) -> ComponentFormat:
         return reranker_format(self._shared_parts())
@@ -344,12 +314,16 @@ class MprReranker(LinkingPipe):
             reranked = checked(doc, reranked, self.require_kb(), is_searched=True)
         if reranked.best != mention.best:
             reranked = replace(reranked, name="", url="")
-        kb, is_configured = self.require_kb(), (self.threshold, self.nil_threshold) != (None, None)
-        is_matched = self._ranker().skip_added and kb.is_added(kb.entities.rows([reranked.best])[0])
-        if is_matched and not is_configured and not self._ranker().search.has_only_added:
-            # The tuned thresholds suit the search's scores, and these are the matcher's.
+        if self._needs_default_thresholds(reranked):
             reranked = replace(reranked, settled=Thresholds().decide(reranked))
-        return described(reranked, kb)
+        return described(reranked, self.require_kb())
+
+    def _needs_default_thresholds(self, mention: Mention) -> bool:
+        """Whether its score is the matcher's, while the thresholds were tuned for the search's."""
+        ranker, kb = self._ranker(), self.require_kb()
+        is_tuned = self.threshold is None and self.nil_threshold is None
+        is_mixed = ranker.skip_added and not ranker.search.has_only_added
+        return is_tuned and is_mixed and kb.is_added(kb.entities.rows([mention.best])[0])
 
     def _ranker(self) -> Ranker:
         self.require_kb()

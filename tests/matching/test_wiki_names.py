@@ -28,6 +28,7 @@ KB = KnowledgeBase.from_entities(
         ("Pippen", 0, False),
         ("Scott Pippen", 0, False),
         ("S. Pippen", 0, False),
+        ("NBA Pippen", 0, False),
         ("Mr Pippen", 1, False),
         ("Coach Pippen", 1, False),
         ("Yesterday Pippen", 1, False),

@@ -1,0 +1,60 @@
+"""The matcher as the reranker's first stage for added entities, where no linker has been that."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from spacy.tokens import Doc
+
+from spacy_bertentity.gold import link_groups
+from spacy_bertentity.matching.linking import match_mentions
+from spacy_bertentity.matching.matcher import Matcher
+from spacy_bertentity.mentions import Mention, either
+from spacy_bertentity.pipe import Mentions
+from spacy_bertentity.reranker.handover import is_unsure
+
+
+@dataclass(frozen=True)
+class Proposer:
+    matcher: Matcher
+    n_candidates: int
+
+    def with_detected(self, docs: Sequence[Doc], mentions: Mentions) -> list[list[Mention]]:
+        """The same, and the matcher's mentions in each doc that nothing has looked in yet."""
+        places = [at for at, doc in enumerate(docs) if _is_unannotated(doc) and not mentions[at]]
+        found = self._match(docs, mentions, places, detect=True)
+        return [found.get(place, list(in_doc)) for place, in_doc in enumerate(mentions)]
+
+    def with_candidates(self, docs: Sequence[Doc], mentions: Mentions, margin: float) -> Mentions:
+        """Copies in which unsure given mentions have added entities among their candidates."""
+        kb = self.matcher.catalogue.kb
+
+        def is_due(mention: Mention) -> bool:
+            rows = kb.entities.rows([kb_id for kb_id, _ in mention.candidates])
+            return mention.given and is_unsure(mention, margin) and not any(map(kb.is_added, rows))
+
+        places = [place for place, in_doc in enumerate(mentions) if any(map(is_due, in_doc))]
+        matched = self._match(docs, mentions, places, detect=False)
+        return [
+            _joined(in_doc, matched[place], is_due) if place in matched else in_doc
+            for place, in_doc in enumerate(mentions)
+        ]
+
+    def _match(
+        self, docs: Sequence[Doc], mentions: Mentions, places: Sequence[int], *, detect: bool
+    ) -> dict[int, list[Mention]]:
+        chosen, given = [docs[at] for at in places], [mentions[at] for at in places]
+        found = match_mentions(self.matcher, chosen, given, self.n_candidates, detect=detect)
+        return dict(zip(places, found, strict=True))
+
+
+def _is_unannotated(doc: Doc) -> bool:
+    return not doc.has_annotation("ENT_IOB") and not link_groups(doc)
+
+
+def _joined(
+    mentions: Sequence[Mention], matched: Sequence[Mention], is_due: Callable[[Mention], bool]
+) -> list[Mention]:
+    return [
+        replace(own, candidates=either(own.candidates, new.candidates)) if is_due(own) else own
+        for own, new in zip(mentions, matched, strict=True)
+    ]
