@@ -177,11 +177,7 @@ class Finder:
         candidates, vectors = self._candidates(name, forms[places]), self._word_vectors
         for place, own in zip(places, candidates, strict=True):
             names = self.catalogue.names_of(own.row)
-            others = (
-                pieces(names) * np.isin(np.r_[names], hidden, invert=True)
-                if len(hidden)
-                else pieces(names)
-            )
+            others = pieces(np.setdiff1d(np.r_[names], hidden) if len(hidden) else names)
             own.similarity = Similarity(
                 spelling=float(spellings[forms[place]]),
                 pieces=float(cosines[place]),
