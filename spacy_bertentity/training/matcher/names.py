@@ -14,7 +14,7 @@ from spacy_bertentity.mentions import Thresholds
 from spacy_bertentity.training.matcher.synonyms import tune_piece_vectors
 
 _HELD_OUT, _MOST_HELD_OUT = 0.2, 800  # a share of the entities, and a number
-_THRESHOLDS = (0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2)
+_THRESHOLDS = (0.05, 0.07, 0.1, 0.15, 0.2)
 _RIGHT_LINKS_LOST = 0.01  # whoever gives a mention expects a link
 _LEAST_RIGHT_LINKS = 20
 
