@@ -23,7 +23,7 @@ class Context:
         self._totals: defaultdict[int, float] = defaultdict(float)
         self._confidences: dict[int, float] = {}
         self._ends: defaultdict[int, list[int]] = defaultdict(list)
-        self._nested = _nested(mentions)
+        self.nested = _nested(mentions)
         for spot in sorted(mentions, key=lambda spot: -spot.confidence):
             self._ends[spot.phrase.bag].append(spot.end)
             if spot.phrase.bag not in self._confidences:
@@ -45,7 +45,7 @@ class Context:
         others = [
             own for own in self._phrases.get(candidate.row, ()) if own.phrase.bag != spot.phrase.bag
         ]
-        return bool(others) and spot not in self._nested
+        return bool(others) and spot not in self.nested
 
     def confidence_elsewhere(self, spot: Spot) -> float:
         """How surely the same words are a mention where they most clearly are one."""

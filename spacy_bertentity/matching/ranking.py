@@ -35,6 +35,10 @@ class Ranker:
 
     def rank(self, spots: Sequence[Spot], context: Context) -> None:
         """Give one text's mentions their final probabilities."""
+        for spot in spots:
+            if spot in context.nested and spot.has_name:  # "York" is not short for its "New York"
+                spot.candidates = [own for own in spot.candidates if own.is_whole]
+                spot.set_probabilities(probabilities([*map(self._name_logit, spot.candidates)]))
         for spot, options in zip(spots, self.values(spots, context), strict=True):
             shares = probabilities([logit(own, self.weights) for own in options])
             spot.set_probabilities([own * (1 - _MOST_DOUBT * spot.contradiction) for own in shares])

@@ -269,7 +269,7 @@ class MprReranker(LinkingPipe):
         """Index it now, unless the matcher stands in for the index."""
         self.search = search
         if not (search.has_only_added and self._ranker().skip_added):
-            search.built_index = search.index
+            self.search = search.indexed()
 
     def _name_encoder(self) -> SentenceEncoder:
         embedder = Parts.of(self.model).embedder

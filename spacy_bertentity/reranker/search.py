@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from math import inf
@@ -46,17 +47,35 @@ _NO_POOL = Pool(
 )
 
 
+class _BuiltWhenRead:
+    """A field that may be given as `None`, and is then built from the KB when it is first read."""
+
+    def __get__(self, search: "Search | None", owner: type) -> SearchIndex:
+        if search is None:
+            raise AttributeError("index")  # which tells the dataclass that there is no default
+        if search.built_index is None:
+            self.__set__(search, SearchIndex.build(search.kb, search.embed))
+        return vars(search)["index"]
+
+    def __set__(self, search: "Search", index: SearchIndex | None) -> None:
+        vars(search)["index"] = index
+
+
+@dataclass(frozen=True)
 class Search:
     """A KB with its index, and the encoder of that index's vectors."""
 
-    def __init__(self, kb: KnowledgeBase, index: SearchIndex | None, embed: Embed) -> None:
-        """Without an `index`, one is built when it is first needed."""
-        self.kb, self.built_index, self.embed = kb, index, embed
+    kb: KnowledgeBase
+    index: _BuiltWhenRead = _BuiltWhenRead()
+    embed: Embed  # type: ignore[misc]
 
     @property
-    def index(self) -> SearchIndex:
-        self.built_index = self.built_index or SearchIndex.build(self.kb, self.embed)
-        return self.built_index
+    def built_index(self) -> SearchIndex | None:
+        """The index, unless nothing has needed it yet."""
+        return vars(self)["index"]
+
+    def indexed(self) -> "Search":
+        return Search(self.kb, self.index, self.embed)
 
     @property
     def matcher(self) -> NameMatcher:
