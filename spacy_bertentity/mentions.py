@@ -9,6 +9,7 @@ from spacy.tokens import Doc, Span, SpanGroup
 import spacy_bertentity.extensions  # noqa: F401
 from spacy_bertentity.gold import ENTITY, LINKS, PREDICTED, current_spans, link_groups, span_key
 from spacy_bertentity.kb import NIL, NO_ROW, KnowledgeBase
+from spacy_bertentity.search.passage import disjoint
 
 Candidates = list[tuple[str, float]]  # ids and scores, best first
 Edges = tuple[int, int]  # in tokens
@@ -201,12 +202,7 @@ class _Writer:
 
 def _set_ents(doc: Doc, spans: Sequence[Span]) -> None:
     """Of spans that overlap, the first stays."""
-    ents: list[Span] = []
-    taken: set[int] = set()
-    for span in spans:
-        if taken.isdisjoint(tokens := range(span.start, span.end)):
-            ents.append(span)
-            taken.update(tokens)
+    ents = disjoint(spans, lambda span: (span.start, span.end))
     for ent in doc.ents:
         for token in ent:  # spaCy leaves the ids of removed entities on their tokens
             token.ent_kb_id_ = ""

@@ -83,12 +83,15 @@ class LinkingPipe(TrainablePipe):
     @property
     def settings(self) -> dict[str, Any]:
         """The present value of each setting, as a config would hold it."""
+        self._check_settings()
+        values = {name: getattr(self, name) for name in self.setting_names}
+        return json.loads(json.dumps(values, default=_plain))
+
+    def _check_settings(self) -> None:
         if isinstance(self.labels_discard, str):
             raise InputError(f'labels_discard is a list, such as ["{self.labels_discard}"].')
         if self.matching not in (None, FLEXIBLE, EXACT):
             raise InputError(f'matching is "{FLEXIBLE}" or "{EXACT}", not {self.matching!r}.')
-        values = {name: getattr(self, name) for name in self.setting_names}
-        return json.loads(json.dumps(values, default=_plain))
 
     # Annotation
 
@@ -122,7 +125,8 @@ class LinkingPipe(TrainablePipe):
     @property
     def is_flexible(self) -> bool:
         """Whether matching is flexible: as the setting says, or else as the pipe was saved."""
-        return (self.settings["matching"] or self._stored_matching) == FLEXIBLE
+        self._check_settings()
+        return (self.matching or self._stored_matching) == FLEXIBLE
 
     @property
     def matcher(self) -> Matcher | None:

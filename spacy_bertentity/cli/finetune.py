@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from spacy_bertentity.cli.options import Columns, GpuId, read_columns
+from spacy_bertentity.cli.options import Columns, GpuId, PipelineOutput, read_columns
 from spacy_bertentity.cli.tables import print_table
 from spacy_bertentity.errors import InputError
 
@@ -12,9 +12,7 @@ def finetune(
     pipeline: Annotated[
         str, Argument(help="A pipeline. One without our components, such as blank:en, gets both.")
     ],
-    output: Annotated[
-        Path, Option("--output", "-o", file_okay=False, help="The pipeline folder to write.")
-    ],
+    output: PipelineOutput,
     kb: Annotated[
         str, Option(metavar="PATH", help="Entities to add: JSONL, CSV, TSV or a spaCy KB.")
     ] = "",

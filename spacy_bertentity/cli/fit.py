@@ -5,16 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from spacy_bertentity.cli.options import Columns, GpuId, read_columns
+from spacy_bertentity.cli.options import Columns, GpuId, PipelineOutput, read_columns
 from spacy_bertentity.cli.tables import print_table
 from spacy_bertentity.errors import InputError
 
 
 def fit(
     kb: Annotated[str, Argument(help="The catalogue: JSONL, CSV, TSV or a spaCy KB.")],
-    output: Annotated[
-        Path, Option("--output", "-o", file_okay=False, help="The pipeline folder to write.")
-    ],
+    output: PipelineOutput,
     texts: Annotated[
         str, Option(metavar="PATH", help='Unlabelled texts: one a line, or JSONL with a "text".')
     ] = "",

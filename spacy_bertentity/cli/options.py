@@ -1,5 +1,6 @@
 """Options that several commands have."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Context, Option
@@ -12,6 +13,9 @@ RayAddress = Annotated[
     str, Option(metavar="ADDRESS", help="A Ray cluster to work on, whose machines share the files.")
 ]
 GpuId = Annotated[int, Option("--gpu-id", "-g", help="A GPU's number, or -1.")]
+PipelineOutput = Annotated[
+    Path, Option("--output", "-o", file_okay=False, help="The pipeline folder to write.")
+]
 Columns = Annotated[
     list[str] | None,
     Option(

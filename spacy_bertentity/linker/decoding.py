@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from spacy_bertentity.kb import NO_ROW
 from spacy_bertentity.kb.keys import exact_keys
-from spacy_bertentity.search.passage import Detection, Passage, Range
+from spacy_bertentity.search.passage import Detection, Passage, Range, disjoint
 
 # Editors leave many names unlinked, so the gate's probabilities run low for real mentions.
 _INSIDE_CUT, _SURE_INSIDE = 0.2, 0.5
@@ -44,13 +44,8 @@ def whole_names(passage: Passage, detections: list[Detection]) -> list[Detection
     }
     titles = passage.kb.aliases.exact(exact_keys(passage.surface(*own).title() for own in wider))
     found = [Detection(*pair) for pair, own in zip(wider.items(), titles, strict=True) if own.named]
-    taken: set[int] = set()
-    chosen = []
-    for own in sorted(found + detections, key=lambda own: own.words[0] - own.words[1]):
-        if taken.isdisjoint(words := range(*own.words)):
-            chosen.append(own)
-            taken.update(words)
-    return sorted(chosen)
+    longest_first = sorted(found + detections, key=lambda own: own.words[0] - own.words[1])
+    return sorted(disjoint(longest_first, lambda own: own.words))
 
 
 def _runs(inside: NDArray[np.bool_], begins: NDArray[np.bool_]) -> list[Range]:

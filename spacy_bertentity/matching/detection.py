@@ -15,6 +15,7 @@ from spacy_bertentity.matching.span_features import span_values, word_features
 from spacy_bertentity.matching.spots import Spot
 from spacy_bertentity.matching.text import Text
 from spacy_bertentity.matching.weights import Values, logit, values_of
+from spacy_bertentity.search.passage import disjoint
 
 _LEAST_CONFIDENCE, _SURE_CONFIDENCE = 0.05, 0.3
 _HOPELESS_LOGIT = -7.0  # of a spot alone, which the rest of its text cannot make up for
@@ -94,10 +95,7 @@ def _by_word(spots: Iterable[Spot]) -> defaultdict[int, list[Spot]]:
 
 def _best_disjoint(spots: Sequence[Spot], least: float) -> list[Spot]:
     """The surest of overlapping spots, in text order."""
-    taken: set[int] = set()
-    chosen = []
-    for spot in sorted(spots, key=lambda spot: (-spot.confidence, spot.start - spot.end)):
-        if spot.confidence >= least and taken.isdisjoint(words := range(spot.start, spot.after)):
-            chosen.append(spot)
-            taken.update(words)
+    likely = (spot for spot in spots if spot.confidence >= least)
+    surest_first = sorted(likely, key=lambda spot: (-spot.confidence, spot.start - spot.end))
+    chosen = disjoint(surest_first, lambda spot: (spot.start, spot.after))
     return sorted(chosen, key=lambda spot: spot.start)

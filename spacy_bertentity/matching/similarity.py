@@ -14,8 +14,7 @@ from spacy.util import minibatch
 from spacy_bertentity.encoding.sentences import SentenceEncoder
 from spacy_bertentity.kb.columns import whole_column
 from spacy_bertentity.matching.words import Name
-
-Floats = NDArray[np.float32]
+from spacy_bertentity.search.quantised import Floats
 
 _TRIGRAM_BITS = 18
 _FORMS_AT_ONCE, _NAMES_AT_ONCE = 16_384, 64

@@ -1,9 +1,9 @@
 """A doc as names are looked up in it: its visible words, and its page's own links."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from spacy_bertentity.kb.aliases import Matches
 from spacy_bertentity.kb.keys import exact_form, exact_keys, loose_keys
 
 Range = tuple[int, int]  # of a passage's words, end excluded
+Item = TypeVar("Item")
 
 
 class Detection(NamedTuple):
@@ -21,6 +22,17 @@ class Detection(NamedTuple):
 
     words: Range
     confidence: float
+
+
+def disjoint(items: Iterable[Item], edges: Callable[[Item], Range]) -> list[Item]:
+    """Of items that overlap, the first stays."""
+    kept: list[Item] = []
+    taken: set[int] = set()
+    for item in items:
+        if taken.isdisjoint(places := range(*edges(item))):
+            kept.append(item)
+            taken.update(places)
+    return kept
 
 
 class OwnLinks:
