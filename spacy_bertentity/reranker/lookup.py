@@ -40,6 +40,13 @@ class Lookup:
     def traits(self, rows: NDArray[np.integer]) -> TraitValues:
         return self.index.traits.at(rows)
 
+    def frequencies(self, part: str, terms: Keys, among: range) -> NDArray[np.int64]:
+        """How many of the indexed entities have each term."""
+        return getattr(self.index, part).frequencies(terms, among)
+
+    def n_searched(self, among: range) -> int:
+        return self.index.texts.n_entities(among)
+
 
 class _Outsider(NamedTuple):
     """What the index would hold of an entity."""
@@ -77,6 +84,12 @@ class PartialLookup(Lookup):
         for at, own in zip(outside, self._outsiders.many(rows[outside].tolist()), strict=True):
             values.length[at], values.fingerprint[at], values.citations[at] = own.traits
         return values
+
+    def frequencies(self, part: str, terms: Keys, among: range) -> NDArray[np.int64]:
+        return super().frequencies(part, terms, self._places)
+
+    def n_searched(self, among: range) -> int:
+        return super().n_searched(self._places)
 
     def texts(self, rows: list[int]) -> list[tuple[list[str], str]]:
         """Each entity's names and summary, whose vectors a whole index would hold."""

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from spacy.tokens import Span
 
 from spacy_bertentity.exact import is_exact
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.changes import Change
-from spacy_bertentity.kb.keys import exact_keys, keys_of, loose_form
+from spacy_bertentity.kb.keys import Keys, exact_keys, keys_of, loose_form
 from spacy_bertentity.reranker.cosines import NAME, SUMMARY, Cosines
 from spacy_bertentity.reranker.features import (
     COUNT_FEATURES,
@@ -27,14 +28,18 @@ from spacy_bertentity.reranker.lookup import Lookup, PartialLookup
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.search.index import SearchIndex
 from spacy_bertentity.search.quantised import Floats
-from spacy_bertentity.search.signals import Rows, Signal
+from spacy_bertentity.search.signals import Rows, Scores, Signal
 from spacy_bertentity.search.terms import pairs_of, trigrams_of, with_pairs, words_of
+from spacy_bertentity.search.title_words import TitleWords, WordCounts
 from spacy_bertentity.search.traits import fingerprint
+from spacy_bertentity.search.usage import Usage, usage_of
 from spacy_bertentity.search.vectors import Embed
 
 _FROM_EACH_SIGNAL = 48
 _MOST_SENSES = 128
-_SUBJECT_WORDS = 8
+_SUBJECT_WORDS, _TOPIC_WORDS = 8, 60
+_NEIGHBOURS = 8  # tokens on each side
+_ONLY_SCORED = 0  # entities from a signal that is too vague to propose any
 _ARTICLE = 300  # bytes, on average
 
 
@@ -129,6 +134,10 @@ class Search:
         lookup = self._lookup
         return Cosines(lookup, self.embed) if isinstance(lookup, PartialLookup) else None
 
+    @cached_property
+    def _title_words(self) -> TitleWords:
+        return TitleWords(self.kb, self._lookup)
+
     def _signals(self, queries: Sequence[Query], vectors: Floats) -> Iterator[dict[str, Signal]]:
         done, search = 0, self._lookup.by_vectors
         for world, run in groupby(queries, lambda query: query.source.world):
@@ -141,23 +150,33 @@ class Search:
                 yield {NAME: name, SUMMARY: summary} | shared | self._mention_signals(query, among)
 
     def _document_signals(self, source: Source) -> dict[str, Signal]:
-        wanted, words = (self.kb.rows_of(source.world), _FROM_EACH_SIGNAL), source.words
-        search = self._lookup.by_terms
+        among, words = self.kb.rows_of(source.world), source.words
+        wanted, search = (among, _FROM_EACH_SIGNAL), self._lookup.by_terms
         return {
             "subject": search("texts", with_pairs(words[:_SUBJECT_WORDS]), *wanted),
             # Summed in full once, or each mention would look up thousands of terms again.
             "named_in_document": search("names", pairs_of(words), *wanted, budget=inf),
+            "topic": search("texts", self._topic(source, among), among, _ONLY_SCORED),
         }
+
+    def _topic(self, source: Source, among: range) -> Keys:
+        """The document's words with the highest tf-idf, of those that some description has."""
+        words, counts = source.remembered(_word_counts)
+        frequencies = self._lookup.frequencies("texts", words, among)
+        idf = np.log1p(self._lookup.n_searched(among) / frequencies.clip(1)) * (frequencies > 0)
+        return words[np.argsort(-idf * (1 + np.log(counts)), kind="stable")[:_TOPIC_WORDS]]
 
     def _mention_signals(self, query: Query, among: range) -> dict[str, Signal]:
         words, wanted = words_of(query.span.text), (among, _FROM_EACH_SIGNAL)
         terms, search = with_pairs(keys_of(words)), self._lookup.by_terms
+        neighbours = np.setdiff1d(_neighbours(query.span), terms)
         return {
             "name": search("names", terms, *wanted),
             "spelling": search("spellings", trigrams_of(words), *wanted),
             "opening": search("openings", terms, *wanted),
             "text": search("texts", terms, *wanted),
             "context": search("texts", query.context(), *wanted),
+            "neighbours": search("texts", neighbours, among, _ONLY_SCORED),
         }
 
     def _facts(
@@ -173,18 +192,34 @@ class Search:
         if skip_added and query.listed is None:
             rows = rows[~np.isin(rows, self.kb.aliases.declared)]
         own_links = _counts_at(query.source.remembered(self._own_links), rows)
+        scores = {name: signal.at(rows).clip(0) for name, signal in signals.items()}
         return PoolFacts(
             text=query.span.text,
             page=fingerprint(query.source.words),
             rows=rows,
             kb=self.kb,
             traits=self._lookup.traits(rows),
-            scores={name: signal.at(rows).clip(0) for name, signal in signals.items()},
+            scores=scores,
             links=np.maximum(self.kb.entities.links[rows] - own_links, 0),
             alias_links=_counts_at(links, rows),
             alias_total=links.total(),
             titles=_counts_at(titled, rows),
+            usage=self._usage(query, rows, scores["text"]),
+            overlap=self._title_words.overlap(
+                query.span.text, query.context(), query.source.remembered(_word_counts), rows, among
+            ),
         )
+
+    def _usage(self, query: Query, rows: Rows, text_scores: Scores) -> Usage:
+        """Only the descriptions that have one of the mention's words are read."""
+        texts, places = [""] * len(rows), np.flatnonzero(text_scores).tolist()
+        names, descriptions = (
+            self.kb.entities.values(column, rows[places].tolist())
+            for column in ("name", "description")
+        )
+        for place, name, description in zip(places, names, descriptions, strict=True):
+            texts[place] = description.removeprefix(name)
+        return usage_of(query.span.text, texts)
 
     def _aliases(self, query: Query) -> tuple[Counter[int], Counter[int]]:
         """How often the mention's text links each entity on other pages, and whose title it is:
@@ -201,6 +236,17 @@ class Search:
 
     def _by_row(self, counts: Counter[str]) -> Counter[int]:
         return Counter(dict(zip(self.kb.entities.rows(list(counts)), counts.values(), strict=True)))
+
+
+def _word_counts(source: Source) -> WordCounts:
+    return WordCounts(*np.unique(source.words, return_counts=True))
+
+
+def _neighbours(span: Span) -> Keys:
+    """The words of a span and of the tokens next to it."""
+    return keys_of(
+        words_of(span.doc[max(span.start - _NEIGHBOURS, 0) : span.end + _NEIGHBOURS].text)
+    )
 
 
 def _found(signals: dict[str, Signal], without: tuple[str, ...] = ()) -> Rows:

@@ -103,6 +103,10 @@ class Postings(Segmented):
                 counts[place] += n_live
         return np.array(counts, np.int64)
 
+    def n_entities(self, among: range) -> int:
+        """Without those that were removed."""
+        return len(among) - len(places_among(self._removed, among))
+
     def shares(self, query: Keys, among: range) -> Weighed:
         """Each of a query's terms with its share of their idf."""
         query = np.unique(query)
@@ -115,8 +119,7 @@ class Postings(Segmented):
         return Weighed(distinct, factors.astype(np.float16))
 
     def _shares(self, frequencies: NDArray[Any], among: range) -> Floats:
-        n_entities = len(among) - len(places_among(self._removed, among))
-        idf = _idf(np.maximum(frequencies, 1), n_entities)
+        idf = _idf(np.maximum(frequencies, 1), self.n_entities(among))
         return idf / (idf.sum() or 1)
 
     def _terms_of(self, query: Keys, among: range) -> Iterator[tuple[list[Term], Rows]]:
