@@ -20,7 +20,7 @@ from spacy_bertentity.pipe.entities import add_entries, count_links
 from spacy_bertentity.reranker.pipe import MprReranker
 from spacy_bertentity.training.finetune import FinetuneSettings, teach, train_network
 from spacy_bertentity.training.holding_out import Gain, split
-from spacy_bertentity.training.matcher.annotations import links_of
+from spacy_bertentity.training.matcher.annotations import fit_to_annotations, links_of
 from spacy_bertentity.training.matcher.texts import learn_from_texts
 from spacy_bertentity.training.mistyped_ids import refuse_mistyped_ids
 from spacy_bertentity.training.synthetic import synthetic_examples
@@ -57,7 +57,9 @@ def fit_pipeline(
     texts = [*texts, *(example.text for example in training)]
     mentions = [mention for mention, _ in links_of(training)]
     gains: list[Gain] = []
-    linker.matcher = learn_from_texts(_matcher(linker), [*dict.fromkeys(texts)], mentions)
+    linker.matcher = untaught = learn_from_texts(
+        _matcher(linker), [*dict.fromkeys(texts)], mentions
+    )
     settings = FinetuneSettings(seed=seed)
     if training:
         teach(linker, training, (), settings)
@@ -73,6 +75,9 @@ def fit_pipeline(
     if held_out:
         reranker.tune(held_out, linked=linker.answer_gold_mentions(held_out))
         count_links([linker, reranker], links_of(held_out))  # they are too good to leave out
+    if held_out and _matcher(linker).learnt.weights:
+        linker.matcher = _matcher(linker).with_learnt(fit_to_annotations(untaught, examples).learnt)
+        _share_matcher(linker, reranker)
     reranker.tuned = linker.tuned  # its reader only shares out the matcher's scores anew
     return gains
 

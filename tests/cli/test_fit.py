@@ -72,6 +72,16 @@ def test_annotations_teach_names_and_outlast_edits(fit, kb, tmp_path):
     assert nlp.get_pipe(LINKER).matcher.learnt == learnt
 
 
+def test_held_out_annotations_are_learnt_from_in_the_end(fit, kb, tmp_path):
+    names = [f"{part} {fault}" for part, fault in product(PARTS, FAULTS.split())]
+    records = [annotated(f"We saw a {name} today.", name, name) for name in names]
+    nlp, output = fit(kb, "--annotations", write_jsonl(tmp_path / "gold.jsonl", records))
+    assert "strong F1" in output
+    for pipe in LINKER, RERANKER:
+        weights = nlp.get_pipe(pipe).matcher.learnt.word_weights
+        assert {f"entity:{name}" for name in names} <= weights.keys()
+
+
 def test_finetune_goes_on_from_a_fitted_pipeline_without_a_head(fit, kb, tmp_path):
     fit(kb)
     gold = write_jsonl(tmp_path / "gold.jsonl", [annotated("A zorp.", "zorp", "skin cyst")])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from spacy_bertentity.features.words import ENDING_LETTERS
 from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.text.normalizing import WORD
 
@@ -22,6 +23,11 @@ class StorableWords:
         self._analyzer = analyzer
         self._plain = {*vocabulary["text"].to_pylist(), *(word.plain for word in normals)}
         self._stems = {*vocabulary["stem_text"].to_pylist(), *(word.stem for word in normals)}
+        self._endings = {
+            word[-length:]
+            for word in filter(str.isalpha, self._plain)
+            for length in range(1, ENDING_LETTERS + 1)
+        }
 
     def allows(self, passage: str) -> bool:
         """An address is no word, but a passage may have one between its words."""
@@ -32,7 +38,9 @@ class StorableWords:
     def allows_feature(self, name: str) -> bool:
         """Whether the name of a feature of particular words may be stored."""
         kind, _, words = name.partition(":")
-        return kind == "entity" or all(
+        if kind.startswith("ending"):
+            return not words or words in self._endings
+        return kind in ("entity", "shape") or all(
             word in self._plain or word in self._stems or _is_punctuation(word)
             for word in words.split()
         )

@@ -15,11 +15,13 @@ from spacy_bertentity.model.scorer import Weights
 from spacy_bertentity.text.abbreviations import find_definitions
 from spacy_bertentity.text.phrases import Phrases
 from spacy_bertentity.text.words import Analyzer, Words
+from spacy_bertentity.training.matcher.phrases import phrase_weights
 from spacy_bertentity.training.matcher.privacy import StorableWords
 from spacy_bertentity.training.matcher.senses import learn_senses
 
 _MOST_WORDS = 100_000
 _MOST_LINKED_CHARACTERS = 10_000_000  # as all of their spans are in memory at once
+_KNOWN_WITHOUT_TABLE = 0.1  # the most of the texts' content words
 _AGREEMENT = 0.75
 _SURE = 0.6
 _DOUBT = 2  # made-up observations, which draw the weights of rare words towards 0
@@ -45,7 +47,11 @@ def learn_from_texts(
     n_linked = int(np.cumsum([*map(len, texts)]).searchsorted(_MOST_LINKED_CHARACTERS)) + 1
     ranking = Ranking(matcher.candidates(texts[:n_linked]), matcher.scorer, least_logit=-np.inf)
     weights = _company_weights(ranking) if matcher.index.crowding else {}
-    kept = {name: pair for name, pair in weights.items() if storable.allows_feature(name)}
+    kept = {
+        name: [round(x, 2) for x in pair]
+        for name, pair in sorted({**weights, **phrase_weights(ranking)}.items())
+        if max(map(abs, pair)) > _FAINT and storable.allows_feature(name)
+    }
     return matcher.with_learnt(replace(learnt, senses=learn_senses(ranking), word_weights=kept))
 
 
@@ -81,13 +87,18 @@ def _company_weights(ranking: Ranking) -> Weights:
             _OF_NAME * sum(lifts.get(x, 0) for x in around) / (len(around) / 2 + _DOUBT)
         )
     scale = min(index.crowding, 1)
-    return {
-        name: [round(scale * x, 2), 0] for name, x in sorted(weights.items()) if abs(x) > _FAINT
-    }
+    return {name: [scale * x, 0] for name, x in weights.items()}
 
 
 def _count_words(words: Words) -> dict[str, int]:
-    """Uses of each word in each case, less the capitals that a sentence's start forces."""
+    """Uses of each word in each case, less the capitals that a sentence's start forces.
+
+    They only stand in for a language's frequency table. Beside one, they would turn the field's
+    technical words into ordinary ones.
+    """
+    is_content = words.is_alpha & ~words.is_stop
+    if words.is_known[is_content].sum() > _KNOWN_WITHOUT_TABLE * is_content.sum():
+        return {}
     is_counted = words.is_alpha & ~words.is_forced_capital & ~words.in_uncased_text
     return dict(Counter(compress(words.strings, is_counted)).most_common(_MOST_WORDS))
 
