@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchmarks.weights.material import Material
 from spacy_bertentity.features import LINK_TABLES, MENTION_TABLES
 from spacy_bertentity.features.context import CONTEXT_FEATURES
-from spacy_bertentity.features.reading import READING_FEATURES
+from spacy_bertentity.features.reading import LISTED_FEATURES, SENSE_FEATURES
 from spacy_bertentity.model.scorer import Scorer, Weights, priors
 from spacy_bertentity.training.matcher.weights import Choices, fit_weights
 
@@ -58,8 +58,9 @@ def fit(materials: Sequence[Material]) -> Fit:
         weights |= _fitted(_flat(mentions))
     scorer = Scorer(weights)
     read = [x.reading_choices(scorer) for m in materials for x in m.lessons[:1]]
-    reading = priors(READING_FEATURES)
-    weights |= fit_weights(read, reading, SPREAD, signed=reading)
+    listed = [x.listed_choices(scorer) for m in materials if m.is_of_senses for x in m.lessons]
+    for choices, table in (read, SENSE_FEATURES), (listed, LISTED_FEATURES):
+        weights |= fit_weights(choices, priors(table), SPREAD, signed=priors(table))
     return Fit(weights, links, senses, mentions)
 
 

@@ -28,6 +28,7 @@ from spacy_bertentity.candidates.types import ORGANISATION
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.columns import numbers, whole_column
 from spacy_bertentity.model.vectors import Vectors, rarity, unit
+from spacy_bertentity.text.frequencies import RARE_WORD
 from spacy_bertentity.text.normalizing import LONGEST_ACRONYM
 from spacy_bertentity.text.words import Analyzer
 
@@ -118,6 +119,21 @@ class NameIndex:
         return float(self.forms.termness[self.forms.is_listed].mean())
 
     @cached_property
+    def nomenclature(self) -> float:
+        """From 0 if the main names are everyday phrases, to 2 if each is one rare word."""
+        names = np.flatnonzero(self.forms.kind == Kind.NAME)
+        owners, words = self.words_of(names)
+        is_rare = self.vocabulary.lower_frequency[words] < RARE_WORD
+        return float(
+            len(np.unique(owners[is_rare])) + (self.forms.n_content[names] == 1).sum()
+        ) / len(names)
+
+    @cached_property
+    def synonymy(self) -> float:
+        """From 0 if entities have only their main names, to 1 if each has two aliases or so."""
+        return float(ramp(self.entities.n_names[self.kb.aliases.declared].mean(), 1, 3))
+
+    @cached_property
     def attribute_share(self) -> float:
         """How many of the main names are adjectives, as in a list of moods."""
         forms = self.forms_of(self.sample(_SAMPLED_NAMES))[1]
@@ -198,16 +214,18 @@ class NameIndex:
         matrix = sparse_rows(owners, columns, weights, (len(forms), len(distinct)))
         return matrix, self.strings("vocabulary", "text", distinct)
 
-    def topic_words(self, entities: Array) -> tuple[csr_array, Array]:
+    def topic_words(self, entities: Array, without: Array | None = None) -> tuple[csr_array, Array]:
         """Each entity's weights for the words of its description, or of its names if it has none.
 
-        They sum to 1, and come with the words' unit vectors.
+        They sum to 1, and come with the words' unit vectors. `without` has a stem for each.
         """
         owners, forms = self.forms_of(entities)
         description = self.entities.description[entities][owners]
         is_used = np.where(description >= 0, forms == description, self.forms.is_listed[forms])
         found, words = self.words_of(forms[is_used])
         is_kept = ~self.vocabulary.is_stop[words]
+        if without is not None:
+            is_kept &= self.vocabulary.stem[words] != without[owners[is_used][found]]
         owners, words = owners[is_used][found[is_kept]], words[is_kept]
         distinct, columns = np.unique(words, return_inverse=True)
         weights = rarity(self.vocabulary.lower_frequency[words])
@@ -219,6 +237,17 @@ class NameIndex:
         """For each entity, the direction of its `topic_words`."""
         matrix, vectors = self.topic_words(entities)
         return unit(matrix @ vectors)
+
+    def kind_cosines(self, vectors: Array) -> Array:
+        """For each unit vector and each of the language's `kinds`, that of the nearest example."""
+        examples, firsts = self._kind_examples
+        return np.maximum.reduceat(vectors @ examples.T, firsts, 1)
+
+    @cached_property
+    def _kind_examples(self) -> tuple[Array, Array]:
+        lists = [nouns.split() for nouns in self.analyzer.rules.kinds.values()]
+        vectors = self.vectors.of_words([noun for nouns in lists for noun in nouns])
+        return unit(vectors), np.cumsum([0, *map(len, lists[:-1])])
 
     @cached_property
     def specialisation(self) -> float:

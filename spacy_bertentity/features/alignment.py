@@ -19,10 +19,10 @@ from spacy_bertentity.arrays import (
 )
 from spacy_bertentity.candidates.retrieval import Queries, Route
 from spacy_bertentity.model.vectors import row_products, unit
+from spacy_bertentity.text.frequencies import RARE_WORD
 
 _LEAST_ALIKE = 0.6  # words that have less of their letters in common are simply different
 _SHORTEST_MISSPELT = 5
-_RARE_WORD = -15.0  # a log probability
 
 
 class Side(Table):
@@ -136,6 +136,6 @@ class Alignment:
             idf=uses.idf,
             optional_share=uses.optional_share,
             is_code=words.is_code,
-            is_strange=(uses.n_names == 0) & (words.lower_frequency < _RARE_WORD),
+            is_strange=(uses.n_names == 0) & (words.lower_frequency < RARE_WORD),
             lower_share=words.lower_share,
         )

@@ -18,8 +18,9 @@ from spacy_bertentity.arrays import (
 )
 from spacy_bertentity.candidates.forms import Kind
 from spacy_bertentity.candidates.spans import Passages, Reading
+from spacy_bertentity.features.kinds import kind_conflicts
 from spacy_bertentity.features.names import Matches
-from spacy_bertentity.features.topics import Surroundings, commonness, learnt_logits, sense_keys
+from spacy_bertentity.features.topics import Surroundings, learnt_logits, sense_keys
 from spacy_bertentity.model.scorer import Feature, Features
 from spacy_bertentity.text.words import previous
 
@@ -27,6 +28,7 @@ _SURE, _LEAST_SHARE = 0.5, 0.02
 _NEXT_WORDS = 3
 _FULL_DESCRIPTION = 4  # content words
 _MUCH_DOUBT = 0.3
+_OF_GIST = 0.2  # its weight beside the affinity
 _ON_TOPIC = 0.06, 0.12  # from unrelated to related
 
 
@@ -94,12 +96,13 @@ class Context(Table):
 
         It is 0 unless a description says enough to tell.
         """
-        words, rows = self.words, self.index.entities.description[self.entity]
-        is_common = self.spans.least(commonness(words))[self.pairs.span] / self.span.n_content.clip(
-            1
-        )
-        is_described = ramp(self.index.forms.n_content[rows], 0, _FULL_DESCRIPTION) * (rows >= 0)
-        return self.match.is_keyed * is_common * is_described
+        rows = self.index.entities.description[self.entity]
+        commonness = self.spans.least(self.words.commonness)[self.pairs.span]
+        is_common = commonness / self.span.n_content.clip(1)
+        is_described = self.match.is_keyed & (rows >= 0)
+        fullness = ramp(self.index.forms.n_content[rows], 0, _FULL_DESCRIPTION) * is_described
+        fullest = group_max(self.pairs.span, fullness, len(self.spans))[self.pairs.span]
+        return is_common * is_described * fullest
 
     @cached_property
     def is_bare_word(self) -> Array:
@@ -132,12 +135,23 @@ class Context(Table):
             off_topic = (1 - ramp(best, *_ON_TOPIC)) * around.specificity
             # The more senses are listed, the fewer others are left.
             n_listed = group_sum(span, self.match.is_name[due], len(rows)).clip(1)
-            lag[due], misfit[due] = best[span] - affinity, (off_topic / n_listed)[span]
+            affinity += self._gist_lead(around, span, due, n_listed[span] > 1)
+            lag[due] = group_max(span, affinity, len(rows), -1.0)[span] - affinity
+            misfit[due] = (off_topic / n_listed)[span]
             if (senses := self.passages.senses) is not None:
                 logits = learnt_logits(senses, sense_keys(self.match[due]), around.vectors[span])
                 likeliest = group_max(span, np.nan_to_num(logits, nan=-1e9), len(rows), -1e9)
                 learnt_lag[due] = np.nan_to_num(likeliest[span] - logits)
         return Table(lag=lag, misfit=misfit, learnt_lag=learnt_lag)
+
+    def _gist_lead(self, around: Surroundings, span: Array, due: Array, has_rivals: Array) -> Array:
+        """A second opinion on the senses of an everyday word, which costs too much for the rest."""
+        is_word = group_max(span, self.is_in_doubt[due], len(span))[span] > 0
+        places, lead = np.flatnonzero(is_word & has_rivals & self.match.is_name[due]), 0.0 * span
+        if len(places) and self.index.specialisation < 1:
+            gist = around.gist(span[places], self.entity[due[places]])
+            lead[places] = gist - group_max(span[places], gist, len(span), -1.0)[span[places]]
+        return _OF_GIST * lead
 
     @cached_property
     def is_surname_elsewhere(self) -> Array:
@@ -214,10 +228,19 @@ def _is_short_symbol(x: Context) -> Array:
     return 1 - ramp(x.span.n_letters, 3, 6)
 
 
+def _in_mixed_catalogue(x: Context, is_so: Array) -> Array:
+    """Texts for a catalogue of one subject mostly use its senses."""
+    return is_so * (is_so.any() and 1 - x.index.specialisation)
+
+
+def _is_main_word(x: Context) -> Array:
+    has_rivals = group_sum(x.pairs.span, x.match.is_name, 0)[x.pairs.span] > 1
+    return _in_mixed_catalogue(x, x.is_in_doubt & (x.match.kind == Kind.NAME) & has_rivals)
+
+
 def _is_off_topic(x: Context) -> Array:
-    """Of a given word in lower case. Texts for a catalogue of one subject mostly use its senses."""
-    is_due = x.span.is_given & x.span.is_lower & x.is_in_doubt
-    return 3 * x.doubt * x.topics.misfit * is_due * (is_due.any() and 1 - x.index.specialisation)
+    is_given_word = x.span.is_given & x.span.is_lower & x.is_in_doubt
+    return 3 * x.doubt * x.topics.misfit * _in_mixed_catalogue(x, is_given_word)
 
 
 CONTEXT_FEATURES: Features = {
@@ -301,11 +324,7 @@ CONTEXT_FEATURES: Features = {
             "an everyday word is as often an alias as a main name",
             -1.0,
             -0.7,
-            lambda x: (
-                x.is_in_doubt
-                * (x.match.kind == Kind.NAME)
-                * (group_sum(x.pairs.span, x.match.is_name, 0)[x.pairs.span] > 1)
-            ),
+            _is_main_word,
         ),
         "is_off_topic": Feature(
             "the words around are about something else", -3.0, -3.0, _is_off_topic
@@ -325,6 +344,12 @@ CONTEXT_FEATURES: Features = {
         ),
         "label_agrees": Feature(
             "its label fits the entity's type", 1.2, 1.0, lambda x: x.label_agreement > 0
+        ),
+        "is_other_kind": Feature(
+            "a noun beside it says that it is another kind of thing",
+            -9.0,
+            -4.0,
+            lambda x: kind_conflicts(x.index, x.words, x.span, x.match),
         ),
         "label_disagrees": Feature(
             "its label is of another kind of thing", -3.0, -3.0, lambda x: x.label_agreement < 0

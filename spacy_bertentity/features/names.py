@@ -27,6 +27,7 @@ class Matches(Table):
         self.queries, self.index = queries, queries.index
         self.written, self.listed = queries[found.phrase], self.index.forms[found.form]
         self.entity, self.kind = self.listed.entity, self.listed.kind
+        self.type = self.listed.type
         self.is_keyed = found.route == Route.KEY
         self.is_name = self.is_keyed & self.listed.is_listed
         is_part = (self.kind == Kind.FIRST_PART) | (self.kind == Kind.LAST_PART)

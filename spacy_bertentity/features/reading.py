@@ -1,6 +1,7 @@
 """Evidence from a transformer's reading of a mention's sentence and its candidates' descriptions.
 
-The reranker corrects the matcher's scores by it, where several entities have a mention's name.
+The reranker corrects the matcher's scores by it: where several entities have a mention's name,
+and where a given word may be used in a sense that is not listed.
 """
 
 from collections.abc import Sequence
@@ -17,7 +18,11 @@ from spacy_bertentity.text.phrases import Phrases
 
 _AROUND, _DESCRIBED = 150, 200  # characters on each side of a mention, and of a description
 _MOST_READ, _LEAST_SHARE = 5, 0.002  # of a mention's candidates, and of the best one's score
-_ALIKE = 0.6  # a cosine of descriptions that reading cannot tell apart: "A town in..."
+# Cosines of descriptions that reading cannot tell apart, in a mixed catalogue and in one of a
+# single subject, whose namesakes are mostly shades of one thing.
+_ALIKE, _ALIKE_IN_SUBJECT = 0.6, 0.15
+_EVERYDAY, _LEAST_DESCRIBED = 0.5, 2  # a word's commonness, and its description's content words
+_SURE_ODDS = 4.0  # as a logit
 
 
 def has_rivals(candidates: Sequence[tuple[str, float]]) -> bool:
@@ -28,37 +33,47 @@ def has_rivals(candidates: Sequence[tuple[str, float]]) -> bool:
 class Sentences:
     """Mentions, and `pairs` of a `mention` and an `entity`, best first, with the matcher's `score`.
 
-    Only the pairs that `is_read` marks meet the transformer.
+    A mention `has_namesakes` to choose among, or `may_be_unlisted`, or is not open at all. Only
+    the pairs that `is_read` marks meet the transformer.
     """
 
     def __init__(
-        self, index: NameIndex, texts: Sequence[str], mentions: Sequence[Given], pairs: Table
+        self, index: NameIndex, texts: Sequence[str], mentions: Table, pairs: Table
     ) -> None:
-        self.index, self.texts, self.mentions, self.pairs = index, texts, mentions, pairs
-        self.size, self.mention = len(mentions), pairs.mention
-        words = index.analyzer.split(texts)
-        edges = np.array([mention[:3] for mention in mentions], np.int64).reshape(-1, 3).T
-        self.spans = Phrases(words, *words.cover(*edges)).trimmed()
+        """`mentions` has each one's `place` and whether it `is_given`."""
+        self.index, self.texts, self.places, self.pairs = index, texts, mentions.place, pairs
+        self.size, self.mention = len(self.places), pairs.mention
+        names = index.analyzer.split([texts[x.text][x.start : x.end] for x in self.places])
+        spans = Phrases(names, *names.bounds()).trimmed()
         self.total = group_sum(self.mention, pairs.score, self.size)
         self.description = index.entities.description[pairs.entity]
         first = self.mention.searchsorted(self.mention)
         is_due = (np.arange(len(first)) - first < _MOST_READ) & (self.description >= 0)
-        is_due &= (pairs.score >= _LEAST_SHARE * pairs.score[first]) & self._is_listed()
-        self.is_open = self._differ(np.flatnonzero(is_due))
+        is_due &= (pairs.score >= _LEAST_SHARE * pairs.score[first]) & self._is_listed(spans)
+        self.has_namesakes = self._differ(np.flatnonzero(is_due))
+        is_word = mentions.is_given & spans.is_lower & (spans.n_content == 1)
+        is_word &= (spans.least(names.commonness) > _EVERYDAY) & (index.specialisation < 1)
+        is_full = is_due & (index.forms.n_content[self.description] >= _LEAST_DESCRIBED)
+        self.may_be_unlisted = is_word & (group_max(self.mention, is_full, self.size) > 0)
+        self.is_open = self.has_namesakes | self.may_be_unlisted
         self.is_read = is_due & self.is_open[self.mention]
 
     def evidence(self) -> Evidence:
-        return Evidence.of(READING_FEATURES, self, np.zeros(len(self.mention)))
+        """For each pair, that it is its mention's sense."""
+        return Evidence.of(SENSE_FEATURES, self, np.zeros(len(self.mention)))
+
+    def listed_evidence(self) -> Evidence:
+        """For each mention, that its sense is among the candidates at all."""
+        return Evidence.of(LISTED_FEATURES, self, np.zeros(self.size))
 
     @cached_property
     def cosines(self) -> Table:
         """Of the `sentence` with the description, and of the `name` in it and before that."""
         due, columns = np.flatnonzero(self.is_read), np.zeros((2, len(self.is_read)))
         if len(due):
-            passages = [self._passage(self.mentions[at]) for at in self.mention[due].tolist()]
-            texts = [
-                x[:_DESCRIBED] for x in self.index.strings("forms", "text", self.description[due])
-            ]
+            passages = [self._passage(self.places[at]) for at in self.mention[due].tolist()]
+            whole = self.index.strings("forms", "text", self.description[due])
+            texts = [text[:_DESCRIBED] for text in whole]
             named = [("", x[1], f": {text}") for x, text in zip(passages, texts, strict=True)]
             read = self.index.vectors.in_context
             sentences, names = read(passages)
@@ -72,8 +87,12 @@ class Sentences:
         sums, totals = (group_sum(self.mention, x, self.size) for x in (cosines * weights, weights))
         return (cosines - (sums / np.maximum(totals, 1e-300))[self.mention]) * self.is_read
 
-    def _is_listed(self) -> Array:
-        mentions, forms = self.index.keys.find(self.spans.bag)
+    def best(self, cosines: Array) -> Array:
+        """Each mention's highest."""
+        return group_max(self.mention, cosines, self.size)
+
+    def _is_listed(self, spans: Phrases) -> Array:
+        mentions, forms = self.index.keys.find(spans.bag)
         listed = paired(mentions, self.index.forms.entity[forms])[self.index.forms.is_listed[forms]]
         return among(paired(self.mention, self.pairs.entity), listed)
 
@@ -83,7 +102,8 @@ class Sentences:
         due = due[group_sum(mentions, None, self.size)[mentions] > 1]
         vectors, mentions = self.index.topic_vectors(self.pairs.entity[due]), self.mention[due]
         cosines = row_products(vectors, vectors[mentions.searchsorted(mentions)])
-        return group_max(mentions, cosines < _ALIKE, self.size) > 0
+        alike = _ALIKE + (_ALIKE_IN_SUBJECT - _ALIKE) * self.index.specialisation
+        return group_max(mentions, cosines < alike, self.size) > 0
 
     def _passage(self, mention: Given) -> tuple[str, str, str]:
         text, start, end = self.texts[mention.text], mention.start, mention.end
@@ -96,10 +116,15 @@ def _first_stage(x: Sentences) -> Array:
     return np.log(x.pairs.score / np.maximum(x.total, 1e-300)[x.mention] + 1e-9)
 
 
+def _first_odds(x: Sentences) -> Array:
+    odds = (x.total + 1e-9) / np.maximum(1 - x.total, 1e-9)
+    return np.log(odds).clip(-_SURE_ODDS, _SURE_ODDS)
+
+
 # One weight serves names and terms alike.
-READING_FEATURES: Features = {
-    "the reranker's reading": {
-        "first_stage": Feature("the matcher's score", 0.8, 0.0, _first_stage),
+SENSE_FEATURES: Features = {
+    "the reranker's choice of a sense": {
+        "first_stage": Feature("the matcher's score", 0.4, 0.0, _first_stage),
         "sentence_lead": Feature(
             "the sentence is like its description",
             1.0,
@@ -111,6 +136,24 @@ READING_FEATURES: Features = {
             1.5,
             0.0,
             lambda x: 10 * x.lead(x.cosines.name),
+        ),
+    }
+}
+LISTED_FEATURES: Features = {
+    "the reranker's NIL": {
+        "is_read": Feature("the word is listed", 0.5, 0.0, lambda x: 1),
+        "first_odds": Feature("the matcher's score", 0.3, 0.0, _first_odds),
+        "sentence_fit": Feature(
+            "the sentence is like a description",
+            0.8,
+            0.0,
+            lambda x: 10 * x.best(x.cosines.sentence) - 2,
+        ),
+        "name_fit": Feature(
+            "the word is used as with a description",
+            0.8,
+            0.0,
+            lambda x: 10 * x.best(x.cosines.name) - 7,
         ),
     }
 }

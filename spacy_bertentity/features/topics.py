@@ -21,15 +21,10 @@ from spacy_bertentity.kb.columns import numbers, whole_column
 from spacy_bertentity.model.vectors import rarity, row_products, unit
 from spacy_bertentity.text.words import Words
 
-_WINDOW = 12  # content words on each side
-_HALF_WEIGHT = 5  # how many of them away one counts half
+_WINDOW = 20  # content words on each side
+_HALF_WEIGHT = 8  # how many of them away one counts half
 _FEW_WORDS = 0.7  # the weight of telling words with which a context is trusted halfway
 _PAIRS_AT_ONCE = 2048
-
-
-def commonness(words: Words) -> Array:
-    """1 for a word that most people know, and 0 for one that they have never seen."""
-    return ramp(np.maximum(words.lower_frequency, words.frequency), -17, -13)
 
 
 def sense_keys(matches: Table) -> Array:
@@ -52,14 +47,14 @@ class Surroundings:
 
     def __init__(self, index: NameIndex, words: Words, spans: Table) -> None:
         self.index, size = index, len(spans.start)
+        self._stems = words.stem[spans.start]  # a name's repeat says nothing of what it means
         content = np.flatnonzero(~words.is_stop & words.is_alpha & (words.n_letters > 1))
         firsts, lasts = (content.searchsorted(edge)[spans.text] for edge in words.bounds())
         before, after = content.searchsorted(spans.start), content.searchsorted(spans.after)
         starts = np.maximum(before - _WINDOW, firsts)
         owners, ranks = ranges(starts, np.minimum(after + _WINDOW, lasts) - starts)
         distance = np.maximum(before[owners] - ranks - 1, ranks - after[owners])
-        # A repeat of the name says nothing about what it means.
-        is_kept = (distance >= 0) & (words.stem[content[ranks]] != words.stem[spans.start][owners])
+        is_kept = (distance >= 0) & (words.stem[content[ranks]] != self._stems[owners])
         owners, places, distance = owners[is_kept], content[ranks[is_kept]], distance[is_kept]
         _, distinct, columns = np.unique(words.plain[places], True, True)
         frequency = np.maximum(words.lower_frequency, words.frequency)[places]
@@ -69,8 +64,8 @@ class Surroundings:
         shares = weights / group_sum(owners, weights, size)[owners]
         self._shares = sparse_rows(owners, columns, shares, (size, len(distinct)))
         self._is_known = words.is_known[places[distinct]]
-        plain = [index.analyzer.normal(words.strings[at]).plain for at in places[distinct].tolist()]
-        self._vectors = unit(index.vectors.of_words(plain))
+        self._words = [index.analyzer.normal(words.strings[x]).plain for x in places[distinct]]
+        self._vectors = unit(index.vectors.of_words(self._words))
 
     @cached_property
     def vectors(self) -> Array:
@@ -86,14 +81,29 @@ class Surroundings:
         for start in range(0, len(spans), _PAIRS_AT_ONCE):
             part = slice(start, start + _PAIRS_AT_ONCE)
             rows, span = np.unique(spans[part], return_inverse=True)
-            distinct, entity = np.unique(entities[part], return_inverse=True)
-            described, vectors = self.index.topic_words(distinct)
+            names = self._stems[spans[part]]
+            _, firsts, entity = np.unique(paired(entities[part], names), True, True)
+            described, vectors = self.index.topic_words(entities[part][firsts], names[firsts])
             around, used = _compact(self._shares[rows])
             by_words = around @ np.square((self._vectors[used] @ vectors.T).clip(0))
             pairs = described[entity].tocoo()
             products = by_words[span[pairs.row], pairs.col] * pairs.data
             squares[part] = group_sum(pairs.row, products, len(span))
         return np.sqrt(squares).round(5)  # whose last digits would depend on the batch
+
+    def gist(self, spans: Array, entities: Array) -> Array:
+        """For each pair, the cosine of the words with the description, by the encoder's vectors.
+
+        Each word passes the encoder alone and once, which distils it into a static vector.
+        """
+        index, (around, used) = self.index, _compact(self._shares[spans])
+        if not (len(used) and index.vectors.encoder):
+            return np.zeros(len(spans))
+        facts = index.entities[entities]
+        forms = np.where(facts.description >= 0, facts.description, facts.first_form)
+        contexts = unit(around @ index.vectors.of_names([self._words[at] for at in used.tolist()]))
+        described = index.vectors.of_names(index.strings("forms", "text", forms))
+        return row_products(contexts, described).round(4)
 
 
 def _compact(matrix: csr_array) -> tuple[csr_array, Array]:

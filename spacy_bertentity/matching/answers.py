@@ -9,8 +9,9 @@ import numpy as np
 
 from spacy_bertentity.arrays import Array, Table, join
 from spacy_bertentity.kb.restriction import Restriction
+from spacy_bertentity.matching.nil import belonging
 from spacy_bertentity.matching.ranking import LEAST_CONFIDENCE, Ranking
-from spacy_bertentity.model.scorer import against_nil, probabilities
+from spacy_bertentity.model.scorer import probabilities
 
 _LEAST_LISTED = 1e-4
 _TIE_BREAK = 1e-5  # so that of equals, the catalogue's first stays ahead in a reranker too
@@ -51,7 +52,7 @@ def answers(
         chosen = chosen[ranking.best_disjoint(chosen, detected.priority, LEAST_CONFIDENCE)]
     rows = np.append(np.arange(n_given), chosen)
     shares = probabilities(pairs.span, logits, len(spans))
-    scores = shares * np.where(spans.is_given, _belonging(ranking, shares), confidence)[pairs.span]
+    scores = shares * np.where(spans.is_given, belonging(ranking, shares), confidence)[pairs.span]
     ranked = _ranked(ranking, rows, shares, scores, n_candidates)
     offsets = [*(given[1:3] for given in ranking.candidates.given), *_offsets(ranking, chosen)]
     is_forced = np.zeros(len(spans), bool)
@@ -64,13 +65,6 @@ def answers(
         )
         if candidates or span < n_given or every_span
     ]
-
-
-def _belonging(ranking: Ranking, shares: Array) -> Array:
-    """For each span, the factor by which its scores fall if it is given and likely to be NIL."""
-    pairs, termness = ranking.pairs, ranking.candidates.evidence.termness[ranking.pairs.match]
-    is_steep = np.where(ranking.matches.is_similar[pairs.match], termness, pairs.is_in_doubt)
-    return against_nil(pairs.span, shares, is_steep, len(ranking.spans))
 
 
 def _is_allowed(ranking: Ranking, allowed: Sequence[Restriction]) -> Array:

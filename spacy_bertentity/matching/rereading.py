@@ -1,19 +1,25 @@
-"""The reranker's step for added entities: reading a sentence, to choose among namesakes."""
+"""The reranker's step for added entities: reading a sentence, to choose a sense or NIL."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import expit
 
 from spacy_bertentity.arrays import Table
 from spacy_bertentity.candidates.index import NameIndex
 from spacy_bertentity.candidates.spans import Given
 from spacy_bertentity.features.reading import Sentences
+from spacy_bertentity.matching.nil import unless_nil
 from spacy_bertentity.mentions import Candidates, best_first
 from spacy_bertentity.model.scorer import Scorer, shares_of
 
 
 def sentences_of(
-    index: NameIndex, texts: Sequence[str], mentions: Sequence[Given], ranked: Sequence[Candidates]
+    index: NameIndex,
+    texts: Sequence[str],
+    places: Sequence[Given],
+    ranked: Sequence[Candidates],
+    is_given: Sequence[bool],
 ) -> Sentences:
     """`ranked` has each mention's candidates, which are all added entities."""
     flat = [pair for candidates in ranked for pair in candidates]
@@ -22,13 +28,15 @@ def sentences_of(
         entity=np.array(index.kb.entities.rows([kb_id for kb_id, _ in flat]), np.int64),
         score=np.array([score for _, score in flat]),
     )
-    return Sentences(index, texts, mentions, pairs)
+    return Sentences(index, texts, Table(place=places, is_given=np.array(is_given, bool)), pairs)
 
 
 def reread(sentences: Sentences, scorer: Scorer) -> dict[int, Candidates]:
-    """The candidates of each mention that was open, by its number. NIL keeps its probability."""
+    """The candidates of each mention that was open, by its number."""
     mention, logits = sentences.mention, scorer.logits(sentences.evidence())
-    scores = shares_of(mention, logits, sentences.size) * sentences.total[mention]
+    listed = expit(scorer.logits(sentences.listed_evidence()))
+    totals = np.where(sentences.may_be_unlisted, listed * unless_nil(listed), sentences.total)
+    scores = shares_of(mention, logits, sentences.size) * totals[mention]
     rows = np.flatnonzero(sentences.is_open[mention])
     ids = sentences.index.kb.entities.values("id", sentences.pairs.entity[rows])
     found: dict[int, Candidates] = {}

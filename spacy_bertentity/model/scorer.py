@@ -7,11 +7,8 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from spacy_bertentity.arrays import Array, group_max, group_sum
-
-_STEEPNESS, _HALFWAY = 25, 0.45
 
 Weights = Mapping[str, Sequence[float]]  # by feature: for proper names, and for terms
 
@@ -105,18 +102,6 @@ def shares_of(groups: Array, logits: Array, size: int) -> Array:
     """A softmax within each group."""
     weights = np.exp(logits - group_max(groups, logits, size, -np.inf)[groups])
     return weights / group_sum(groups, weights, size)[groups]
-
-
-def against_nil(groups: Array, shares: Array, is_steep: Array, size: int) -> Array:
-    """For each group, a factor that falls steeply once NIL is likelier than all of its options.
-
-    A phrase's probability spreads over similar terms, and an everyday word keeps some of it in any
-    context. So no threshold on the best option alone could leave those unlinked. The factor
-    applies as far as the probability is with options for which it `is_steep`.
-    """
-    total = group_sum(groups, shares, size)
-    steep_share = group_sum(groups, shares * is_steep, size) / np.maximum(total, 1e-300)
-    return 1 - steep_share * expit(_STEEPNESS * (_HALFWAY - total))
 
 
 @cache

@@ -99,6 +99,7 @@ class MprReranker(LinkingPipe):
         self.detect = detect
         self.cascade, self.least_linker_score = cascade, least_linker_score
         self._stored_cascade = True
+        self._knows_added = False  # whether its reader has learnt from mentions of added entities
         self.allowed_ids, self.allowed_types = allowed_ids, allowed_types
         self.always_link, self.never_link = always_link, never_link
         super().__init__(vocab, model, name, scorer)
@@ -193,7 +194,7 @@ class MprReranker(LinkingPipe):
                     source, reread.get((place, number), proposals[place][number])
                 )
                 for number, mention in enumerate(mentions[place])
-                if self._is_due(mention, margin, ranker.cascade)
+                if self._is_due(mention, margin, ranker)
                 or source.narrows(mention)
                 or (place, number) in reread
             }
@@ -224,8 +225,10 @@ class MprReranker(LinkingPipe):
             found = self._proposer(self.matcher, docs).reread(docs, due)
         return {at: replace(mentions[at[0]][at[1]], candidates=x) for at, x in found.items()}
 
-    def _is_due(self, mention: Mention, margin: float, cascade: Cascade | None) -> bool:
-        if cascade and mention.settled and not mention.given:
+    def _is_due(self, mention: Mention, margin: float, ranker: Ranker) -> bool:
+        if ranker.leaves_all_to_matcher and self.require_kb().is_added_id(mention.best):
+            return not mention.settled
+        if (cascade := ranker.cascade) and mention.settled and not mention.given:
             is_hopeless = mention.settled == NIL and mention.score < self.least_linker_score
             if is_hopeless or not cascade.is_worth_searching(mention):
                 return False
@@ -251,6 +254,7 @@ class MprReranker(LinkingPipe):
             for source, in_doc, mentions in zip(map(Source, docs), spans, matched, strict=True)
             for span, mention in zip(in_doc, mentions, strict=True)
         ]
+        self._knows_added |= any(self.require_kb().is_added_id(kb_id) for _, kb_id in gold)
         with self._computing():
             losses[self.name] = losses.get(self.name, 0.0) + learn(self._ranker(), gold)
         if sgd not in (None, False):
@@ -312,6 +316,7 @@ class MprReranker(LinkingPipe):
 
     def _start_over(self, change: Change, kept: Sequence[int]) -> None:
         self.set_kb(change.kb)
+        self._knows_added &= bool(len(kept))
         if self.tuned == DEFAULT_THRESHOLDS and self._ranker().skip_added:
             self.tuned = Thresholds()  # the scores are the matcher's, as a linker's would be
 
@@ -340,11 +345,12 @@ class MprReranker(LinkingPipe):
     def _state(self) -> tuple[dict[str, Any], dict[str, Any]]:
         index = self.search and self.search.built_index
         meta = {"margin": self.tuned_margin, "cascade": self._stored_cascade}
-        return meta | {"has_index": index is not None}, {"index": index}
+        meta |= {"has_index": index is not None, "knows_added": self._knows_added}
+        return meta, {"index": index}
 
     def _restore(self, stored: Stored) -> None:
         self.tuned_margin = stored.meta["margin"]
-        self._stored_cascade = stored.meta["cascade"]
+        self._stored_cascade, self._knows_added = stored.meta["cascade"], stored.meta["knows_added"]
         self._load_model(stored)
         if stored.meta["has_entities"]:
             self.set_kb(
@@ -390,7 +396,9 @@ class MprReranker(LinkingPipe):
         self.require_kb()
         assert self.search is not None
         skip_added = not self.search.are_added_articles
-        return Ranker(self.model, self.search, self.depth, skip_added, self._cascade())
+        # Untaught, it tells near names apart no better than the matcher, at many times the cost.
+        reads_added = self._knows_added or self.margin is not None
+        return Ranker(self.model, self.search, self.depth, skip_added, self._cascade(), reads_added)
 
     def _cascade(self) -> Cascade | None:
         """The papers' readers replace the first stage's scores, so those can close nothing."""

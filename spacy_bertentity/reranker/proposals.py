@@ -60,13 +60,13 @@ class Proposer:
         ]
 
     def reread(self, docs: Sequence[Doc], mentions: Mentions) -> dict[Place, Candidates]:
-        """New scores for the added namesakes of these mentions, from reading their sentences."""
+        """New scores for the added candidates of open mentions, from reading their sentences."""
         kb = self.matcher.kb
         due = [
             (at, number)
             for at, in_doc in enumerate(mentions)
             for number, mention in enumerate(in_doc)
-            if has_rivals(mention.candidates)
+            if has_rivals(mention.candidates) or (mention.given and mention.candidates)
         ]
         ids = [*{kb_id for at, number in due for kb_id, _ in mentions[at][number].candidates}]
         added = set(compress(ids, among(np.array(kb.entities.rows(ids)), kb.aliases.declared)))
@@ -80,7 +80,8 @@ class Proposer:
             for (at, _), x in zip(due, chosen, strict=True)
         ]
         texts, ranked = [text_of(docs[at]) for at in numbers], [x.candidates for x in chosen]
-        found = reread(sentences_of(self.matcher.index, texts, given, ranked), self.matcher.scorer)
+        index, is_given = self.matcher.index, [x.given for x in chosen]
+        found = reread(sentences_of(index, texts, given, ranked, is_given), self.matcher.scorer)
         return {due[number]: candidates for number, candidates in found.items()}
 
     def _match(

@@ -62,18 +62,27 @@ class Ranker:
     depth: Depth
     skip_added: bool = False  # the matcher proposes added entities, and the search does not
     cascade: Cascade | None = None  # without one, every query is read in full
+    reads_added: bool = True  # whether the reader may overrule the matcher
 
     @property
     def settings(self) -> ReaderSettings:
         return Parts.of(self.model).head.settings
 
+    @property
+    def leaves_all_to_matcher(self) -> bool:
+        """Whether there is nothing to search for and nothing to read."""
+        return self.skip_added and self.search.has_only_added and not self.reads_added
+
     @torch.no_grad()
     def rank(self, queries: Sequence[Query]) -> list[Ranking]:
         """In a cascade, a name's repeats share its first mention's search and reading."""
-        repeats = defaultdict(list)
+        repeats, rankings = defaultdict(list), dict[int, Ranking]()
         for place, query in enumerate(queries):
-            repeats[repeat_key(query) if self.cascade else place].append(place)
-        rankings: dict[int, Ranking] = {}
+            if self.leaves_all_to_matcher and query.listed is None and query.source.world is None:
+                proposed = query.proposed[: self.depth.n_candidates]
+                rankings[place] = Ranking(proposed, proposed)
+            else:
+                repeats[repeat_key(query) if self.cascade else place].append(place)
         for part in minibatch(repeats.values(), QUERIES_AT_ONCE):
             groups = [[queries[place] for place in places] for places in part]
             rankings.update(zip(chain(*part), self._rank(groups), strict=True))
@@ -179,10 +188,10 @@ class Ranker:
         most, least = self.depth.n_read, self.depth.least_read_score
         if not self.is_matched(query, shortlist):
             return shortlist.worth_reading(most, least)
-        count, entities = (
-            shortlist.worth_reading(most, max(least, _LEAST_MATCHED)),
-            self.search.kb.entities,
-        )
+        if not self.reads_added:
+            return 0
+        count = shortlist.worth_reading(most, max(least, _LEAST_MATCHED))
+        entities = self.search.kb.entities
         rows = entities.rows([kb_id for kb_id, _ in shortlist.candidates[:count]])
         descriptions = entities.values("description", [row for row in rows if row != NO_ROW])
         return count if len(set(descriptions)) > 1 else 0

@@ -7,6 +7,7 @@ from math import exp
 from spacy.util import get_lang_class, load_language_data, registry
 
 RARE = -18.0  # the log probability of a word that no table has
+RARE_WORD = -15.0  # and of one that few people know
 _STOP_WORD = -7.0
 # The language's table counts for as much as this many words of the user's own texts.
 _TABLE_WORDS = 2_000_000

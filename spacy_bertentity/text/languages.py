@@ -47,6 +47,8 @@ class Rules:
     named_kinds: frozenset[str] = frozenset()  # a description with one is of a proper name
     coordination: str = ""  # a pattern whose groups make "left ear" of "left and right ear"
     opposites: Sequence[tuple[str, str]] = ()  # how two words start that mean the reverse
+    kinds: Mapping[str, str] = field(default_factory=dict)  # of things, with nouns as examples
+    parts_compounds: bool = False  # with spaces, so that a rare word is no mere compound
     capitalises_nouns: bool = False
     is_segmented: bool = False  # whether spaCy parts the words of its script without spaces
     declines_names: bool = True  # so that another ending need not be another name
@@ -116,6 +118,18 @@ _ENGLISH = Rules(
         "organization agency club team band city town village capital country planet river "
         "film album novel song magazine newspaper app website software platform"
     ),
+    kinds={
+        "place": "river forest mountain valley island desert lake ocean jungle town city country",
+        "plant": "tree shrub flower herb grass orchard grove",  # "plant" is a factory too
+        "animal": "animal horse dog cat bird fish snake insect mammal egg cub",
+        "food": "food fruit vegetable drink juice wine cheese cake pie sauce meat restaurant",
+        "person": "singer actor novelist writer painter physicist footballer senator executive",
+        "vehicle": "vehicle ship boat yacht aircraft locomotive car spacecraft",
+        "work": "film novel song album opera poem painting",
+        "organisation": "company firm retailer maker bank airline chain brand band team charity",
+        "software": "software program app language library website",
+    },
+    parts_compounds=True,
     opposites=_pairs(
         "hyper/hypo micro/macro tachy/brady inter/intra endo/exo over/under left/right upper/lower "
         "high/low increas/decreas long/short north/south east/west benign/malignant"
@@ -149,6 +163,7 @@ _SPANISH = Rules(
     articles=_set("el la los las"),
     conjunctions=_set("y e o u"),
     titles=_set("sr sra dr dra don dona"),
+    parts_compounds=True,
 )
 
 _RULES = {"en": _ENGLISH, "de": _GERMAN, "es": _SPANISH}

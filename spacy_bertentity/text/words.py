@@ -12,7 +12,7 @@ from spacy.attrs import NORM
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.util import get_lang_class
 
-from spacy_bertentity.arrays import Array, Table, group_sum, prefix_sums
+from spacy_bertentity.arrays import Array, Table, group_sum, prefix_sums, ramp
 from spacy_bertentity.kb.keys import keys_of
 from spacy_bertentity.text.frequencies import RARE, Frequencies
 from spacy_bertentity.text.languages import rules_for
@@ -129,6 +129,11 @@ class Words(Table):
         )
         is_title = (n_long >= _HEADLINE_WORDS) & (n_lower == 0)
         return opens | (is_title | (n_words > 1) & (n_upper >= n_words))[sentence]
+
+    @cached_property
+    def commonness(self) -> Array:
+        """1 for a word that most people know, and 0 for one that they have never seen."""
+        return ramp(np.maximum(self.lower_frequency, self.frequency), -17, -13)
 
     @cached_property
     def in_uncased_text(self) -> Array:

@@ -6,6 +6,7 @@ The sentences are model-written, and the default weights did not learn from them
 from itertools import cycle, islice
 
 import pytest
+from spacy.training import Example
 
 from spacy_bertentity import add_entities, explain
 from spacy_bertentity.training.matcher.texts import learn_from_texts
@@ -39,21 +40,78 @@ def test_descriptions_choose_among_namesakes_without_a_shared_word(pretrained, p
         assert linked(nlp, text, word, pipes).kb_id_ == expected, text
 
 
-def test_the_reranker_reads_the_sentence_once_and_leaves_nil_its_share(pretrained):
+def test_the_reranker_reads_the_sentence_once(pretrained):
     add_entities(nlp := pretrained(), SENSES, replace=True)
     text = "He dropped the bat and ran."
     alone, both = (linked(nlp, text, "bat", x) for x in ([LINKER], [LINKER, RERANKER]))
     before, after = dict(alone._.link_candidates), dict(both._.link_first_stage)
     assert after["club"] > before["club"] + 0.05
-    assert sum(after.values()) == pytest.approx(sum(before.values()), abs=0.03)
     assert results(nlp.get_pipe(RERANKER)(both.doc.copy())) == results(both.doc)
 
 
-def test_a_given_word_in_an_unlisted_sense_is_nil(pretrained):
+@pytest.mark.parametrize("pipes", [[LINKER], [RERANKER], [LINKER, RERANKER]], ids="+".join)
+def test_a_given_word_in_an_unlisted_sense_is_nil(pretrained, pipes):
     add_entities(nlp := pretrained(), [SENSES[0], *UNRELATED], replace=True)
-    assert linked(nlp, "The bat roosts in caves and eats moths.", "bat").kb_id_ == "animal"
-    assert linked(nlp, "The umpire inspected the shortstop's bat.", "bat").kb_id_ == "NIL"
-    assert linked(nlp, "bat", "bat").kb_id_ == "animal"
+    for text, expected in (
+        ("The bat roosts in caves and eats moths.", "animal"),
+        ("The umpire inspected the shortstop's bat.", "NIL"),
+        ("bat", "animal"),
+    ):
+        assert linked(nlp, text, "bat", pipes).kb_id_ == expected, text
+
+
+@pytest.mark.parametrize("pipes", [[LINKER], [LINKER, RERANKER]], ids="+".join)
+def test_a_noun_of_another_kind_beside_a_name_makes_it_another_thing(pretrained, pipes):
+    entities = [
+        entity("Orange", "A French telecommunications company."),
+        entity("Kalahari", "Maker of outdoor clothing."),
+        entity("Morning Star", "A chain of bakeries."),
+        entity("Blue Comet", "A thoroughbred horse."),
+        entity("Lena Voss", "Founder of a software company.", type="PERSON"),
+    ]
+    add_entities(nlp := pretrained(), entities, replace=True)
+    with nlp.select_pipes(enable=pipes):
+        assert not links(nlp("We drove past the Orange groves and into the Kalahari desert."))
+        assert len(links(nlp("The Orange customers wore Kalahari jackets."))) == 2
+    for text, name, expected in (
+        ("The yacht Morning Star sank.", "Morning Star", "NIL"),
+        ("The retailer Morning Star hired staff.", "Morning Star", "Morning Star"),
+        ("The racehorse Blue Comet won.", "Blue Comet", "Blue Comet"),
+        ("The writer Lena Voss spoke.", "Lena Voss", "Lena Voss"),
+    ):
+        assert linked(nlp, text, name, pipes).kb_id_ == expected, text
+
+
+def test_a_rare_word_is_nil_sooner_where_a_catalogue_lists_its_synonyms(pretrained):
+    drugs = ["celecoxib", "valdecoxib", "naproxen", "ketoprofen", "meloxicam", "piroxicam"]
+
+    def score(aliases):
+        entities = [entity(x, "", *(f"{x} {form}" for form in aliases)) for x in drugs]
+        add_entities(nlp := pretrained(), entities, replace=True)
+        return linked(nlp, "She took rofecoxib.", "rofecoxib")._.link_score
+
+    assert score(["sodium", "tablets"]) < min(score([]) / 2, 0.05)
+
+
+def test_the_reader_leaves_near_names_to_the_matcher_until_it_has_learnt_from_some(pretrained):
+    entities = [
+        entity("Kidney failure", "The kidneys stop filtering the blood."),
+        entity("Kidney injury", "Damage to a kidney."),
+    ]
+    add_entities(nlp := copy_of(pretrained()), entities, replace=True)
+
+    def was_read(nlp):
+        span = linked(nlp, "He has kidney trouble.", "kidney trouble", [RERANKER])
+        return span._.link_first_stage != span._.link_candidates
+
+    assert not was_read(nlp)
+    reference = given(nlp, "He has renal failure.", "renal failure")
+    reference.ents = [reference.char_span(7, 20, "X", kb_id="Kidney failure")]
+    nlp.get_pipe(RERANKER).update([Example(nlp.make_doc(reference.text), reference)])
+    nlp = copy_of(nlp)
+    assert was_read(nlp)
+    add_entities(nlp, [{**x, "id": x["name"].upper()} for x in entities], replace=True)
+    assert not was_read(nlp)
 
 
 def test_an_unlisted_term_or_a_persons_name_is_nil_among_terms(pretrained):

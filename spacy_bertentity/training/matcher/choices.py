@@ -64,15 +64,25 @@ class Lesson:
         ranked = [
             x.candidates for x in answers(Ranking(self.given, scorer), _CANDIDATES, detect=False)
         ]
-        passages = self.given.passages
-        return sentences_of(passages.index, passages.words.texts, self.given.given, ranked)
+        passages, given = self.given.passages, self.given.given
+        return sentences_of(
+            passages.index, passages.words.texts, given, ranked, [True] * len(given)
+        )
 
     def reading_choices(self, scorer: Scorer) -> Choices:
         """Which candidate each given mention is whose sense the matcher leaves open."""
         sentences = self.sentences(scorer)
         is_right, _ = self._judged(sentences.mention, sentences.pairs.entity)
-        weight, may_be_none = sentences.is_open, np.zeros(sentences.size, bool)
+        weight, may_be_none = sentences.has_namesakes, np.zeros(sentences.size, bool)
         return Choices(sentences.evidence(), sentences.mention, is_right, weight * 1.0, may_be_none)
+
+    def listed_choices(self, scorer: Scorer) -> Choices:
+        """Whether each given word that may be in an unlisted sense has its entity in the KB."""
+        sentences, size = self.sentences(scorer), self.given.n_given
+        is_right, _ = self._judged(sentences.mention, sentences.pairs.entity)
+        is_listed = group_max(sentences.mention, is_right, size) > 0
+        evidence, weight = sentences.listed_evidence(), sentences.may_be_unlisted * 1.0
+        return Choices(evidence, np.arange(size), is_listed, weight, np.ones(size, bool))
 
     def _judged(self, mentions: Array, entities: Array) -> tuple[Array, Array]:
         """Whether each pair is right, and whether each mention's listed entity is in no pair.

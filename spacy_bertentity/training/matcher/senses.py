@@ -3,15 +3,16 @@
 import numpy as np
 import pyarrow as pa
 
-from spacy_bertentity.arrays import Array, group_sum, sparse_rows
+from spacy_bertentity.arrays import Array, group_max, group_sum, ramp, sparse_rows
 from spacy_bertentity.features.topics import Surroundings, sense_keys
 from spacy_bertentity.matching.ranking import Ranking
 from spacy_bertentity.model.scorer import shares_of
 from spacy_bertentity.model.vectors import row_products
 
 _LEAST_USES = 10  # of a name
-_PRIOR_ROUNDS, _ROUNDS = 10, 16  # for the senses' shares alone, and in all
-_STRENGTH = 20.0  # of the contexts. More helps senses of equal frequency, and harms rare ones
+_PRIOR_ROUNDS, _ROUNDS = 10, 6  # for the senses' shares alone, and then with their contexts
+_SKEWED = 0.7, 0.85  # the share of a name's commonest sense, from which the shares are trusted
+_STRENGTH, _SKEWED_STRENGTH = 25.0, 10.0  # of the contexts, which would swamp a rare sense
 _DOUBT = 3  # made-up uses, which draw a rare sense's context to the name's mean
 
 
@@ -34,20 +35,34 @@ def learn_senses(ranking: Ranking) -> pa.Table | None:
     means = _sums(sense, np.ones(len(rows)), contexts) / np.bincount(sense)[:, None]
     contexts = contexts - means[sense]
     lengths = row_products(contexts, contexts)
-    scale, first = _STRENGTH / max(lengths.mean(), 1e-9), pairs.logit[rows]
-    logits = first
-    for step in range(_ROUNDS):
+    first = pairs.logit[rows]
+    sizes = _sizes(first, use, sense)
+    names = np.zeros(len(keys), int)
+    names[sense] = np.unique(match.bag[rows], return_inverse=True)[1]
+    top_share = group_max(names, sizes, len(keys)) / group_sum(names, sizes, len(keys)).clip(1e-9)
+    # Between senses of like frequency, a lead is as often the matcher's own bias.
+    skew = ramp(top_share[names], *_SKEWED)
+    scale = (_STRENGTH + (_SKEWED_STRENGTH - _STRENGTH) * skew) / max(lengths.mean(), 1e-9)
+    logits = first + (skew * np.log(sizes + 1))[sense]
+    for _ in range(_ROUNDS):
         shares = shares_of(use, logits, len(spans))
         sizes, sums = group_sum(sense, shares, 0), _sums(sense, shares, contexts)
-        bias, logits = np.log(sizes + 1), first + np.log(sizes + 1)[sense]
-        if step >= _PRIOR_ROUNDS:
-            spread = row_products(sums, sums) - group_sum(sense, shares**2 * lengths, 0)
-            bias -= scale * spread.clip(0) / (sizes + _DOUBT) ** 2 / 2
-            others = row_products(contexts, sums[sense]) - shares * lengths
-            logits = first + bias[sense] + scale * others / (sizes[sense] - shares + _DOUBT)
-    vectors = scale * sums / (sizes + _DOUBT)[:, None]
+        spread = row_products(sums, sums) - group_sum(sense, shares**2 * lengths, 0)
+        bias = skew * np.log(sizes + 1) - scale * spread.clip(0) / (sizes + _DOUBT) ** 2 / 2
+        others = row_products(contexts, sums[sense]) - shares * lengths
+        logits = first + bias[sense] + scale[sense] * others / (sizes[sense] - shares + _DOUBT)
+    vectors = sums * (scale / (sizes + _DOUBT))[:, None]
     flat = pa.FixedSizeListArray.from_arrays(vectors.astype(np.float16).ravel(), vectors.shape[1])
     return pa.table({"key": keys, "bias": bias - row_products(means, vectors), "vector": flat})
+
+
+def _sizes(logits: Array, use: Array, sense: Array) -> Array:
+    """How many uses each sense has, if the logits lack only that prior."""
+    sizes = np.zeros(sense.max() + 1)
+    for _ in range(_PRIOR_ROUNDS):
+        shares = shares_of(use, logits + np.log(sizes + 1)[sense], use.max() + 1)
+        sizes = group_sum(sense, shares, 0)
+    return sizes
 
 
 def _sums(groups: Array, weights: Array, vectors: Array) -> Array:
