@@ -9,7 +9,6 @@ from spacy_bertentity.arrays import Array, Table, ramp
 from spacy_bertentity.candidates.index import NameIndex
 from spacy_bertentity.candidates.types import named_kinds
 from spacy_bertentity.model.vectors import unit
-from spacy_bertentity.text.normalizing import singular_form
 from spacy_bertentity.text.words import Words
 
 _IS_OF_KIND, _MAY_BE_OF_KIND = (0.4, 0.5), (0.28, 0.38)  # cosines with the nearest example
@@ -38,7 +37,9 @@ def kind_conflicts(index: NameIndex, words: Words, spans: Table, matches: Table)
     )
     rows = np.append(np.flatnonzero(has_before), np.flatnonzero(has_after))
     places = np.append(before[has_before], after[has_after])
-    nouns = [singular_form(words.strings[at]) for at in places.tolist()]
+    # A plural often has other word pieces, so the commoner number stands for the noun.
+    frequency, written = index.analyzer.frequencies.log_probability, words.strings
+    nouns = [max(written[at], written[at].removesuffix("s"), key=frequency) for at in places]
     said = ramp(index.kind_cosines(unit(index.vectors.of_words(nouns))), *_IS_OF_KIND)
     is_word = words.lower_share[spans.start[rows]] > _ORDINARY_SHARE
     can_follow = np.isin(kinds, "place") | np.isin(kinds, _GROWN) & is_word[:, None]
