@@ -14,9 +14,9 @@ _LABELS = (
     "event",
 )
 _KINDS = {label: kind for kind, labels in enumerate(_LABELS, 1) for label in labels.split()}
-PLACE, ORGANISATION = _KINDS["place"], _KINDS["org"]
+PLACE, PERSON, ORGANISATION = _KINDS["place"], _KINDS["person"], _KINDS["org"]
 # A product, a work or an event may have a common noun for its name.
-ALWAYS_NAMED = np.array([PLACE, _KINDS["person"], ORGANISATION])
+ALWAYS_NAMED = np.array([PLACE, PERSON, ORGANISATION])
 
 
 def named_kinds(labels: Iterable[str]) -> Array:

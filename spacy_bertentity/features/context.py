@@ -20,7 +20,7 @@ from spacy_bertentity.candidates.forms import Kind
 from spacy_bertentity.candidates.spans import Passages, Reading
 from spacy_bertentity.features.kinds import kind_conflicts
 from spacy_bertentity.features.names import Matches
-from spacy_bertentity.features.topics import Surroundings, learnt_logits, sense_keys
+from spacy_bertentity.features.topics import Surroundings, learnt_logits, sense_keys, usualness
 from spacy_bertentity.model.scorer import Feature, Features
 from spacy_bertentity.text.words import previous
 
@@ -132,7 +132,7 @@ class Context(Table):
             around = Surroundings(self.index, self.words, self.spans[rows])
             affinity = around.affinity(span, self.entity[due])
             best = group_max(span, affinity, len(rows))
-            off_topic = (1 - ramp(best, *_ON_TOPIC)) * around.specificity
+            off_topic = (1 - ramp(best, *_ON_TOPIC)) * around.specificity(self._usual(due, span))
             # The more senses are listed, the fewer others are left.
             n_listed = group_sum(span, self.match.is_name[due], len(rows)).clip(1)
             affinity += self._gist_lead(around, span, due, n_listed[span] > 1)
@@ -143,6 +143,14 @@ class Context(Table):
                 likeliest = group_max(span, np.nan_to_num(logits, nan=-1e9), len(rows), -1e9)
                 learnt_lag[due] = np.nan_to_num(likeliest[span] - logits)
         return Table(lag=lag, misfit=misfit, learnt_lag=learnt_lag)
+
+    def _usual(self, due: Array, span: Array) -> Array:
+        """For each given word, how far one of its listed senses is its usual one."""
+        is_word = (self.is_in_doubt & self.span.is_given & self.span.is_lower)[due]
+        places = np.flatnonzero(is_word & (is_word.any() and self.index.specialisation < 1))
+        words = self.words.surfaces(self.span.start[due[places]], self.span.end[due[places]])
+        usual = usualness(self.index, words, self.entity[due[places]])
+        return group_max(span[places], usual, span.max() + 1)
 
     def _gist_lead(self, around: Surroundings, span: Array, due: Array, has_rivals: Array) -> Array:
         """A second opinion on the senses of an everyday word, which costs too much for the rest."""
@@ -187,7 +195,7 @@ class Context(Table):
 
     @cached_property
     def label_agreement(self) -> Array:
-        kinds = self.span.label, self.matches.listed.type[self.pairs.match]
+        kinds = self.span.label, self.match.type
         return np.where(kinds[0] == kinds[1], 1, -1) * (kinds[0] > 0) * (kinds[1] > 0)
 
     def _rarest(self, weights: Array) -> Array:
@@ -226,6 +234,12 @@ class Context(Table):
 def _is_short_symbol(x: Context) -> Array:
     """Two things seldom share an abbreviation of many letters."""
     return 1 - ramp(x.span.n_letters, 3, 6)
+
+
+def _label_is_name(x: Context) -> Array:
+    """An NER takes many a listed term for a name, but not one after "Mr."."""
+    doubt = np.where(x.words.is_honorific[x.span.start - 1], 2, ~x.match.is_name)
+    return doubt * ((x.span.label > 0) & ~x.span.is_lower & (x.match.type == 0))
 
 
 def _in_mixed_catalogue(x: Context, is_so: Array) -> Array:
@@ -335,12 +349,7 @@ CONTEXT_FEATURES: Features = {
             "its label is that of a proper name",
             0.0,
             -6.0,
-            lambda x: (
-                (x.span.label > 0)
-                & ~x.match.is_name
-                & ~x.span.is_lower
-                & (x.matches.listed.type[x.pairs.match] == 0)
-            ),
+            _label_is_name,
         ),
         "label_agrees": Feature(
             "its label fits the entity's type", 1.2, 1.0, lambda x: x.label_agreement > 0

@@ -12,6 +12,7 @@ import numpy as np
 from spacy_bertentity.arrays import Array, Table, among, group_max, group_sum, paired
 from spacy_bertentity.candidates.index import NameIndex
 from spacy_bertentity.candidates.spans import Given
+from spacy_bertentity.features.topics import usualness
 from spacy_bertentity.model.scorer import Evidence, Feature, Features
 from spacy_bertentity.model.vectors import row_products
 from spacy_bertentity.text.phrases import Phrases
@@ -43,7 +44,8 @@ class Sentences:
         """`mentions` has each one's `place` and whether it `is_given`."""
         self.index, self.texts, self.places, self.pairs = index, texts, mentions.place, pairs
         self.size, self.mention = len(self.places), pairs.mention
-        names = index.analyzer.split([texts[x.text][x.start : x.end] for x in self.places])
+        self.names = [texts[x.text][x.start : x.end] for x in self.places]
+        names = index.analyzer.split(self.names)
         spans = Phrases(names, *names.bounds()).trimmed()
         self.total = group_sum(self.mention, pairs.score, self.size)
         self.description = index.entities.description[pairs.entity]
@@ -116,6 +118,12 @@ def _first_stage(x: Sentences) -> Array:
     return np.log(x.pairs.score / np.maximum(x.total, 1e-300)[x.mention] + 1e-9)
 
 
+def _is_usual(x: Sentences) -> Array:
+    due = np.flatnonzero(x.is_read & x.may_be_unlisted[x.mention])
+    words = [x.names[mention] for mention in x.mention[due].tolist()]
+    return group_max(x.mention[due], usualness(x.index, words, x.pairs.entity[due]), x.size)
+
+
 def _first_odds(x: Sentences) -> Array:
     odds = (x.total + 1e-9) / np.maximum(1 - x.total, 1e-9)
     return np.log(odds).clip(-_SURE_ODDS, _SURE_ODDS)
@@ -143,6 +151,7 @@ LISTED_FEATURES: Features = {
     "the reranker's NIL": {
         "is_read": Feature("the word is listed", 0.5, 0.0, lambda x: 1),
         "first_odds": Feature("the matcher's score", 0.3, 0.0, _first_odds),
+        "is_usual": Feature("a listed sense is the word's usual one", 2.0, 0.0, _is_usual),
         "sentence_fit": Feature(
             "the sentence is like a description",
             0.8,

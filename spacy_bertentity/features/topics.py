@@ -1,5 +1,6 @@
 """How well the words around a span fit what its candidates are, by static vectors."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -24,7 +25,18 @@ from spacy_bertentity.text.words import Words
 _WINDOW = 20  # content words on each side
 _HALF_WEIGHT = 8  # how many of them away one counts half
 _FEW_WORDS = 0.7  # the weight of telling words with which a context is trusted halfway
+_AGAINST_USUAL = 2.0  # how much more it takes to doubt a word's usual sense
+_IS_USUAL = 0.42, 0.55  # cosines of a word alone with a description
 _PAIRS_AT_ONCE = 2048
+
+
+def usualness(index: NameIndex, words: Sequence[str], entities: Array) -> Array:
+    """From 0 to 1: whether each described entity is what its word means without any context."""
+    if not (len(words) and index.vectors.encoder):
+        return np.zeros(len(words))
+    described = index.strings("forms", "text", index.entities.description[entities])
+    cosines = row_products(*np.split(index.vectors.of_names([*words, *described]), 2))
+    return ramp(cosines.round(3), *_IS_USUAL)
 
 
 def sense_keys(matches: Table) -> Array:
@@ -59,8 +71,7 @@ class Surroundings:
         _, distinct, columns = np.unique(words.plain[places], True, True)
         frequency = np.maximum(words.lower_frequency, words.frequency)[places]
         weights = rarity(frequency) * _HALF_WEIGHT / (_HALF_WEIGHT + distance)
-        telling = group_sum(owners, weights * ramp(-frequency, 9, 13), size)
-        self.specificity = telling / (telling + _FEW_WORDS)
+        self._telling = group_sum(owners, weights * ramp(-frequency, 9, 13), size)
         shares = weights / group_sum(owners, weights, size)[owners]
         self._shares = sparse_rows(owners, columns, shares, (size, len(distinct)))
         self._is_known = words.is_known[places[distinct]]
@@ -71,6 +82,10 @@ class Surroundings:
     def vectors(self) -> Array:
         """A unit vector for each span. No rare word enters it, as fitting stores their means."""
         return unit(self._shares @ (self._vectors * self._is_known[:, None]))
+
+    def specificity(self, usualness: Array) -> Array:
+        """From 0 to 1: how far each context can show a word to have another sense."""
+        return self._telling / (self._telling + _FEW_WORDS + _AGAINST_USUAL * usualness)
 
     def affinity(self, spans: Array, entities: Array) -> Array:
         """For each pair, the root mean square of the cosines of its words with the entity's.

@@ -43,11 +43,13 @@ def unless_nil(listed: Array) -> Array:
 def _technicality(ranking: Ranking) -> Array | float:
     """For each pair, from 0 to 2: how unlikely its phrase is to be only a paraphrase.
 
-    A technical catalogue with synonyms would list a phrase that has a rare word.
+    A technical catalogue with synonyms would list a phrase that has a rare word, unless misspelt.
     """
     index, queries = ranking.matches.index, ranking.matches.queries
     if not index.analyzer.rules.parts_compounds:
         return 0.0
-    rareness = 1 - queries.least(queries.words.commonness)
+    rareness, evidence = 1 - queries.least(queries.words.commonness), ranking.candidates.evidence
+    has_slip = evidence.values[evidence.names.index("is_misspelt")] > 0
+    rareness *= group_max(ranking.matches.phrase, has_slip, len(queries)) == 0
     catalogue = index.synonymy * index.nomenclature
     return catalogue * rareness[ranking.matches.phrase[ranking.pairs.match]]

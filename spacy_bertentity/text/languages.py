@@ -36,6 +36,7 @@ class Rules:
     function_words: frozenset[str] = frozenset()  # a name may gain or lose them
     linking_words: frozenset[str] = frozenset()  # those with which it may be turned round
     articles: frozenset[str] = frozenset()
+    determiners: frozenset[str] = frozenset()
     conjunctions: frozenset[str] = frozenset()
     one_letter_words: frozenset[str] = frozenset()
     titles: frozenset[str] = frozenset()  # that stand where a first name would
@@ -86,6 +87,7 @@ _ENGLISH = Rules(
     function_words=_set("the of and or in on at to for with s"),
     linking_words=_set("of the s"),
     articles=_set("the"),
+    determiners=_set("the a an my your his her its our their"),
     conjunctions=_set("and or"),
     one_letter_words=_set("a i"),
     declines_names=False,
@@ -119,12 +121,13 @@ _ENGLISH = Rules(
         "film album novel song magazine newspaper app website software platform"
     ),
     kinds={
-        "place": "river forest mountain valley island desert lake ocean jungle town city country",
+        "land": "river forest mountain valley island desert lake ocean jungle basin glacier",
+        "settlement": "town city village capital country state province region",
         "plant": "tree shrub flower herb grass orchard grove",  # "plant" is a factory too
         "animal": "animal horse dog cat bird fish snake insect mammal egg cub",
         "food": "food fruit vegetable drink juice wine cheese cake pie sauce meat restaurant",
-        "person": "singer actor novelist writer painter physicist footballer senator executive",
-        "vehicle": "vehicle ship boat yacht aircraft locomotive car spacecraft",
+        "person": "singer actor novelist writer painter physicist inventor footballer senator",
+        "vehicle": "vehicle ship boat yacht ferry tanker aircraft locomotive car spacecraft",
         "work": "film novel song album opera poem painting",
         "organisation": "company firm retailer maker bank airline chain brand band team charity",
         "software": "software program app language library website",

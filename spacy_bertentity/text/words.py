@@ -46,7 +46,7 @@ _WORD_COLUMNS = _columns(
     bool="is_lower is_capitalised is_title is_acronym is_alpha is_number is_code is_stop is_known "
     "is_legal_form is_linking is_article is_verb is_attribute is_adjective is_letter_word "
     "is_honorific is_conjunction is_named_kind is_unspaced takes_dot ends_in_s "
-    "starts_names ends_in_plus is_possessive is_end",
+    "starts_names is_determiner ends_in_plus is_possessive is_end",
 )
 # Of the gap before a word.
 _GAP_COLUMNS = _columns(
@@ -262,6 +262,7 @@ class Analyzer:
             word[0].isupper() and (len(word) == 1 or f"{word}." in self._exceptions),
             plain.endswith("s") and word != "S" and plain not in self._stop_words,
             plain in rules.name_starts,
+            plain in rules.determiners,
             word.endswith("+") and len(word.rstrip("+")) > 1,
             word == "s",
             word == END,

@@ -61,25 +61,41 @@ def test_a_given_word_in_an_unlisted_sense_is_nil(pretrained, pipes):
 
 
 @pytest.mark.parametrize("pipes", [[LINKER], [LINKER, RERANKER]], ids="+".join)
+def test_a_word_keeps_its_usual_sense_in_a_sentence_about_something_else(pretrained, pipes):
+    usual = [entity("bicycle", "A vehicle with two wheels and pedals."), SENSES[0], *UNRELATED]
+    add_entities(nlp := pretrained(), usual, replace=True)
+    text = "Thieves stole my bicycle outside the library."
+    assert linked(nlp, text, "bicycle", pipes).kb_id_ == "bicycle"
+
+
+@pytest.mark.parametrize("pipes", [[LINKER], [LINKER, RERANKER]], ids="+".join)
 def test_a_noun_of_another_kind_beside_a_name_makes_it_another_thing(pretrained, pipes):
     entities = [
         entity("Orange", "A French telecommunications company."),
-        entity("Kalahari", "Maker of outdoor clothing."),
+        entity("Kalahari", "American online shopping and cloud services."),
         entity("Morning Star", "A chain of bakeries."),
         entity("Blue Comet", "A thoroughbred horse."),
-        entity("Lena Voss", "Founder of a software company.", type="PERSON"),
+        entity("Lena Voss", "Founder of a software company."),
+        entity("Zedflix", "Streaming company."),
+        entity("Innocent", "British company that makes smoothies."),
     ]
     add_entities(nlp := pretrained(), entities, replace=True)
     with nlp.select_pipes(enable=pipes):
         assert not links(nlp("We drove past the Orange groves and into the Kalahari desert."))
-        assert len(links(nlp("The Orange customers wore Kalahari jackets."))) == 2
-    for text, name, expected in (
-        ("The yacht Morning Star sank.", "Morning Star", "NIL"),
-        ("The retailer Morning Star hired staff.", "Morning Star", "Morning Star"),
-        ("The racehorse Blue Comet won.", "Blue Comet", "Blue Comet"),
-        ("The writer Lena Voss spoke.", "Lena Voss", "Lena Voss"),
+        assert len(links(nlp("The Orange customers met the Kalahari country manager."))) == 2
+        assert links([*nlp.pipe(["He saw the", "yacht Zedflix grew"])][1])
+    for text, name, is_linked in (
+        ("The yacht Morning Star sank.", "Morning Star", False),
+        ("His old Irish racehorse Morning Star won.", "Morning Star", False),
+        ("Morning Star, a fishing boat, sank.", "Morning Star", False),
+        ("At Morning Star, a singer performed.", "Morning Star", True),
+        ("The retailer Morning Star hired staff.", "Morning Star", True),
+        ("The racehorse Blue Comet won.", "Blue Comet", True),
+        ("The writer Lena Voss spoke.", "Lena Voss", True),
+        ("The film Zedflix released won.", "Zedflix", True),
+        ("I drank an Innocent juice.", "Innocent", True),
     ):
-        assert linked(nlp, text, name, pipes).kb_id_ == expected, text
+        assert linked(nlp, text, name, pipes).kb_id_ == (name if is_linked else "NIL"), text
 
 
 def test_a_rare_word_is_nil_sooner_where_a_catalogue_lists_its_synonyms(pretrained):
@@ -122,6 +138,10 @@ def test_an_unlisted_term_or_a_persons_name_is_nil_among_terms(pretrained):
     doc = nlp.make_doc("We met Mr. Bell.")
     doc.ents = [doc.char_span(11, 15, "PERSON")]
     assert links(nlp(doc)) == {"Bell": "NIL"}
+    add_entities(nlp, [entity("Parkinson disease", "", "parkinson")])
+    doc = nlp.make_doc("We met Mr. Parkinson.")
+    doc.ents = [doc.char_span(11, 20, "PERSON")]
+    assert links(nlp(doc)) == {"Parkinson": "NIL"}
 
 
 def test_a_model_with_a_further_name_is_another_model(pretrained):
