@@ -7,30 +7,38 @@ from spacy_bertentity.features.span_facts import SpanFacts
 from spacy_bertentity.text.words import Analyzer, Words
 
 ENDING_LETTERS = 3
+PHRASE_KINDS = frozenset({"before", "after", "phrase"})  # of the `phrase_features`
 _LONGEST_SHAPE = 6  # words
 _TERMHOOD_STEPS = 0, 2, 4, 6
 
 
+def phrase_features(facts: SpanFacts) -> list[list[str]]:
+    """For each span, the names of the features that texts teach: its neighbours and itself."""
+    beside = neighbours(facts.words, facts.index.analyzer, facts.start, facts.span.after)
+    pairs = zip(beside, _stems(facts), strict=True)
+    return [[*pair, f"phrase:{' '.join(phrase)}"] for pair, phrase in pairs]
+
+
 def word_features(facts: SpanFacts) -> list[list[str]]:
-    """For each span, the names of its features. The first three are its neighbours and itself."""
+    """For each span, its `phrase_features` and those that only annotations teach."""
+    ids, kinds = facts.index.kb.entities.values("id", facts.match.entity), _kinds(facts)
+    columns = phrase_features(facts), _stems(facts), ids, kinds, _form_features(facts, kinds)
+    return [
+        [
+            *(before, after, phrase, f"entity:{kb_id}", f"first:{stems[0]}", f"last:{stems[-1]}"),
+            *(f"word:{stem}" for stem in dict.fromkeys(stems)),
+            *(f"{kind} {before}", f"{kind} {after}", *of_form),
+        ]
+        for (before, after, phrase), stems, kb_id, kind, of_form in zip(*columns, strict=True)
+    ]
+
+
+def _stems(facts: SpanFacts) -> list[list[str]]:
     queries, stems = facts.matches.queries, [list[str]() for _ in facts.start]
     owners, places = queries.words_of(facts.match.phrase)
     for owner, word in zip(owners.tolist(), queries.normals(places), strict=True):
         stems[owner].append(word.stem)
-    ids = facts.index.kb.entities.values("id", facts.match.entity)
-    beside = neighbours(facts.words, facts.index.analyzer, facts.start, facts.span.after)
-    kinds = _kinds(facts)
-    return [
-        [
-            *(*pair, f"phrase:{' '.join(phrase)}", f"entity:{kb_id}"),
-            *(f"first:{phrase[0]}", f"last:{phrase[-1]}"),
-            *(f"word:{stem}" for stem in dict.fromkeys(phrase)),
-            *(f"{kind} {pair[0]}", f"{kind} {pair[1]}", *of_form),
-        ]
-        for pair, phrase, kb_id, kind, of_form in zip(
-            beside, stems, ids, kinds, _form_features(facts, kinds), strict=True
-        )
-    ]
+    return stems
 
 
 def _kinds(facts: SpanFacts) -> list[str]:

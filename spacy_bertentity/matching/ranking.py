@@ -26,7 +26,7 @@ from spacy_bertentity.features.names import shortlisted
 from spacy_bertentity.features.rivals import RIVAL_FEATURES, Rivalry
 from spacy_bertentity.features.span_facts import SpanFacts
 from spacy_bertentity.features.spans import SPAN_FEATURES
-from spacy_bertentity.features.words import word_features
+from spacy_bertentity.features.words import PHRASE_KINDS, phrase_features, word_features
 from spacy_bertentity.model.scorer import Evidence, Scorer, probabilities
 
 LEAST_CONFIDENCE, _SURE_CONFIDENCE = 0.05, 0.3
@@ -185,8 +185,9 @@ class Ranking:
         self.span_evidence = Evidence.of(SPAN_FEATURES, self.facts, evidence.termness[best.match])
         self.word_logits = np.zeros(len(self.facts))
         if self.scorer.word_weights:
-            words, termness = word_features(self.facts), self.span_evidence.termness
-            self.word_logits = self.scorer.word_logits(words, termness)
+            features = phrase_features if self.scorer.word_kinds <= PHRASE_KINDS else word_features
+            termness = self.span_evidence.termness
+            self.word_logits = self.scorer.word_logits(features(self.facts), termness)
         return self.scorer.logits(self.span_evidence) + self.word_logits
 
     def _ranked_in_context(self, pairs: Table, shares: Array, rows: Array, alone: Array) -> Context:

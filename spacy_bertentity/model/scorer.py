@@ -54,6 +54,7 @@ class Scorer:
     def __init__(self, weights: Weights, word_weights: Weights | None = None) -> None:
         """`word_weights` are those of the features of particular words, which fitting teaches."""
         self.weights, self.word_weights = dict(weights), word_weights or {}
+        self.word_kinds = {name.partition(":")[0] for name in self.word_weights}
         self._matrices: dict[tuple[str, ...], Array] = {}
 
     def logits(self, evidence: Evidence) -> Array:

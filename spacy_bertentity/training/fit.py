@@ -23,12 +23,11 @@ from spacy_bertentity.training.holding_out import Gain, split
 from spacy_bertentity.training.matcher.annotations import fit_to_annotations, links_of
 from spacy_bertentity.training.matcher.texts import learn_from_texts
 from spacy_bertentity.training.mistyped_ids import refuse_mistyped_ids
-from spacy_bertentity.training.synthetic import synthetic_examples
 
 logger = logging.getLogger(__name__)
 
 MOST_TEXTS = 2000
-_SYNTHETIC, _READER_STEPS = 1500, 30
+_READER_STEPS = 30
 
 
 class FitSettings(NamedTuple):
@@ -69,9 +68,8 @@ def fit_pipeline(
         after, n_links = _scores(linker, held_out), len(links_of(held_out))
         gains += [Gain(measure, n_links, before[measure], after[measure]) for measure in after]
     _share_matcher(linker, reranker)
-    lessons = [*training, *synthetic_examples(nlp, _matcher(linker), _SYNTHETIC, seed)]
-    if lessons and any(entry.entity.description for entry in entries):
-        train_network(reranker, lessons, settings._replace(max_steps=_READER_STEPS))
+    if training and any(entry.entity.description for entry in entries):
+        train_network(reranker, training, settings._replace(max_steps=_READER_STEPS))
     if held_out:
         reranker.tune(held_out, linked=linker.answer_gold_mentions(held_out))
         count_links([linker, reranker], links_of(held_out))  # they are too good to leave out

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from spacy_bertentity import add_entities
 from spacy_bertentity.cli import app
 from spacy_bertentity.errors import InputError
-from tests.helpers import LINKER, ROOT, catalogue, links, python, results, write_jsonl
+from tests.helpers import LINKER, ROOT, links, python, results, write_jsonl
 from tests.reranker.helpers import RERANKER, given
 
 PARTS = {"kidney": "renal", "liver": "hepatic", "skin": "dermal", "heart": "cardiac"}
@@ -47,11 +47,13 @@ def annotated(text, name, kb_id):
     return {"text": text, "spans": [{"start": start, "end": start + len(name), "kb_id": kb_id}]}
 
 
-def test_a_catalogue_alone_trains_the_reader(fit, kb, encoder):
-    nlp, _ = fit(kb)
-    add_entities(plain := catalogue(encoder, {}), kb)
-    readers = (own.get_pipe(RERANKER).model.shims[2].network.reader for own in (plain, nlp))
-    assert [bool(torch.any(own.output.weight)) for own in readers] == [False, True]
+def test_only_annotations_train_the_reader(fit, kb, tmp_path):
+    def is_trained(nlp):
+        return torch.any(nlp.get_pipe(RERANKER).model.shims[2].network.reader.output.weight)
+
+    assert not is_trained(fit(kb)[0])
+    records = [annotated(f"A hernia {n}.", "hernia", f"{x} hernia") for n, x in enumerate(PARTS)]
+    assert is_trained(fit(kb, "--annotations", write_jsonl(tmp_path / "gold.jsonl", records))[0])
 
 
 def test_texts_teach_abbreviations_and_their_spans_are_unread(fit, kb, tmp_path):

@@ -138,10 +138,11 @@ def test_an_unlisted_term_or_a_persons_name_is_nil_among_terms(pretrained):
     doc = nlp.make_doc("We met Mr. Bell.")
     doc.ents = [doc.char_span(11, 15, "PERSON")]
     assert links(nlp(doc)) == {"Bell": "NIL"}
-    add_entities(nlp, [entity("Parkinson disease", "", "parkinson")])
-    doc = nlp.make_doc("We met Mr. Parkinson.")
-    doc.ents = [doc.char_span(11, 20, "PERSON")]
-    assert links(nlp(doc)) == {"Parkinson": "NIL"}
+    add_entities(nlp, [entity("Fever")])
+    for text, expected in ("We met Mr. Fever.", "NIL"), ("He now has Fever.", "Fever"):
+        doc = nlp.make_doc(text)
+        doc.ents = [doc.char_span(11, 16, "PERSON")]
+        assert links(nlp(doc)) == {"Fever": expected}
 
 
 def test_a_model_with_a_further_name_is_another_model(pretrained):

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from spacy_bertentity.arrays import Array, Table, group_max, group_sum, paired, totals
 from spacy_bertentity.features.topics import Surroundings
-from spacy_bertentity.features.words import word_features
+from spacy_bertentity.features.words import phrase_features
 from spacy_bertentity.matching.ranking import Ranking
 from spacy_bertentity.model.scorer import Weights
 from spacy_bertentity.model.vectors import Vectors, row_products, unit
@@ -32,7 +32,7 @@ def phrase_weights(ranking: Ranking) -> Weights:
 
     There are none unless the surroundings tell held-out sure phrases from rejected ones.
     """
-    facts, features = ranking.facts, word_features(ranking.facts)
+    facts, features = ranking.facts, phrase_features(ranking.facts)
     names, phrases = np.unique(np.array([x[2] for x in features], object), return_inverse=True)
     uses = _sample_uses(ranking, phrases)
     classes = uses.is_sure, uses.is_rejected

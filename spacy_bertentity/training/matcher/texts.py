@@ -8,7 +8,7 @@ from math import log
 
 import numpy as np
 
-from spacy_bertentity.features.words import neighbours, word_features
+from spacy_bertentity.features.words import neighbours, phrase_features
 from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.matching.ranking import Ranking
 from spacy_bertentity.model.scorer import Weights
@@ -74,8 +74,8 @@ def _company_weights(ranking: Ranking) -> Weights:
     chance = Counter(word for _, word in {(stem, x) for stem, pair in beside for x in pair})
     uses, sure = defaultdict[str, list[str]](list), set[tuple[str, str]]()
     columns = ranking.facts.match.is_keyed, ranking.detected.confidence > _SURE
-    for (before, after, phrase, *_), is_keyed, is_sure in zip(
-        word_features(ranking.facts), *columns, strict=True
+    for (before, after, phrase), is_keyed, is_sure in zip(
+        phrase_features(ranking.facts), *columns, strict=True
     ):
         uses[phrase] += [before, after] * bool(is_keyed)
         sure.update([(phrase, before), (phrase, after)] * bool(is_keyed and is_sure))
