@@ -10,6 +10,7 @@ from thinc.api import NumpyOps, Ops, get_current_ops, get_torch_default_device, 
 from spacy_bertentity.errors import InputError
 
 _LEAST_TORCH_ON_MPS = "2.10"
+_ALIGNMENT = 16  # bytes
 
 
 class TorchCudaOps(NumpyOps):
@@ -36,6 +37,23 @@ def check_torch(least: str, subject: str) -> None:
 def as_tensor(array: Any, device: torch.device) -> torch.Tensor:
     """A NumPy, CuPy or torch array on the device, in the same memory if it is there already."""
     return array.to(device) if isinstance(array, torch.Tensor) else xp2torch(array, device=device)
+
+
+def upload(arrays: Sequence[Any], device: torch.device) -> list[torch.Tensor]:
+    """NumPy arrays or the host's tensors on the device, by one transfer however many they are."""
+    tensors = [torch.as_tensor(array) for array in arrays]
+    if device.type == "cpu" or not tensors:
+        return tensors
+    sizes = [-(-tensor.nbytes // _ALIGNMENT) * _ALIGNMENT for tensor in tensors]
+
+    def views(buffer: torch.Tensor) -> list[torch.Tensor]:
+        parts = zip(buffer.split(sizes), tensors, strict=True)
+        return [part[: x.nbytes].view(x.dtype).view(x.shape) for part, x in parts]
+
+    buffer = torch.empty(sum(sizes), dtype=torch.uint8)
+    for view, tensor in zip(views(buffer), tensors, strict=True):
+        view.copy_(tensor)
+    return views(buffer.to(device, non_blocking=device.type == "cuda"))
 
 
 def split_rows(matrix: torch.Tensor, lengths: Sequence[int], ops: Ops) -> list[Any]:
