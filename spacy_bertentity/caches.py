@@ -1,10 +1,15 @@
-"""A bounded cache that is filled a batch at a time."""
+"""Bounded caches that are filled a batch at a time."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
+
+_MOST_RECORDS = 200_000
 
 
 class BatchCache(Generic[Key, Value]):
@@ -21,3 +26,19 @@ class BatchCache(Generic[Key, Value]):
         if missing := [key for key in dict.fromkeys(keys) if key not in values]:
             values.update(zip(missing, self._compute(missing), strict=True))
         return [values[key] for key in keys]
+
+
+class RecordCache:
+    """Remembers a record for each string, as bytes, so that joining them makes an array."""
+
+    def __init__(self, dtype: np.dtype, compute: Callable[[list[str]], Any]) -> None:
+        self._dtype, self._compute = dtype, compute
+        self._known: dict[str, bytes] = {}
+
+    def __call__(self, strings: Sequence[str]) -> NDArray[Any]:
+        if len(known := self._known) > _MOST_RECORDS:
+            known = self._known = {}  # not cleared, as another thread may be reading it
+        if new := [*set(strings).difference(known)]:
+            records = np.array(self._compute(new), self._dtype)
+            known.update(zip(new, records.view(f"V{records.itemsize}").tolist(), strict=True))
+        return np.frombuffer(b"".join(map(known.__getitem__, strings)), self._dtype)

@@ -1,6 +1,6 @@
 """All that passes between pipes: a span group holds the mentions, and `doc.ents` follows it."""
 
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
@@ -13,7 +13,6 @@ import spacy_bertentity.extensions  # noqa: F401
 from spacy_bertentity.gold import ENTITY, LINKS, PREDICTED, current_spans, link_groups, span_key
 from spacy_bertentity.kb import NIL, NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.restriction import Restriction
-from spacy_bertentity.search.passage import disjoint
 
 Candidates = list[tuple[str, float]]  # ids and scores, best first
 Edges = tuple[int, int]  # in tokens
@@ -390,6 +389,17 @@ def narrowed(doc: Doc, mention: Mention, allowed: Restriction, kb: KnowledgeBase
         return replace(mention, candidates=candidates)
     label = mention.label if mention.given else ENTITY
     return replace(mention, candidates=candidates, settled="", label=label, name="", url="")
+
+
+def disjoint(items: Iterable[Key], edges: Callable[[Key], Edges]) -> list[Key]:
+    """Of items that overlap, the first stays."""
+    kept: list[Key] = []
+    taken: set[int] = set()
+    for item in items:
+        if taken.isdisjoint(places := range(*edges(item))):
+            kept.append(item)
+            taken.update(places)
+    return kept
 
 
 def best_first(candidates: Iterable[tuple[str, float]]) -> Candidates:

@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from spacy_bertentity.arrays import Array, group_best, group_sum, join, ranges
 from spacy_bertentity.kb.columns import SortedIndex, numbers, with_index
 from spacy_bertentity.kb.entities import NO_ROW
-from spacy_bertentity.kb.keys import Keys, RunKeys, exact_form, exact_keys, loose_keys, trimmed
+from spacy_bertentity.kb.keys import Keys, RunKeys, exact_keys, loose_keys, trimmed
 
 MAX_ALIAS_TOKENS = 12
 # The values of `is_name`: only a link's text; a title, or a redirect's; a name that a user gave.
@@ -65,14 +66,21 @@ class Matches(NamedTuple):
 
     def longest(self, allowed: NDArray[np.bool_]) -> list[int]:
         """The indices of disjoint allowed matches, preferring the leftmost, then the longest."""
-        chosen, reached = [], 0
-        order = np.lexsort((-self.ends, self.starts))
-        starts, ends = self.starts.tolist(), self.ends.tolist()
-        for index in order[allowed[order]].tolist():
-            if starts[index] >= reached:
-                chosen.append(index)
-                reached = ends[index]
-        return chosen
+        return leftmost_longest(self.starts, self.ends, allowed)
+
+
+def leftmost_longest(starts: Array, ends: Array, allowed: Array) -> list[int]:
+    """The indices of disjoint allowed runs, preferring the leftmost, then the longest."""
+    chosen, reached = [], 0
+    order = np.lexsort((-ends, starts))
+    order = order[allowed[order]]
+    for index, start, end in zip(
+        *(x.tolist() for x in (order, starts[order], ends[order])), strict=True
+    ):
+        if start >= reached:
+            chosen.append(index)
+            reached = end
+    return chosen
 
 
 class AliasTable:
@@ -81,11 +89,11 @@ class AliasTable:
     def __init__(self, table: pa.Table) -> None:
         self.table = table
         self._keys = numbers(table, "key")
-        self._entities = numbers(table, "entity")
-        self._links = numbers(table, "links")
+        self.entities = numbers(table, "entity")
+        self.links = numbers(table, "links")
         self._links_so_far = numbers(table, "links_so_far")
-        self._is_name = numbers(table, "is_name")
-        self._unlinked = numbers(table, "unlinked")
+        self.is_name = numbers(table, "is_name")
+        self.unlinked = numbers(table, "unlinked")
         self._by_loose_key = SortedIndex(table, "loose")
 
     @classmethod
@@ -105,10 +113,10 @@ class AliasTable:
     ) -> "AliasTable":
         """With the `new` rows, without the `gone` entities, and with only the counted
         anchors left of the `undeclared` ones. Only the aliases concerned are hashed."""
-        is_undeclared = np.isin(self._entities, undeclared)
-        is_anchor = (self._links > 0) & (self._is_name != DECLARED)
-        is_kept = ~np.isin(self._entities, gone) & (is_anchor | ~is_undeclared)
-        is_name = np.where(is_undeclared, ANCHOR, self._is_name)
+        is_undeclared = np.isin(self.entities, undeclared)
+        is_anchor = (self.links > 0) & (self.is_name != DECLARED)
+        is_kept = ~np.isin(self.entities, gone) & (is_anchor | ~is_undeclared)
+        is_name = np.where(is_undeclared, ANCHOR, self.is_name)
         old, new = self._keyed(is_name=is_name), _with_keys(new)
         is_touched = np.isin(self._keys, numbers(new, "key"))
         touched = old.filter(is_kept & is_touched).select(new.column_names)
@@ -117,22 +125,26 @@ class AliasTable:
 
     def only(self, entities: Sequence[int]) -> "AliasTable":
         """The aliases of these entities, which ascend, numbered anew from 0."""
-        table = self._keyed(entity=np.searchsorted(entities, self._entities).astype(np.int32))
-        return self._of_keyed(table.filter(np.isin(self._entities, entities)))
+        table = self._keyed(entity=np.searchsorted(entities, self.entities).astype(np.int32))
+        return self._of_keyed(table.filter(np.isin(self.entities, entities)))
 
     @cached_property
     def declared(self) -> NDArray[np.int32]:
         """The entities that a user added, ascending."""
-        return np.unique(self._entities[self._is_name == DECLARED])
+        return np.unique(self.entities[self.is_name == DECLARED])
+
+    def without(self, entities: Array) -> "AliasTable":
+        """Less the rows of these entities."""
+        return self._of_keyed(self._keyed().filter(~np.isin(self.entities, entities)))
 
     def within(self, size: int, also: Sequence[int] = ()) -> "AliasTable":
         """Only the aliases of the first `size` entities, and of the ascending `also`, which are
         numbered on from those. Their other senses become `NO_ROW`."""
-        is_also = np.isin(self._entities, also)
-        inside = (self._entities >= 0) & (self._entities < size) | is_also
-        rows = np.where(is_also, size + np.searchsorted(also, self._entities), self._entities)
+        is_also = np.isin(self.entities, also)
+        inside = (self.entities >= 0) & (self.entities < size) | is_also
+        rows = np.where(is_also, size + np.searchsorted(also, self.entities), self.entities)
         entities = np.where(inside, rows, NO_ROW).astype(np.int32)
-        table = self._keyed(entity=entities, is_name=self._is_name * inside)
+        table = self._keyed(entity=entities, is_name=self.is_name * inside)
         aliases = np.cumsum(np.diff(self._keys, prepend=self._keys[:1]) > 0)
         return self._of_keyed(table.filter(np.bincount(aliases, inside)[aliases] > 0))
 
@@ -153,29 +165,41 @@ class AliasTable:
 
     def likeliest(self, keys: Keys) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
         """The most linked entity of each of these known aliases, and its p(e|m)."""
-        starts, ends = self._keys.searchsorted(keys), self._keys.searchsorted(keys, "right")
-        edges = zip(starts.tolist(), ends.tolist(), strict=True)
-        best = [a if b == a + 1 else a + self._links[a:b].argmax() for a, b in edges]
-        totals = self._links_so_far[ends - 1] - self._links_so_far[starts] + self._links[starts]
-        return self._entities[best], self._links[best] / np.maximum(totals, 1)
+        owners, rows = self.rows(keys)
+        best = rows[group_best(owners, self.links[rows])]
+        totals = group_sum(owners, self.links[rows], len(keys))
+        return self.entities[best], self.links[best] / np.maximum(totals, 1)
+
+    def rows(self, keys: Keys) -> tuple[Array, Array]:
+        """Each pair of a place among these exact keys and a row that has it."""
+        return join(keys, self._keys)
+
+    def loose_rows(self, keys: Keys) -> tuple[Array, Array]:
+        return self._by_loose_key.pairs(keys)
+
+    @property
+    def n_links(self) -> int:
+        return int(self._links_so_far[-1]) if len(self._keys) else 0
 
     def matches(
         self,
         words: Sequence[str],
         may_start: NDArray[np.bool_] | None = None,
         longest: int = MAX_ALIAS_TOKENS,
+        limits: Array | None = None,
     ) -> Matches:
-        runs = RunKeys([exact_form(word) for word in words])
+        """`limits` has for each word the end of its text, if the words are those of several."""
+        runs = RunKeys(words)
         firsts = np.arange(len(words)) if may_start is None else np.flatnonzero(may_start)
-        starts = np.tile(firsts, longest)
-        ends = starts + np.repeat(np.arange(1, longest + 1), len(firsts))
-        starts, ends = starts[ends <= len(words)], ends[ends <= len(words)]
+        room = (len(words) if limits is None else limits[firsts]) - firsts
+        owners, ends = ranges(firsts + 1, np.minimum(room, longest))
+        starts = firsts[owners]
         keys = runs.between(starts, ends)
         found = np.flatnonzero(self._may_have[self._buckets(keys)])
         first, after = (self._keys.searchsorted(keys[found], side) for side in ("left", "right"))
         found, first, last = found[after > first], first[after > first], after[after > first] - 1
-        links = self._links_so_far[last] - self._links_so_far[first] + self._links[first]
-        is_name, unlinked = self._is_name[first], self._unlinked[first]
+        links = self._links_so_far[last] - self._links_so_far[first] + self.links[first]
+        is_name, unlinked = self.is_name[first], self.unlinked[first]
         return Matches(starts[found], ends[found], keys[found], links, is_name, unlinked)
 
     @cached_property
@@ -195,13 +219,13 @@ class AliasTable:
         return pa.table(columns | replaced | {"loose": loose})
 
     def _senses(self, rows: slice | NDArray[np.int32]) -> Senses:
-        entities = self._entities[rows].tolist()
+        entities = self.entities[rows].tolist()
         links: Counter[int] = Counter()
-        for entity, count in zip(entities, self._links[rows].tolist(), strict=True):
+        for entity, count in zip(entities, self.links[rows].tolist(), strict=True):
             if count > 0:
                 links[entity] = links.get(entity, 0) + count
-        named = frozenset(compress(entities, self._is_name[rows].tolist()))
-        return Senses(links, named, max(self._unlinked[rows].tolist(), default=0))
+        named = frozenset(compress(entities, self.is_name[rows].tolist()))
+        return Senses(links, named, max(self.unlinked[rows].tolist(), default=0))
 
 
 def alias_rows(rows: Iterable[tuple[str, int, int, int]]) -> pa.Table:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from spacy_bertentity.arrays import join, positions
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import Keys
 from spacy_bertentity.storage import reading, replacing
@@ -57,6 +58,16 @@ class SortedIndex:
     def __init__(self, table: pa.Table, name: str) -> None:
         self._keys = numbers(table, f"{name}_key")
         self._rows = numbers(table, f"{name}_row")
+
+    def pairs(self, keys: Keys) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """Each place among the keys, with each row that has that key."""
+        owners, places = join(keys, self._keys)
+        return owners, self._rows[places]
+
+    def first(self, keys: Keys) -> NDArray[np.int32]:
+        """The first row that has each key, or -1."""
+        places = positions(self._keys, keys)
+        return np.where(places >= 0, self._rows[places], -1)
 
     def find(self, keys: Keys) -> list[NDArray[np.int32]]:
         """The rows that have each key."""

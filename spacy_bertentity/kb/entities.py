@@ -110,13 +110,13 @@ class EntityList:
         """The row of each id, or `NO_ROW`."""
         if not len(self):
             return [NO_ROW] * len(ids)
-        found = zip(ids, self._by_id.find(keys_of(ids)), strict=True)
-        return [int(rows[0]) if entity_id and len(rows) else NO_ROW for entity_id, rows in found]
+        keys = keys_of(ids)
+        return np.where(keys == 0, NO_ROW, self._by_id.first(keys)).tolist()  # 0 is a blank id's
 
     def text(self, column: str, row: int) -> str:
         return self.table[column][row].as_py()
 
-    def values(self, column: str, rows: Sequence[int]) -> list[str]:
+    def values(self, column: str, rows: Sequence[int] | NDArray[Any]) -> list[str]:
         return self.table[column].take(pa.array(rows, pa.int64())).to_pylist()
 
 

@@ -3,9 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
+
+from spacy_bertentity.arrays import prefix_sums
+from spacy_bertentity.caches import RecordCache
 
 Keys = NDArray[np.uint64]
 
@@ -39,6 +43,7 @@ def loose_form(text: str) -> str:
     return _DOTS_AND_DASHES.sub("", plain) or folded
 
 
+@lru_cache(2**16)
 def trimmed(text: str) -> str:
     """`text` without "the" before it, or "Inc." or "'s" after it."""
     return _TRIMMINGS.sub("", text.strip())
@@ -69,32 +74,53 @@ def keys_of(texts: Sequence[str]) -> Keys:
     keys = np.empty(len(texts), np.uint64)
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         part = slice(start, start + _TEXTS_AT_ONCE)
-        keys[part] = RunKeys(texts[part]).of_length(1)
+        chars = np.frombuffer("".join(texts[part]).encode("utf-32-le"), "<u4").astype(np.uint64)
+        edges = np.cumsum([0, *map(len, texts[part])])
+        sums = prefix_sums(chars * powers(BASE, len(chars)))[edges]
+        keys[part] = np.diff(sums) * powers(BASE_INVERSE, len(chars) + 1)[edges[:-1]]
     return keys
 
 
+def _name_records(names: list[str]) -> list[tuple[int, int]]:
+    return [*zip(exact_keys(names).tolist(), loose_keys(names).tolist(), strict=True)]
+
+
+def _word_records(words: list[str]) -> list[tuple[int, int, int]]:
+    """Each word's exact key, and the factors by which it shifts the keys of later words."""
+    forms = [*map(exact_form, words)]
+    shifts = map(_shifts, map(len, forms))
+    return [(key, *pair) for key, pair in zip(keys_of(forms).tolist(), shifts, strict=True)]
+
+
+@lru_cache
+def _shifts(length: int) -> tuple[int, int]:
+    return pow(BASE, length, 2**64), pow(BASE_INVERSE, length, 2**64)
+
+
+name_keys = RecordCache(np.dtype([("exact", "u8"), ("loose", "u8")]), _name_records)
+_words = RecordCache(np.dtype([("key", "u8"), ("power", "u8"), ("inverse", "u8")]), _word_records)
+
+
+def is_visible(words: Sequence[str]) -> NDArray[np.bool_]:
+    """Whether anything is left of each word in its exact form."""
+    return _words(words)["power"] != 1
+
+
 class RunKeys:
-    """The key of every run of consecutive texts, as if they were joined.
+    """The key of every run of consecutive words in their exact forms, as if they were joined.
 
     Keys are polynomial hashes, so a run's key comes from two prefix sums. That finds all the
     aliases in a document with array operations, however it was tokenized.
     """
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        chars = np.frombuffer("".join(texts).encode("utf-32-le"), "<u4").astype(np.uint64)
-        edges = np.cumsum([0, *map(len, texts)])
-        sums = np.zeros(len(chars) + 1, np.uint64)
-        np.cumsum(chars * powers(BASE, len(chars)), out=sums[1:])
-        self._sums = sums[edges]
-        self._shifts = powers(BASE_INVERSE, len(chars) + 1)[edges]
+    def __init__(self, words: Sequence[str]) -> None:
+        records, one = _words(words), np.ones(1, np.uint64)
+        scales, self._shifts = (np.append(one, records[x]).cumprod() for x in ("power", "inverse"))
+        self._sums = prefix_sums(records["key"] * scales[:-1])
 
     def between(self, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> Keys:
-        """The key of `texts[start:end]` for each pair of edges."""
+        """The key of `words[start:end]` for each pair of edges."""
         return (self._sums[ends] - self._sums[starts]) * self._shifts[starts]
-
-    def of_length(self, length: int) -> Keys:
-        """The keys of `texts[i : i + length]` for each `i` where that many are left."""
-        return (self._sums[length:] - self._sums[:-length]) * self._shifts[:-length]
 
 
 def _key(text: str) -> int:

@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
+from spacy_bertentity.arrays import Array, group_max, positions
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.kb.aliases import ANCHOR, TITLE, AliasTable, alias_rows
+from spacy_bertentity.kb.aliases import ANCHOR, TITLE, AliasTable, Matches, alias_rows
 from spacy_bertentity.kb.columns import (
     map_table,
     numbers,
@@ -27,7 +28,7 @@ from spacy_bertentity.kb.keys import exact_keys, unqualified
 from spacy_bertentity.kb.neighbours import Neighbours
 from spacy_bertentity.storage import check_version, read_meta, reading, write_meta
 
-FORMAT = 4
+FORMAT = 5
 ENTITIES, ALIASES, NEIGHBOURS = "entities.arrow", "aliases.arrow", "neighbours.arrow"
 
 _WIKIDATA_ID = re.compile(r"Q[1-9][0-9]*")
@@ -45,6 +46,7 @@ class KnowledgeBase:
     worlds: dict[str, list[int]] = field(default_factory=dict)  # their first and after-last rows
     n_named: int = 0  # of a wiki, whose other named entities follow the linkable ones
     neighbours: Neighbours | None = None
+    n_reached: int = 0  # of a linker, which also links the concepts that follow the named entities
 
     @classmethod
     def from_entities(cls, entities: Sequence[Entity], **settings: Any) -> "KnowledgeBase":
@@ -84,17 +86,44 @@ class KnowledgeBase:
         )
 
     def with_long_tail(self, limit: int = 0) -> "KnowledgeBase":
-        """The top `limit` entities (0: all linkable ones), and after them every other named one."""
+        """The top `limit` entities (0: all linkable ones), and after them every other one."""
         size, n_named = self.vocabulary_size(limit), max(self.n_named, self.n_linkable)
-        entities, aliases = self.entities.first(n_named), self.aliases.within(n_named)
-        return replace(
-            self, entities=entities, aliases=aliases, n_linkable=size, n_named=n_named, worlds={}
-        )
+        if not self.n_named:  # no wiki's, so all that follows was added, and will be again
+            entities, aliases = self.entities.first(n_named), self.aliases.within(n_named)
+            kb = replace(self, entities=entities, aliases=aliases)
+        else:
+            # A missing page that only held-out pages link would give their answers away.
+            lengths = pc.binary_length(self.entities.table["description"]).to_numpy()
+            unknown = np.flatnonzero((self.entities.links == 0) & (lengths == 0))
+            unknown = np.setdiff1d(unknown[unknown >= n_named], self.aliases.declared)
+            kb = replace(self, aliases=self.aliases.without(unknown), n_reached=len(self.entities))
+        return replace(kb, n_linkable=size, n_named=n_named, worlds={})
 
     @property
     def tail(self) -> range:
-        """The named entities that have too few links to be learnt."""
-        return range(self.n_linkable, self.n_named) if self.n_named > self.n_linkable else range(0)
+        """The entities that a linker reaches without a learnt row: rare names, and concepts."""
+        end = max(self.n_named, self.n_reached)
+        return range(self.n_linkable, end) if end > self.n_linkable else range(0)
+
+    @property
+    def concepts(self) -> range:
+        """The part of a linker's `tail` that has a wiki's common nouns and dates."""
+        return range(self.n_named, self.n_reached)
+
+    def are_concepts(self, rows: Array) -> Array:
+        """Whether each entity is among the `concepts`, and no user has declared it."""
+        is_inside = (rows >= self.n_named) & (rows < self.n_reached)
+        return is_inside & (positions(self.aliases.declared, rows) < 0)
+
+    def without_concepts(self, matches: Matches) -> Matches:
+        """Those that can also name another entity, with only such an entity's titles as names."""
+        if not self.concepts:
+            return matches
+        (owners, rows), size = self.aliases.rows(matches.keys), len(matches.keys)
+        is_named = ~self.are_concepts(self.aliases.entities[rows])
+        kinds = group_max(owners[is_named], self.aliases.is_name[rows[is_named]], size, -1)
+        matches = matches._replace(is_name=kinds.astype(np.int8))
+        return Matches(*(column[kinds >= 0] for column in matches))  # type: ignore[arg-type]
 
     def only(self, rows: Sequence[int]) -> "KnowledgeBase":
         """A KB of these entities, which ascend."""
@@ -176,8 +205,9 @@ class KnowledgeBase:
     def weak_labels(self, texts: Sequence[str]) -> list[dict[int, float]]:
         found = self.aliases.exact(exact_keys(texts))
         linked = self.link_probability([x.total for x in found], [x.unlinked for x in found])
+        concepts = self.concepts
         return [
-            {entity: prior * share for entity, prior in senses.ranked()} if share else {}
+            {row: prior * share for row, prior in senses.ranked() if share and row not in concepts}
             for senses, share in zip(found, linked.tolist(), strict=True)
         ]
 
@@ -225,13 +255,18 @@ class KnowledgeBase:
         settings = {name: meta[name] for name in _SETTINGS if name in meta}
         graph = None if neighbours is None else Neighbours(neighbours)
         kb = cls(EntityList(entities), AliasTable(aliases), neighbours=graph, **settings)
-        last_rows = [kb.n_linkable, kb.n_named, numbers(aliases, "entity").max(initial=-1) + 1]
+        last_rows = [
+            kb.n_linkable,
+            kb.n_named,
+            kb.n_reached,
+            numbers(aliases, "entity").max(initial=-1) + 1,
+        ]
         if max(last_rows + [end for _, end in kb.worlds.values()]) > len(kb.entities):
             raise ValueError(f"it refers to more than its {len(kb.entities):,} entities")
         return kb
 
 
-_SETTINGS = ("n_linkable", "nil_rate", "base_url", "worlds", "n_named")
+_SETTINGS = ("n_linkable", "nil_rate", "base_url", "worlds", "n_named", "n_reached")
 _PARTS = ("entities", "aliases", "neighbours")
 
 
@@ -243,4 +278,4 @@ def finish_folder(path: Path, **settings: Any) -> KnowledgeBase:
 
 def _renumbered() -> dict[str, Any]:
     """What no longer holds of a KB whose entities have other rows."""
-    return {"worlds": {}, "n_named": 0, "neighbours": None}
+    return {"worlds": {}, "n_named": 0, "n_reached": 0, "neighbours": None}

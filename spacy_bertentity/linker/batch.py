@@ -1,127 +1,111 @@
-"""A batch's passages with their word vectors, end to end in one matrix, and its mentions."""
+"""Mentions in a batch's passages, and all that the head is told of them besides their vectors."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import accumulate, groupby
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from spacy.tokens import Span
-from torch import Tensor
 
-from spacy_bertentity.gold import ENTITY
-from spacy_bertentity.linker.context import Context
-from spacy_bertentity.linker.features import FeatureExtractor
-from spacy_bertentity.linker.head import Head
-from spacy_bertentity.linker.longer_names import LongerNames
+from spacy_bertentity.arrays import Array, join, paired, prefix_sums, ranges
+from spacy_bertentity.encoding.placement import upload
+from spacy_bertentity.linker.context import Contexts
+from spacy_bertentity.linker.features import (
+    QUERY_FEATURES,
+    Pairs,
+    Queries,
+    pair_matrix,
+    pair_weights,
+    query_matrix,
+)
+from spacy_bertentity.linker.longer_names import Name
+from spacy_bertentity.linker.lookup import Alias, Lookup
 from spacy_bertentity.linker.networks import Bags, Features
 from spacy_bertentity.linker.settings import HeadSettings, TableLayout
-from spacy_bertentity.linker.token_features import token_features
-from spacy_bertentity.mentions import Mention
-from spacy_bertentity.search.passage import Passage, Range
+from spacy_bertentity.search.passage import Passages
 from spacy_bertentity.search.surroundings import block_of, surroundings
 
-Ranking = list[tuple[int, float]]  # entities' rows and their probabilities
+_HOST = torch.device("cpu")
 
 
-@dataclass
-class BatchMention:
-    """A mention on its way through the linker. A batch's are one list, whatever their docs."""
-
-    passage: int  # its number in the batch
-    words: Range
-    text: str  # empty if it has no visible word
-    mention: Mention  # as it will leave, once it has its candidates
-    ranking: Ranking = field(default_factory=list)  # best first
-
-
-class Passages:
-    """A batch's passages, and the features of their words and mentions."""
+class Batch:
+    """Runs of words, none of them empty, from `start` to `end`. Each is a query to the head."""
 
     def __init__(
         self,
-        passages: Sequence[Passage],
+        passages: Passages,
+        start: Array,
+        end: Array,
         settings: HeadSettings,
         layout: TableLayout,
-        device: torch.device,
+        texts: Sequence[str] | None = None,
     ) -> None:
-        self.passages, self.settings, self.layout, self.device = passages, settings, layout, device
-        self.lengths = [len(passage) for passage in passages]
-        self.offsets = list(accumulate(self.lengths, initial=0))[:-1]
-        firsts = accumulate((len(passage.doc) for passage in passages), initial=0)
-        tokens = [passage.tokens + first for passage, first in zip(passages, firsts, strict=False)]
-        self.word_tokens = np.concatenate(tokens)
-        self._contexts: dict[tuple[int, int], Context] = {}
+        """The runs are looked up by their `texts`, or else as they are written."""
+        self.passages, self.start, self.end = passages, start, end
+        self.settings, self.layout, self.passage = settings, layout, passages.passage[start]
+        self.texts = passages.surfaces(start, end) if texts is None else texts
+        # After `inputs`: a key for each of those runs with each sense of its text.
+        self.listed = np.zeros(0, np.uint64)
 
-    def given(self, passage: int, span: Span, mention: Mention) -> BatchMention:
-        """Place a given mention by the characters of its span, whose doc may have other tokens."""
-        start, end = self.passages[passage].cover(span.start_char, span.end_char)
-        text = self.passages[passage].surface(start, end) if start < end else ""
-        return BatchMention(passage, (start, end), text, mention)
+    @classmethod
+    def of_words(cls, passages: Passages, settings: HeadSettings, layout: TableLayout) -> "Batch":
+        """Every word as a query, for a head without a gate."""
+        words = np.arange(len(passages))
+        texts = passages.word_surfaces() if settings.priors else passages.words
+        return cls(passages, words, words + 1, settings, layout, texts)
 
-    def detected(self, passage: int, words: Range, confidence: float = 1.0) -> BatchMention:
-        """A new mention of these words of a passage."""
-        start, last = self.passages[passage].tokens[[words[0], words[1] - 1]].tolist()
-        mention = Mention(start, last + 1, ENTITY, False, [], confidence)
-        return BatchMention(passage, words, self.passages[passage].surface(*words), mention)
+    def inputs(
+        self, rows: Array, names: Iterable[Name] = (), device: torch.device = _HOST
+    ) -> tuple[Bags, Features]:
+        """The words and the features of some of the runs, given the passages' longer `names`."""
+        lengths = self.end[rows] - self.start[rows]
+        words = ranges(self.start[rows], lengths)[1], prefix_sums(lengths)[:-1]
+        members, firsts, *columns, is_rowless = upload(
+            [*words, *self._features(rows, names)], device
+        )
+        features = Features(*columns)
+        if self.layout.tail:
+            features.pair_is_rowless = is_rowless
+        return Bags(members, firsts), features
 
-    def gate_features(self) -> NDArray[np.float32]:
-        return np.concatenate([token_features(passage) for passage in self.passages])
+    def _features(self, rows: Array, names: Iterable[Name]) -> list[Array]:
+        """Repeats of a text in one place are looked up once."""
+        settings, numbers = self.settings, dict[tuple[int, str], int]()
+        if not (settings.priors and len(rows)):
+            widths = len(QUERY_FEATURES), len(pair_weights(settings.context))
+            matrices = [np.zeros((0, width), np.float32) for width in widths]
+            return [*matrices, *np.zeros((2, 0), np.int64), np.zeros(0, bool)]
+        place = self._places[1][rows]
+        keys = zip(place.tolist(), map(self.texts.__getitem__, rows.tolist()), strict=True)
+        which = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        places, texts = np.array([key[0] for key in numbers]), [key[1] for key in numbers]
+        queries = Queries(Lookup(self.passages, self._places[0][0, places], texts), names)
+        pairs = Pairs(queries, self.layout, with_parts=settings.context)
+        values = pair_matrix(pairs)
+        if settings.context:
+            of_context = self._contexts.features(places, texts, pairs.query, pairs.entity)
+            values = np.concatenate([values, of_context], 1)
+        query, pair = join(which, pairs.query)
+        is_sense = (pairs.links + pairs.is_name)[[Alias.EXACT, Alias.LOOSE]].any(0)[pair]
+        self.listed = paired(rows[query], pairs.entity[pair])[is_sense]
+        matrices = query_matrix(queries)[which], values[pair]
+        return [*matrices, query, pairs.entity[pair], pairs.is_rowless[pair]]
 
-    def mention_words(self, mentions: Sequence[BatchMention]) -> Bags:
-        """Each mention's words, as places among all of the batch's."""
-        words = [[self.offsets[m.passage] + word for word in range(*m.words)] for m in mentions]
-        return Bags.of(words, self.device)
+    @cached_property
+    def _places(self) -> tuple[Array, Array]:
+        """The passages and blocks of the places that share a context, and each run's place."""
+        has_blocks = (
+            np.array([not text for text in self.passages.page_texts]) & self.settings.context
+        )
+        blocks = block_of(self.passages.start[self.start]) * has_blocks[self.passage]
+        width = blocks.max() + 1
+        distinct, place = np.unique(self.passage * width + blocks, return_inverse=True)
+        return np.array(np.divmod(distinct, width)), place
 
-    def mention_features(
-        self, mentions: Sequence[BatchMention], names: Sequence[LongerNames]
-    ) -> Features:
-        """The priors' features for these mentions, given each passage's longer names."""
-        extractor = self._extractor()
-        for (number, block), own in groupby(mentions, self._place):
-            context = self._context(number, block) if self.settings.context else None
-            extractor.add(self.passages[number], [m.text for m in own], names[number], context)
-        return extractor.features(self.device)
-
-    def word_features(self, names: Sequence[LongerNames]) -> Features:
-        """The priors' features for every word, as a head without a gate has words for queries."""
-        extractor = self._extractor()
-        if self.settings.priors:
-            for passage, longer in zip(self.passages, names, strict=True):
-                extractor.add(passage, passage.word_surfaces(), longer)
-        return extractor.features(self.device)
-
-    def _extractor(self) -> FeatureExtractor:
-        settings, layout = self.settings, self.layout
-        return FeatureExtractor(settings.priors, layout.n_entities, layout, settings.context)
-
-    def _place(self, mention: BatchMention) -> tuple[int, int]:
-        """Mentions in one place have the same context."""
-        start = self.passages[mention.passage].starts[mention.words[0]]
-        return mention.passage, block_of(int(start)) if self.settings.context else 0
-
-    def _context(self, number: int, block: int) -> Context:
-        if (number, block) not in self._contexts:
-            passage = self.passages[number]
-            text = passage.page_text or surroundings(passage.text, block)
-            self._contexts[number, block] = Context(text, passage.kb, passage.own_links.page)
-        return self._contexts[number, block]
-
-
-class Batch(Passages):
-    """Several passages that the encoder has read, as the head needs them."""
-
-    def __init__(self, head: Head, passages: Sequence[Passage], token_vectors: Tensor) -> None:
-        super().__init__(passages, head.settings, head.layout, token_vectors.device)
-        self.head = head
-        self.vectors = token_vectors[torch.from_numpy(self.word_tokens).to(self.device)]
-
-    def gate_logits(self) -> Tensor:
-        """For each word: whether it is inside a mention, and whether it begins one."""
-        assert self.head.gate is not None
-        return self.head.gate(self.vectors, torch.from_numpy(self.gate_features()).to(self.device))
-
-    def mention_vectors(self, mentions: Sequence[BatchMention]) -> Tensor:
-        """Each mention's mean vector, whose logits are the mean of its words' logits."""
-        return self.mention_words(mentions).means(self.vectors)
+    @cached_property
+    def _contexts(self) -> Contexts:
+        passages, (numbers, blocks) = self.passages, self._places[0].tolist()
+        texts = [
+            passages.page_texts[number] or surroundings(passages.texts[number], block)
+            for number, block in zip(numbers, blocks, strict=True)
+        ]
+        return Contexts(texts, passages.kb, passages.pages[numbers])

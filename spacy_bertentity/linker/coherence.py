@@ -1,13 +1,23 @@
 """How well a candidate goes with a text's other names, by the pages that link to both."""
 
 import re
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spacy_bertentity.arrays import (
+    Array,
+    KeyIndex,
+    group_max,
+    group_sum,
+    prefix_sums,
+    ranges,
+    totals,
+)
+from spacy_bertentity.caches import RecordCache
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker.name_parts import ending_in
-from spacy_bertentity.search.signals import find_sorted
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _LONGEST_NAME = 6  # tokens
@@ -16,60 +26,69 @@ _COMMONEST = 14.0  # the log of the links of an entity that says nothing about a
 # These keep a short page or text from seeming alike by one shared name.
 _EXTRA_TARGETS, _EXTRA_SQUARES = 10, 200
 
+_may_start = RecordCache(
+    np.dtype(bool), lambda words: [word[0].isalpha() and not word.islower() for word in words]
+)
+
 
 class Topics:
-    """The entities that a text names, by the dictionary alone, each weighted by its rarity."""
+    """The entities that some texts name, by the dictionary alone, each weighted by its rarity."""
 
-    def __init__(self, text: str, kb: KnowledgeBase, own_page: int) -> None:
-        """A training page is in the graph, and its `own_page` must not count as evidence."""
-        self._graph, self._own_page = kb.neighbours, own_page
-        self._entities, self._weights = _named_in(text, kb)
+    def __init__(self, texts: Sequence[str], kb: KnowledgeBase, pages: Array) -> None:
+        """A training page is in the graph, and so each text's page must not count as evidence."""
+        self._graph, self._pages, self._width = kb.neighbours, pages, len(kb.entities)
+        if self._graph:
+            keys, self._weights = _named_in(texts, kb)
+            self._index = KeyIndex(keys.astype(np.uint64) + np.uint64(1))
 
-    def similarities(self, candidates: NDArray[np.int64]) -> NDArray[np.float64]:
-        """For each, the text's mean and best similarity to the pages that link to it, and that
-        to its own page."""
-        result = np.zeros((len(candidates), 3))
-        if self._graph is None or not len(self._entities):
-            return result
+    def similarities(self, texts: Array, candidates: Array) -> Array:
+        """Three rows: each text's mean and best similarity to the pages that link to its
+        candidate, and that to the candidate's own page."""
+        size = len(candidates)
+        if self._graph is None:
+            return np.zeros((3, size))
         pages, owners = self._graph.sources(candidates)
-        is_other = pages != self._own_page
+        is_other = pages != self._pages[texts][owners]
         pages, owners = pages[is_other], owners[is_other]
-        similarity = self._similarity(pages, candidates[owners])
-        counts = np.bincount(owners, minlength=len(candidates))
-        result[:, 0] = np.bincount(owners, similarity, len(candidates)) / (counts + 0.5)
-        np.maximum.at(result[:, 1], owners, similarity)
-        is_own = pages == candidates[owners]
-        result[owners[is_own], 2] = similarity[is_own]
-        return result
+        similarity = self._similarity(texts[owners], pages, candidates[owners])
+        mean = group_sum(owners, similarity, size) / (group_sum(owners, None, size) + 0.5)
+        of_page = group_sum(owners, similarity * (pages == candidates[owners]), size)
+        return np.array([mean, group_max(owners, similarity, size), of_page])
 
-    def _similarity(self, pages: NDArray[np.int32], apart: NDArray[np.int64]) -> NDArray:
-        """Each page's cosine with the text, `apart` from one entity, which it links to anyway."""
+    def _similarity(self, texts: Array, pages: Array, apart: Array) -> Array:
+        """Each page's cosine with a text, `apart` from one entity, which it links to anyway."""
         assert self._graph is not None
-        targets, owners = self._graph.targets(pages)
-        shared = np.flatnonzero(np.isin(targets, self._entities, kind="table"))
-        shared = shared[targets[shared] != apart[owners[shared]]]
-        weights = self._weights[find_sorted(self._entities, targets[shared])[0]]
-        sizes = np.bincount(owners, minlength=len(pages)) + _EXTRA_TARGETS
-        return np.bincount(owners[shared], weights, len(pages)) / np.sqrt(sizes)
+        distinct, which = np.unique(texts * self._width + pages, return_inverse=True)
+        rows = distinct % self._width
+        targets, owners = self._graph.targets(rows)
+        keys = ((distinct - rows + 1)[owners] + targets).view(np.uint64)
+        shared = np.flatnonzero(self._index.has(keys))
+        weights = self._weights[self._index.find(keys[shared])[1]]
+        sums = group_sum(owners[shared], weights, len(distinct))[which]
+        cells = owners[shared] * self._width + targets[shared]
+        sums = np.maximum(sums - totals(cells, weights, which * self._width + apart), 0)
+        return sums / np.sqrt(group_sum(owners, None, len(distinct)) + _EXTRA_TARGETS)[which]
 
 
-def _named_in(text: str, kb: KnowledgeBase) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """The entities, ascending, and their weights, which have a length of nearly 1."""
-    words = _TOKEN.findall(text) if kb.neighbours else []
-    may_start = np.array([word[0].isalpha() and not word.islower() for word in words], bool)
-    matches = kb.aliases.matches(words, may_start, _LONGEST_NAME)
+def _named_in(texts: Sequence[str], kb: KnowledgeBase) -> tuple[Array, Array]:
+    """A key for each text and entity, and its weight. A text's have a length of nearly 1."""
+    lists = [*map(_TOKEN.findall, texts)]
+    words, lengths = [*chain.from_iterable(lists)], np.array([*map(len, lists)])
+    text_of, may_start = np.arange(len(texts)).repeat(lengths), _may_start(words)
+    limits = prefix_sums(lengths)[1:][text_of]
+    matches = kb.without_concepts(kb.aliases.matches(words, may_start, _LONGEST_NAME, limits))
     chosen = matches.longest(matches.links > 0)
-    entities, priors = kb.aliases.likeliest(matches.keys[chosen])
+    starts, (entities, priors) = matches.starts[chosen], kb.aliases.likeliest(matches.keys[chosen])
     sureness = priors * kb.link_probability(matches.links[chosen], matches.unlinked[chosen])
     is_left = may_start.copy()
-    for start, end in zip(matches.starts[chosen], matches.ends[chosen], strict=True):
-        is_left[start:end] = False
-    left = {words[at] for at in np.flatnonzero(is_left).tolist()}
-    guesses = np.array([ending_in(kb.entities, word) for word in left]).reshape(-1, 2)
-    entities = np.append(entities, guesses[:, 0].astype(np.int32))
-    sureness = np.append(sureness, _GUESS_WEIGHT * guesses[:, 1])
-    distinct, places = np.unique(entities[entities >= 0], return_inverse=True)
-    weights = np.zeros(len(distinct))
-    np.maximum.at(weights, places, sureness[entities >= 0])
-    weights *= np.maximum(_COMMONEST - 1.3 * np.log1p(kb.entities.links[distinct]), 1)
-    return distinct, weights / np.sqrt(weights @ weights + _EXTRA_SQUARES)
+    is_left[ranges(starts, matches.ends[chosen] - starts)[1]] = False
+    left = np.flatnonzero(is_left)
+    guesses, shares = ending_in(kb, [words[at] for at in left.tolist()])
+    entities, sureness = np.append(entities, guesses), np.append(sureness, _GUESS_WEIGHT * shares)
+    is_named, width = (entities >= 0) & ~kb.are_concepts(entities), len(kb.entities)
+    keys = (text_of[np.append(starts, left)] * width + entities)[is_named]
+    keys, places = np.unique(keys, return_inverse=True)
+    owners, rows = np.divmod(keys, width)
+    weights = group_max(places, sureness[is_named], len(keys))
+    weights *= np.maximum(_COMMONEST - 1.3 * np.log1p(kb.entities.links[rows]), 1)
+    return keys, weights / np.sqrt(group_sum(owners, weights**2, 0) + _EXTRA_SQUARES)[owners]

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_bertentity.kb import NO_ROW, KnowledgeBase
+from spacy_bertentity.arrays import Array
+from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker.coherence import Topics
-from spacy_bertentity.linker.profiles import Profile, Words, words_in
+from spacy_bertentity.linker.profiles import Profile, Words, profiles_of, words_in
 
 Values = NDArray[np.float64]
 
@@ -20,7 +21,7 @@ class Agreement(NamedTuple):
     """What the candidates of some mentions share with their text. Each array has one a pair."""
 
     mentions: NDArray[np.int64]  # the number of each pair's, ascending
-    n_words: int  # distinct ones in the text
+    n_words: Array  # distinct ones in the text
     starts_name: Values  # the mention is how the candidate's longer name starts
     ends_name: Values
     other_title_words: Values  # that the mention lacks
@@ -45,7 +46,7 @@ class ContextFeature(NamedTuple):
 
 
 CONTEXT_FEATURES = {
-    "text_length": ContextFeature(0.0, lambda x: np.full(len(x.mentions), np.log1p(x.n_words) / 6)),
+    "text_length": ContextFeature(0.0, lambda x: np.log1p(x.n_words) / 6),
     "starts_name": ContextFeature(0.5, lambda x: x.starts_name),
     "ends_name": ContextFeature(0.5, lambda x: x.ends_name),
     "title_found": ContextFeature(0.5, lambda x: np.log1p(x.found_title_words)),
@@ -76,38 +77,40 @@ CONTEXT_FEATURES = {
 }
 
 
-class Context:
-    """The words and names around some mentions."""
+class Contexts:
+    """The words and names of some texts, each of which is around some mentions."""
 
-    def __init__(self, text: str, kb: KnowledgeBase, own_page: int = NO_ROW) -> None:
-        self._words, self._topics = frozenset(words_in(text)), Topics(text, kb, own_page)
+    def __init__(self, texts: Sequence[str], kb: KnowledgeBase, pages: Array) -> None:
+        """`pages` has the entity of each text's training page, or else `NO_ROW`."""
+        self._words = [frozenset(words_in(text)) for text in texts]
+        self._topics, self._entities = Topics(texts, kb, pages), kb.entities
 
     def features(
-        self, texts: Sequence[str], pairs: Sequence[tuple[int, int]], profiles: Sequence[Profile]
-    ) -> NDArray[np.float32]:
-        """A row for each pair of a place in `texts` and a candidate, whose profile is given."""
-        if not pairs:
+        self, contexts: Array, texts: Sequence[str], mentions: Array, entities: Array
+    ) -> Array:
+        """A row for each pair of a mention and an entity. A mention has a context and a text."""
+        if not len(entities):
             return np.zeros((0, len(CONTEXT_FEATURES)), np.float32)
-        (mentions, entities), own_words = np.array(pairs).T, [*map(words_in, texts)]
-        counts = [
-            self._shared_words(profile, own_words[mention])
-            for (mention, _), profile in zip(pairs, profiles, strict=True)
-        ]
-        distinct, places = np.unique(entities, return_inverse=True)
-        columns = np.hstack([counts, self._topics.similarities(distinct)[places]]).T
-        agreement = Agreement(mentions, len(self._words), *columns)
+        written, contexts = [*map(words_in, texts)], contexts[mentions]
+        around = [*map(self._words.__getitem__, contexts.tolist())]
+        profiles = profiles_of(self._entities, entities.tolist())
+        counts = map(_shared_words, profiles, map(written.__getitem__, mentions.tolist()), around)
+        columns = np.array([*counts], float).T
+        similarities = self._topics.similarities(contexts, entities)
+        agreement = Agreement(mentions, np.array([*map(len, around)]), *columns, *similarities)
         values = [feature.values(agreement) for feature in CONTEXT_FEATURES.values()]
-        return np.stack(values, 1, dtype=np.float32)
+        return np.array(values, np.float32).T
 
-    def _shared_words(self, profile: Profile, mention: Words) -> tuple[int, ...]:
-        others, words, name = profile.title.difference(mention), self._words, profile.name
-        is_longer = len(name) > len(mention)
-        return (
-            is_longer and name[: len(mention)] == mention,
-            is_longer and name[-len(mention) :] == mention,
-            len(others),
-            len(others & words),
-            len(profile.names) + len(profile.terms),
-            len(profile.names & words),
-            len(profile.terms & words),
-        )
+
+def _shared_words(profile: Profile, mention: Words, around: frozenset[str]) -> tuple[int, ...]:
+    name, title, names, terms = profile
+    others, is_longer = title.difference(mention), len(name) > len(mention)
+    return (
+        is_longer and name[: len(mention)] == mention,
+        is_longer and name[-len(mention) :] == mention,
+        len(others),
+        len(others & around),
+        len(names) + len(terms),
+        len(names & around),
+        len(terms & around),
+    )

@@ -1,11 +1,14 @@
-"""From a label or two a word to mentions."""
+"""From a label or two a word to mentions: tables of a `start`, an `end` and a `confidence`."""
+
+from operator import itemgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spacy_bertentity.arrays import Array, Table, group_max, group_sum, ranges
 from spacy_bertentity.kb import NO_ROW
-from spacy_bertentity.kb.keys import exact_keys
-from spacy_bertentity.search.passage import Detection, Passage, Range, disjoint
+from spacy_bertentity.linker.lookup import Senses
+from spacy_bertentity.mentions import disjoint
+from spacy_bertentity.search.passage import Passages
 
 # Editors leave many names unlinked, so the gate's probabilities run low for real mentions.
 _INSIDE_CUT, _SURE_INSIDE = 0.2, 0.5
@@ -14,42 +17,56 @@ _EDGE_SHARE = 0.6
 _MOST_ADDED_WORDS = 2
 
 
-def gated_spans(inside: NDArray[np.float32], begins: NDArray[np.float32]) -> list[Detection]:
+def gated_spans(inside: Array, begins: Array) -> Table:
     """Runs of words inside a mention, cut wherever one begins."""
-    detections = []
-    for first, after in _runs(inside > _INSIDE_CUT, begins > 0.5):
-        firm = first + np.flatnonzero(inside[first:after] > _EDGE_SHARE * inside[first:after].max())
-        start, end = int(firm[0]), int(firm[-1]) + 1
-        confidence = min(1.0, float(inside[start:end].mean()) / _SURE_INSIDE)
-        detections.append(Detection((start, end), confidence))
-    return detections
+    starts, ends = _runs(inside > _INSIDE_CUT, begins > 0.5)
+    runs, words = ranges(starts, ends - starts)
+    is_firm = inside[words] > _EDGE_SHARE * group_max(runs, inside[words], len(starts))[runs]
+    runs, words, numbers = runs[is_firm], words[is_firm], np.arange(len(starts))
+    starts, ends = words[runs.searchsorted(numbers)], words[runs.searchsorted(numbers + 1) - 1] + 1
+    runs, words = ranges(starts, ends - starts)
+    means = group_sum(runs, inside[words], len(starts)) / (ends - starts)
+    return Table(start=starts, end=ends, confidence=np.minimum(means / _SURE_INSIDE, 1))
 
 
-def equal_runs(entities: NDArray[np.int64]) -> list[Detection]:
+def equal_runs(entities: Array, begins: Array | bool = False) -> Table:
     """The paper's spans: runs of words with the same entity, Nil being `NO_ROW`."""
-    changes = entities != np.roll(entities, 1)
-    return [Detection(words, 1.0) for words in _runs(entities != NO_ROW, changes)]
+    starts, ends = _runs(entities != NO_ROW, (entities != np.roll(entities, 1)) | begins)
+    return Table(start=starts, end=ends, confidence=np.ones(len(starts)))
 
 
-def whole_names(passage: Passage, detections: list[Detection]) -> list[Detection]:
+def whole_names(passages: Passages, found: Table) -> Table:
     """Widen lower-case detections to the titles around them. Capitals are what the gate tells a
     name's extent by, so without them it finds "john" and "lennon"."""
-    lower = [own for own in detections if passage.surface(*own.words).islower()]
+    spans = [*zip(found.start.tolist(), found.end.tolist(), found.confidence.tolist(), strict=True)]
+    texts, words, numbers = (
+        passages.surfaces(found.start, found.end),
+        passages.words,
+        passages.passage,
+    )
     wider = {
         (start, end): confidence
-        for (first, after), confidence in lower
-        for start in range(max(first - _MOST_ADDED_WORDS, 0), first + 1)
-        for end in range(after, min(after + _MOST_ADDED_WORDS, len(passage)) + 1)
-        if (start, end) != (first, after) and all(map(str.isalpha, passage.words[start:end]))
+        for (first, after, confidence), text in zip(spans, texts, strict=True)
+        if text.islower()
+        for start in range(
+            max(first - _MOST_ADDED_WORDS, passages.edges[numbers[first]]), first + 1
+        )
+        for end in range(after, min(after + _MOST_ADDED_WORDS, passages.limits[first]) + 1)
+        if (start, end) != (first, after) and all(map(str.isalpha, words[start:end]))
     }
-    titles = passage.kb.aliases.exact(exact_keys(passage.surface(*own).title() for own in wider))
-    found = [Detection(*pair) for pair, own in zip(wider.items(), titles, strict=True) if own.named]
-    longest_first = sorted(found + detections, key=lambda own: own.words[0] - own.words[1])
-    return sorted(disjoint(longest_first, lambda own: own.words))
+    if not wider:
+        return found
+    starts, ends = np.array([*wider]).T
+    titles = [text.title() for text in passages.surfaces(starts, ends)]
+    senses = Senses(passages, numbers[starts], titles, len(titles))
+    named = senses.alias[senses.is_name & ~passages.kb.are_concepts(senses.entity)]
+    widened = [(*edges, wider[edges]) for edges in map([*wider].__getitem__, np.unique(named))]
+    longest_first = sorted(widened + spans, key=lambda span: span[0] - span[1])
+    start, end, confidence = np.array(sorted(disjoint(longest_first, itemgetter(0, 1)))).T
+    return Table(start=start.astype(np.int64), end=end.astype(np.int64), confidence=confidence)
 
 
-def _runs(inside: NDArray[np.bool_], begins: NDArray[np.bool_]) -> list[Range]:
+def _runs(inside: Array, begins: Array) -> tuple[Array, Array]:
     continues = inside & ~begins & np.append(False, inside)[:-1]
-    starts = np.flatnonzero(inside & ~continues)
     ends = np.flatnonzero(inside & ~np.append(continues, False)[1:]) + 1
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+    return np.flatnonzero(inside & ~continues), ends

@@ -28,6 +28,7 @@ DEFAULT_CONFIG = {
     "allowed_types": None,
     "always_link": False,
     "never_link": [],
+    "find_concepts": False,
     "scorer": {"@scorers": "spacy_bertentity.link_scorer.v1"},
 }
 
@@ -57,6 +58,7 @@ def make_linker(
     allowed_types: Sequence[str] | None = None,
     always_link: bool | Sequence[str] = False,
     never_link: Sequence[str] = (),
+    find_concepts: bool = False,
     matching: str | None = None,  # spaCy would refuse the stored configs that name it
 ) -> Any:
     from spacy_bertentity.linker.pipe import BertEntityLinker
@@ -80,4 +82,5 @@ def make_linker(
         allowed_types=allowed_types,
         always_link=always_link,
         never_link=never_link,
+        find_concepts=find_concepts,
     )

@@ -3,103 +3,136 @@
 To add one, add it to its table. A saved model that lacks it loads with its weights at zero.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import accumulate, chain
-from math import log, log1p
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
+from spacy_bertentity.arrays import Array, group_sum, positions
 from spacy_bertentity.kb import NO_ROW
-from spacy_bertentity.kb.aliases import Senses
-from spacy_bertentity.linker.context import CONTEXT_FEATURES, Context
-from spacy_bertentity.linker.longer_names import LongerName, LongerNames
-from spacy_bertentity.linker.lookup import Lookup, look_up
+from spacy_bertentity.linker.context import CONTEXT_FEATURES
+from spacy_bertentity.linker.longer_names import Name, longer_names
+from spacy_bertentity.linker.lookup import Alias, Lookup
 from spacy_bertentity.linker.name_parts import named_in_part
-from spacy_bertentity.linker.networks import Features
-from spacy_bertentity.linker.profiles import profiles_of
 from spacy_bertentity.linker.settings import TableLayout
-from spacy_bertentity.search.passage import Passage
 
 
-class Sense(NamedTuple):
-    """How one alias relates to one entity."""
+class Queries:
+    """Texts with what the KB's aliases and their passages' `longer` names say of them."""
 
-    links: int = 0
-    prior: float = 0.0
-    is_name: bool = False
+    def __init__(self, lookup: Lookup, names: Iterable[Name]) -> None:
+        self.lookup, self.texts, self.size = lookup, lookup.texts, len(lookup.texts)
+        self.longer = longer_names(lookup.numbers.tolist(), self.texts, names)
+        self.links, self.loose_links = lookup.total[[Alias.EXACT, Alias.LOOSE]]
+        self.n_words = np.array([len(text.split()) for text in self.texts])
+        self.is_unknown = self.longer.entity == NO_ROW
 
-    @classmethod
-    def of(cls, senses: Senses, entity: int) -> "Sense":
-        links, is_name = senses.links.get(entity, 0), entity in senses.named
-        return cls(links, links and links / senses.total, is_name) if links or is_name else _NONE
+    def any(self, is_so: Array) -> Array:
+        """For each text, whether it is so of one of its longer names."""
+        return group_sum(self.longer.text, is_so, self.size) > 0
 
 
-_NONE = Sense()
+class Pairs:
+    """Rows of a `query` and a candidate `entity`, in that order.
 
+    `links`, `prior` and `is_name` have a row for each `Alias`, and a column for each pair.
+    """
 
-class Pair:
-    """A mention's lookup, narrowed to one candidate."""
+    def __init__(self, queries: Queries, layout: TableLayout, *, with_parts: bool) -> None:
+        """Only the context can speak for an entity that has just a part of its name in the text."""
+        lookup, longer = queries.lookup, queries.longer
+        senses, passages, width = (
+            lookup.senses,
+            lookup.passages,
+            len(lookup.passages.kb.entities) + 1,
+        )
+        sources = [senses[senses.is_suggested], longer]
+        sources += [named_in_part(lookup)] if with_parts else []
+        text = np.concatenate([source.text for source in sources])
+        entity = np.concatenate([source.entity for source in sources])
+        keys = np.unique((text * width + entity)[(entity >= 0) & (entity < layout.n_entities)])
+        (self.query, self.entity), self.size = np.divmod(keys, width), len(keys)
+        # What is no candidate lands in a last column, which is dropped.
+        counts = np.zeros((2, len(Alias), self.size + 1))
+        places = positions(keys, senses.text * width + senses.entity)
+        counts[:, senses.alias, places] = senses.links, senses.is_name
+        self.links, self.is_name = counts[..., :-1]
+        self.prior = self.links / np.maximum(lookup.total[:, self.query], 1)
+        self.longer, self._of_longer = longer, positions(keys, longer.text * width + longer.entity)
+        from_page = passages.own_links.to_entities(lookup.numbers[self.query], self.entity)
+        self.entity_links = np.maximum(passages.kb.entities.links[self.entity] - from_page, 0)
+        self.is_rowless = layout.is_rowless(self.entity, self.entity_links, from_page)
+        self.is_concept = passages.kb.are_concepts(self.entity)
 
-    def __init__(self, lookup: Lookup, entity: int, layout: TableLayout | None = None) -> None:
-        self.lookup, self.entity = lookup, entity
-        self.exact, self.loose = Sense.of(lookup.exact, entity), Sense.of(lookup.loose, entity)
-        self.start, self.end = Sense.of(lookup.start, entity), Sense.of(lookup.end, entity)
-        self.longer = _names_of(lookup, entity)
-        own_links = lookup.passage.own_links.by_entity.get(entity, 0)
-        self.links = max(int(lookup.passage.kb.entities.links[entity]) - own_links, 0)
-        self.is_rowless = bool(layout and layout.is_rowless(entity, self.links, own_links))
+    def any(self, is_so: Array | None) -> Array:
+        """For each pair, whether it is so of a longer name of its entity."""
+        return group_sum(self._of_longer + 1, is_so, self.size + 1)[1:] > 0
 
 
 class PairFeature(NamedTuple):
     weight: float  # in a new model, so that the dictionary counts before anything is trained
-    value: Callable[[Pair], float]
+    values: Callable[[Pairs], Array]
 
 
-QUERY_FEATURES: dict[str, Callable[[Lookup], float]] = {
-    "is_one_word": lambda x: len(x.text.split()) == 1,
-    "is_two_words": lambda x: len(x.text.split()) == 2,
-    "is_lower": lambda x: x.text.islower(),
-    "is_upper": lambda x: x.text.isupper(),
-    "is_linked": lambda x: x.exact.links.total() > 0,
-    "log_links": lambda x: log1p(x.exact.links.total()) / 4,
-    "loose_log_links": lambda x: log1p(x.loose.links.total()) / 4,
-    "link_probability": lambda x: (n := x.exact.links.total()) / (n + x.exact.unlinked + 1),
-    "share_outside_vocabulary": lambda x: Sense.of(x.loose, NO_ROW).prior,
-    "is_name": lambda x: bool(x.loose.named),
-    "ends_longer_name": lambda x: any(name.is_end for name in x.longer),
-    "starts_longer_name": lambda x: any(name.is_start for name in x.longer),
-    "ends_unknown_name": lambda x: any(name.is_end for name in _names_of(x, NO_ROW)),
-    "starts_unknown_name": lambda x: any(name.is_start for name in _names_of(x, NO_ROW)),
-    "abbreviates_unknown_name": lambda x: any(name.is_acronym for name in _names_of(x, NO_ROW)),
-    "in_unknown_name": lambda x: bool(_names_of(x, NO_ROW)),
-    "log_longer_names": lambda x: log1p(len({name.entity for name in x.longer})),
+def _share_outside_vocabulary(x: Queries) -> Array:
+    senses = x.lookup.senses
+    is_outside = (senses.alias == Alias.LOOSE) & (senses.entity == NO_ROW)
+    return group_sum(senses.text, senses.links * is_outside, x.size) / np.maximum(x.loose_links, 1)
+
+
+def _log_longer_names(x: Queries) -> Array:
+    distinct = {*zip(x.longer.text.tolist(), x.longer.entity.tolist(), strict=True)}
+    return np.log1p(group_sum(np.array([text for text, _ in distinct], np.int64), None, x.size))
+
+
+QUERY_FEATURES: dict[str, Callable[[Queries], Array | Sequence[bool]]] = {
+    "is_one_word": lambda x: x.n_words == 1,
+    "is_two_words": lambda x: x.n_words == 2,
+    "is_lower": lambda x: [*map(str.islower, x.texts)],
+    "is_upper": lambda x: [*map(str.isupper, x.texts)],
+    "is_linked": lambda x: x.links > 0,
+    "log_links": lambda x: np.log1p(x.links) / 4,
+    "loose_log_links": lambda x: np.log1p(x.loose_links) / 4,
+    "link_probability": lambda x: x.links / (x.links + x.lookup.unlinked[Alias.EXACT] + 1),
+    "share_outside_vocabulary": _share_outside_vocabulary,
+    "is_name": lambda x: x.lookup.is_named[Alias.LOOSE],
+    "ends_longer_name": lambda x: x.any(x.longer.is_end),
+    "starts_longer_name": lambda x: x.any(x.longer.is_start),
+    "ends_unknown_name": lambda x: x.any(x.longer.is_end & x.is_unknown),
+    "starts_unknown_name": lambda x: x.any(x.longer.is_start & x.is_unknown),
+    "abbreviates_unknown_name": lambda x: x.any(x.longer.is_acronym & x.is_unknown),
+    "in_unknown_name": lambda x: x.any(x.is_unknown),
+    "log_longer_names": _log_longer_names,
 }
 
+
+def _of_alias(name: str, alias: Alias) -> dict[str, PairFeature]:
+    return {
+        f"{name}_is_linked": PairFeature(1.0, lambda x: x.links[alias] > 0),
+        f"{name}_prior": PairFeature(1.5, lambda x: x.prior[alias]),
+        f"{name}_log_prior": PairFeature(
+            1.0, lambda x: np.log(x.prior[alias] + (x.links[alias] == 0)) / 4
+        ),
+        f"{name}_log_links": PairFeature(1.0, lambda x: np.log1p(x.links[alias]) / 4),
+        f"{name}_is_name": PairFeature(1.0, lambda x: x.is_name[alias]),
+    }
+
+
 PAIR_FEATURES = {
-    "exact_is_linked": PairFeature(1.0, lambda x: x.exact.links > 0),
-    "exact_prior": PairFeature(1.5, lambda x: x.exact.prior),
-    "exact_log_prior": PairFeature(1.0, lambda x: log(x.exact.prior or 1) / 4),
-    "exact_log_links": PairFeature(1.0, lambda x: log1p(x.exact.links) / 4),
-    "exact_is_name": PairFeature(1.0, lambda x: x.exact.is_name),
-    "loose_is_linked": PairFeature(1.0, lambda x: x.loose.links > 0),
-    "loose_prior": PairFeature(1.5, lambda x: x.loose.prior),
-    "loose_log_prior": PairFeature(1.0, lambda x: log(x.loose.prior or 1) / 4),
-    "loose_log_links": PairFeature(1.0, lambda x: log1p(x.loose.links) / 4),
-    "loose_is_name": PairFeature(1.0, lambda x: x.loose.is_name),
-    "ends_longer_name": PairFeature(4.0, lambda x: any(own.is_end for own in x.longer)),
-    "starts_longer_name": PairFeature(2.0, lambda x: any(own.is_start for own in x.longer)),
-    "abbreviates_longer_name": PairFeature(4.0, lambda x: any(own.is_acronym for own in x.longer)),
-    "in_longer_name": PairFeature(1.0, lambda x: bool(x.longer)),
-    "start_is_linked": PairFeature(0.5, lambda x: x.start.links > 0),
-    "start_prior": PairFeature(1.0, lambda x: x.start.prior),
-    "end_is_linked": PairFeature(0.5, lambda x: x.end.links > 0),
-    "end_prior": PairFeature(1.0, lambda x: x.end.prior),
+    **_of_alias("exact", Alias.EXACT),
+    **_of_alias("loose", Alias.LOOSE),
+    "ends_longer_name": PairFeature(4.0, lambda x: x.any(x.longer.is_end)),
+    "starts_longer_name": PairFeature(2.0, lambda x: x.any(x.longer.is_start)),
+    "abbreviates_longer_name": PairFeature(4.0, lambda x: x.any(x.longer.is_acronym)),
+    "in_longer_name": PairFeature(1.0, lambda x: x.any(None)),
+    "start_is_linked": PairFeature(0.5, lambda x: x.links[Alias.START] > 0),
+    "start_prior": PairFeature(1.0, lambda x: x.prior[Alias.START]),
+    "end_is_linked": PairFeature(0.5, lambda x: x.links[Alias.END] > 0),
+    "end_prior": PairFeature(1.0, lambda x: x.prior[Alias.END]),
     # The first stands in for the product with a row, and the second for the entity's frequency.
     "is_rowless": PairFeature(11.0, lambda x: x.is_rowless),
-    "rowless_log_links": PairFeature(0.0, lambda x: x.is_rowless * log1p(x.links) / 4),
+    "rowless_log_links": PairFeature(0.0, lambda x: x.is_rowless * np.log1p(x.entity_links) / 4),
+    "is_concept": PairFeature(0.0, lambda x: x.is_concept),
 }
 
 
@@ -110,69 +143,9 @@ def pair_weights(has_context: bool) -> dict[str, float]:
     return weights | of_context if has_context else weights
 
 
-class FeatureExtractor:
-    """Gathers the features of a batch's queries, in the order in which they are added."""
-
-    def __init__(
-        self, enabled: bool, n_rows: int, layout: TableLayout | None = None, context: bool = False
-    ) -> None:
-        self._enabled, self._has_context = enabled, context
-        self._layout = layout or TableLayout(n_rows)
-        self._queries: list[list[float]] = []
-        self._pairs: list[Pair] = []
-        self._pair_queries: list[int] = []
-        width = len(PAIR_FEATURES) + context * len(CONTEXT_FEATURES)
-        self._pair_values = [np.zeros((0, width), np.float32)]
-
-    def add(
-        self,
-        passage: Passage,
-        texts: Sequence[str],
-        names: LongerNames,
-        context: Context | None = None,
-    ) -> None:
-        """Append a query for each of a passage's texts, which share a context."""
-        if not self._enabled:
-            return
-        distinct = list(dict.fromkeys(texts))
-        lookups = list(look_up(passage, distinct, names))
-        pairs = [[Pair(own, e, self._layout) for e in self._candidates(own)] for own in lookups]
-        flat, firsts = list(chain(*pairs)), list(accumulate(map(len, pairs), initial=0))
-        queries = [[value(own) for value in QUERY_FEATURES.values()] for own in lookups]
-        order: list[int] = []
-        for place in map({text: place for place, text in enumerate(distinct)}.__getitem__, texts):
-            order += range(firsts[place], firsts[place + 1])
-            self._pair_queries += [len(self._queries)] * len(pairs[place])
-            self._queries.append(queries[place])
-        values = np.array([[*map(value, flat)] for _, value in PAIR_FEATURES.values()], "f").T
-        if context is not None:
-            cells = [(place, pair.entity) for place, own in enumerate(pairs) for pair in own]
-            profiles = profiles_of(passage.kb.entities, (pair.entity for pair in flat))
-            values = np.hstack([values, context.features(distinct, cells, profiles)])
-        self._pairs += [flat[at] for at in order]
-        self._pair_values.append(values[order])
-
-    def _candidates(self, lookup: Lookup) -> list[int]:
-        """Only the context can speak for an entity that has just a part of its name in the text."""
-        n_entities, passage = self._layout.n_entities, lookup.passage
-        if not self._has_context:
-            return lookup.candidates(n_entities)
-        in_part = named_in_part(passage.kb.entities, lookup.text, passage.own_links.by_entity)
-        return sorted({*lookup.candidates(n_entities), *(e for e in in_part if e < n_entities)})
-
-    def features(self, device: torch.device) -> Features:
-        """All that was added, as the tensors that the head takes."""
-        tensor = partial(torch.tensor, device=device)
-        features = Features(
-            tensor(self._queries, dtype=torch.float32).reshape(-1, len(QUERY_FEATURES)),
-            tensor(np.concatenate(self._pair_values)),
-            tensor(self._pair_queries, dtype=torch.long),
-            tensor([pair.entity for pair in self._pairs], dtype=torch.long),
-        )
-        if self._layout.tail:
-            features.pair_is_rowless = tensor([x.is_rowless for x in self._pairs], dtype=torch.bool)
-        return features
+def query_matrix(queries: Queries) -> Array:
+    return np.array([values(queries) for values in QUERY_FEATURES.values()], np.float32).T
 
 
-def _names_of(lookup: Lookup, entity: int) -> list[LongerName]:
-    return [name for name in lookup.longer if name.entity == entity]
+def pair_matrix(pairs: Pairs) -> Array:
+    return np.array([feature.values(pairs) for feature in PAIR_FEATURES.values()], np.float32).T

@@ -1,63 +1,161 @@
 """The head's part in linking a batch: detecting mentions, and ranking entities for them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
+import numpy as np
 import torch
+from spacy.tokens import Doc
+from torch import Tensor
 
+from spacy_bertentity.arrays import Array, Table, among, paired, ranges
+from spacy_bertentity.encoding.placement import upload
+from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import NO_ROW
-from spacy_bertentity.linker.batch import Batch, BatchMention
-from spacy_bertentity.linker.decoding import equal_runs, gated_spans
-from spacy_bertentity.linker.longer_names import LongerNames
-from spacy_bertentity.search.passage import Detection
+from spacy_bertentity.linker.batch import Batch
+from spacy_bertentity.linker.concepts import find_concepts
+from spacy_bertentity.linker.decoding import equal_runs, gated_spans, whole_names
+from spacy_bertentity.linker.head import Head
+from spacy_bertentity.linker.longer_names import Name, has_short_forms, longer_names
+from spacy_bertentity.linker.token_features import token_features
+from spacy_bertentity.matching.linking import by_offsets
+from spacy_bertentity.matching.support import LEAST_CHECKED, checked, with_first_name
+from spacy_bertentity.mentions import Mention
+from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.text.words import analyzer_for
 
 # A longer name whose best entity is less likely than this counts as linking to nothing.
 _SURE_NAME = 0.3
 
 
-@torch.no_grad()
-def detect(batch: Batch) -> list[list[Detection]]:
-    """The words of each passage that the head takes for mentions."""
-    if batch.head.gate is not None:
-        per_passage = batch.gate_logits().sigmoid().cpu().split(batch.lengths)
-        return [gated_spans(*probabilities.numpy().T) for probabilities in per_passage]
-    if not len(batch.head.table):
-        return [[] for _ in batch.passages]
-    features = batch.word_features([LongerNames()] * len(batch.passages))
-    logits, entities = batch.head.top(batch.head.terms(batch.vectors, features), k=1)
-    is_nil = batch.head.nil_logits(batch.vectors) >= logits[:, 0]
-    best = entities[:, 0].masked_fill(is_nil, NO_ROW)
-    return [equal_runs(part.numpy()) for part in best.cpu().split(batch.lengths)]
+@dataclass(frozen=True)
+class Options:
+    n_candidates: int
+    detect: bool
+    find_concepts: bool
 
 
 @torch.no_grad()
-def rank_mentions(batch: Batch, mentions: Sequence[BatchMention], k: int) -> None:
-    """Give each mention its `k` best entities. One that is short for another is ranked again."""
-    if not len(batch.head.table):
-        return
-    _rank(batch, mentions, [LongerNames()] * len(batch.passages), k)
-    if batch.head.settings.priors:
-        names = _longer_names(batch, mentions)
-        _rank(batch, [m for m in mentions if names[m.passage].containing(m.text)], names, k)
+def link_passages(
+    head: Head,
+    passages: Passages,
+    tokens: Tensor,
+    sources: Sequence[Doc],
+    given: Sequence[Sequence[Mention]],
+    options: Options,
+) -> list[list[Mention]]:
+    """For each passage, its given mentions in order and then the detected, with candidates.
+
+    `tokens` has a vector for each of the docs' tokens. A given mention counts the tokens of its
+    doc's source, which has the same text.
+    """
+    vectors = tokens[upload([passages.word_tokens], tokens.device)[0]]
+    offsets = np.array([x[:3] for x in by_offsets(sources, given)], np.int64).reshape(-1, 3)
+    spans = _spans(head, passages, vectors, *passages.cover(*offsets.T), options)
+    visible = np.flatnonzero(spans.end > spans.start)
+    batch = Batch(passages, spans.start[visible], spans.end[visible], head.settings, head.layout)
+    ranking = _Ranking(head, batch, vectors, spans[visible], options.n_candidates)
+    ranked = dict(zip(visible.tolist(), ranking.candidates(), strict=True))
+    numbers = np.append(offsets[:, 0], passages.passage[spans.start[len(offsets) :]]).tolist()
+    mentions = [mention for in_doc in given for mention in in_doc]
+    found = spans[len(offsets) :]
+    columns = passages.token[found.start], passages.token[found.end - 1] + 1, found.confidence
+    for start, end, confidence in zip(*(column.tolist() for column in columns), strict=True):
+        mentions.append(Mention(start, end, ENTITY, False, [], confidence))
+    linked: list[list[Mention]] = [[] for _ in sources]
+    for row, (number, mention) in enumerate(zip(numbers, mentions, strict=True)):
+        candidates, is_guess = ranked.get(row, ([], False))
+        doc, mention = sources[number], replace(mention, candidates=candidates)
+        if is_guess or with_first_name(doc, mention) < mention.start:
+            mention = checked(doc, mention, passages.kb, is_searched=False)
+        linked[number].append(mention)
+    return linked
 
 
-def _rank(
-    batch: Batch, mentions: Sequence[BatchMention], names: Sequence[LongerNames], k: int
-) -> None:
-    if not mentions:
-        return
-    head = batch.head
-    terms = head.terms(batch.mention_vectors(mentions), batch.mention_features(mentions, names))
-    # A given mention is linked even to a weak match; a detected one is not.
-    is_detected = [not own.mention.given for own in mentions]
-    logits, entities = head.top(terms, k, head.settings.popularity, is_detected)
-    scores = logits.cpu().double().sigmoid().tolist()
-    for mention, *columns in zip(mentions, entities.tolist(), scores, strict=True):
-        mention.ranking = list(zip(*columns, strict=True))
+def _spans(
+    head: Head, passages: Passages, vectors: Tensor, starts: Array, ends: Array, options: Options
+) -> Table:
+    """The given runs of words and then the detected. One that `is_named` can be no concept."""
+    parts = [Table(start=starts, end=ends, confidence=np.ones(len(starts)))]
+    if options.detect and len(passages):
+        found = whole_names(passages, _detected(head, passages, vectors))
+        parts.append(found[~among(paired(found.start, found.end), paired(starts, ends))])
+    n_names = sum(len(part.start) for part in parts)
+    if options.detect and options.find_concepts and len(passages):
+        is_taken = np.zeros(len(passages), bool)
+        for part in parts:
+            is_taken[ranges(part.start, part.end - part.start)[1]] = True
+        parts.append(find_concepts(passages, analyzer_for(passages.docs[0].lang_), is_taken))
+    names = "start", "end", "confidence"
+    spans = Table(**{x: np.concatenate([getattr(part, x) for part in parts]) for x in names})
+    spans.is_given = np.arange(len(spans.start)) < len(starts)
+    spans.is_named = ~spans.is_given & (not options.find_concepts)
+    order = np.append(np.arange(len(starts)), len(starts) + np.argsort(spans.start[len(starts) :]))
+    return spans[order] if len(spans.start) > n_names else spans
 
 
-def _longer_names(batch: Batch, mentions: Sequence[BatchMention]) -> list[LongerNames]:
-    names: list[list[tuple[str, int]]] = [[] for _ in batch.passages]
-    for mention in mentions:
-        entity, score = mention.ranking[0]
-        names[mention.passage].append((mention.text, entity if score >= _SURE_NAME else NO_ROW))
-    return [*map(LongerNames, names)]
+def _detected(head: Head, passages: Passages, vectors: Tensor) -> Table:
+    is_first = np.diff(passages.passage, prepend=-1) > 0
+    if head.gate is not None:
+        (features,) = upload([token_features(passages)], vectors.device)
+        inside, begins = head.gate(vectors, features).sigmoid().cpu().numpy().T
+        return gated_spans(inside, np.maximum(begins, is_first))
+    if not len(head.table):
+        return equal_runs(np.zeros(0, np.int64))
+    batch = Batch.of_words(passages, head.settings, head.layout)
+    _, features = batch.inputs(batch.start, device=vectors.device)
+    logits, entities = head.top(head.terms(vectors, features), k=1)
+    best = entities[:, 0].masked_fill(head.nil_logits(vectors) >= logits[:, 0], NO_ROW)
+    return equal_runs(best.cpu().numpy(), is_first)
+
+
+class _Ranking:
+    """Each run's best `entities` with their `scores`, and whether each `is_listed` for its text."""
+
+    def __init__(self, head: Head, batch: Batch, vectors: Tensor, spans: Table, k: int) -> None:
+        self.head, self.batch, self.vectors, self.spans = head, batch, vectors, spans
+        size, self.k = len(batch.start), k
+        self.entities, self.scores = np.zeros((size, k), np.int64), np.zeros((size, k))
+        self.is_listed = np.zeros((size, k), bool)
+        if size and len(head.table):
+            self._rank_all()
+
+    def _rank_all(self) -> None:
+        """A mention that is short for another waits for that one's answer."""
+        numbers, texts = self.batch.passage.tolist(), self.batch.texts
+        is_long = np.array([*map(has_short_forms, texts)]) & self.head.settings.priors
+        longer = [(numbers[at], texts[at]) for at in np.flatnonzero(is_long).tolist()]
+        is_short = np.zeros(len(texts), bool)
+        is_short[longer_names(numbers, texts, ((*name, NO_ROW) for name in longer)).text] = True
+        self._rank(np.flatnonzero(is_long | ~is_short))
+        best = np.where(self.scores[:, 0] >= _SURE_NAME, self.entities[:, 0], NO_ROW)[is_long]
+        names = [(*name, entity) for name, entity in zip(longer, best.tolist(), strict=True)]
+        self._rank(np.flatnonzero(is_short), names)
+
+    def _rank(self, rows: Array, names: Sequence[Name] = ()) -> None:
+        if not len(rows):
+            return
+        head, spans, kb = self.head, self.spans[rows], self.batch.passages.kb
+        words, features = self.batch.inputs(rows, names, self.vectors.device)
+        terms = head.terms(words.means(self.vectors), features)
+        # A given mention is linked even to a weak match; a detected one is not.
+        top = head.top(terms, self.k, head.settings.popularity, (~spans.is_given).tolist())
+        logits, entities = (column.cpu() for column in top)
+        scores, entities = logits.double().sigmoid().numpy(), entities.numpy()
+        scores[kb.are_concepts(entities) & spans.is_named[:, None]] = 0
+        order = np.argsort(-scores, 1, kind="stable")
+        entities, scores = (np.take_along_axis(x, order, 1) for x in (entities, scores))
+        cells = rows[:, None], np.arange(entities.shape[1])
+        self.entities[cells], self.scores[cells] = entities, scores
+        self.is_listed[cells] = among(paired(rows[:, None], entities), self.batch.listed)
+
+    def candidates(self) -> list[tuple[list[tuple[str, float]], bool]]:
+        """For each run its ids and scores, and whether a likely one is no sense of its text."""
+        rows, ranks = np.nonzero(self.scores)  # a removed entity is ranked too, with a score of 0
+        ids = self.batch.passages.kb.entities.values("id", self.entities[rows, ranks])
+        scores = self.scores * self.spans.confidence[:, None]
+        flat = [*zip(ids, scores[rows, ranks].tolist(), strict=True)]
+        edges = pairwise(rows.searchsorted(np.arange(len(scores) + 1)).tolist())
+        is_guess = ((scores >= LEAST_CHECKED) & ~self.is_listed).any(1).tolist()
+        return [(flat[start:end], x) for (start, end), x in zip(edges, is_guess, strict=True)]

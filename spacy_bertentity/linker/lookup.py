@@ -1,94 +1,140 @@
-"""Looking a mention's text up among the KB's aliases and the document's longer names."""
+"""Looking mentions' texts up among a wiki's aliases, for a batch at once."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Sequence
+from enum import IntEnum
 
-from spacy_bertentity.kb.aliases import Senses
-from spacy_bertentity.kb.keys import exact_keys, loose_keys, trimmed
-from spacy_bertentity.linker.longer_names import LongerName, LongerNames
-from spacy_bertentity.search.passage import Passage
+import numpy as np
+
+from spacy_bertentity.arrays import Array, Table, group_best, group_max, group_sum
+from spacy_bertentity.kb.keys import name_keys, trimmed
+from spacy_bertentity.search.passage import Passages
 
 _SENSES_PER_ALIAS = 16
 _LONGEST_ACRONYM = 4
 _MAX_NAME_WORDS = 5
-_UNKNOWN = Senses(Counter(), frozenset(), 0)
 
 
-class Lookup(NamedTuple):
-    """All that is known of one text, from which its features are computed."""
+class Alias(IntEnum):
+    """The aliases by which a text is looked up."""
 
-    passage: Passage
-    text: str  # in its usual spelling
-    exact: Senses
-    loose: Senses
-    start: Senses  # for an unknown name, of the longest alias that starts it
-    end: Senses
-    longer: list[LongerName]  # the document's names that it is short for
-
-    def candidates(self, n_rows: int) -> list[int]:
-        """The entities that any of this suggests, among the table's first `n_rows`, ascending."""
-        entities = {name.entity for name in self.longer}
-        for senses in (self.exact, self.loose, self.start, self.end):
-            is_few = len(senses.links) <= _SENSES_PER_ALIAS
-            entities.update(
-                senses.links if is_few else dict(senses.links.most_common(_SENSES_PER_ALIAS))
-            )
-            entities.update(sorted(senses.named)[:_SENSES_PER_ALIAS])
-        return sorted(entity for entity in entities if 0 <= entity < n_rows)
+    EXACT = 0
+    LOOSE = 1
+    START = 2  # for an unknown name, the longest alias that starts it
+    END = 3
 
 
-def look_up(passage: Passage, texts: Sequence[str], names: LongerNames) -> Iterator[Lookup]:
-    """What the passage's KB and its longer `names` say about each text."""
-    spellings = [_usual_spelling(passage, text) for text in texts]
-    for text, (exact, loose) in zip(spellings, _senses(passage, spellings), strict=True):
-        start, end = [_UNKNOWN] * 2 if _is_known(loose) else _known_parts(passage, text)
-        yield Lookup(passage, text, exact, loose, start, end, names.containing(text))
+class Senses:
+    """What some aliases can mean, less the links of the passages that they stand in.
+
+    There is a row for each `alias`, by number, and `entity`, with its `links` and whether the
+    alias `is_name` of it. Each alias has a `total` of links, and `is_named` or not.
+    """
+
+    def __init__(self, passages: Passages, numbers: Array, texts: Sequence[str], n_exact: int):
+        """`numbers` are those of the texts' passages. Texts from `n_exact` on match loosely."""
+        aliases, own_links, both = passages.kb.aliases, passages.own_links, name_keys(texts)
+        keys = np.concatenate([both["exact"][:n_exact], both["loose"][n_exact:]])
+        exact, loose = aliases.rows(keys[:n_exact]), aliases.loose_rows(keys[n_exact:])
+        owners, rows = np.append(exact[0], loose[0] + n_exact), np.append(exact[1], loose[1])
+        entities, size = aliases.entities[rows], len(texts)
+        merged = owners * (len(passages.kb.entities) + 1) + entities
+        _, self.first_row, sense = np.unique(merged, return_index=True, return_inverse=True)
+        self.alias, self.entity = owners[self.first_row], entities[self.first_row].astype(np.int64)
+        self.links = group_sum(sense, aliases.links[rows], 0)
+        self.is_name = group_sum(sense, aliases.is_name[rows], 0) > 0
+        if len(own_links.entity):
+            cells = numbers[self.alias], keys[self.alias], self.entity
+            counts = (own_links.of_senses(form, *cells) for form in ("exact", "loose"))
+            self.links = np.maximum(self.links - np.where(self.alias < n_exact, *counts), 0)
+            self.is_name &= ~own_links.are_absent(numbers[self.alias], self.entity)
+        self.total = group_sum(self.alias, self.links, size)
+        self.is_named = group_sum(self.alias, self.is_name, size) > 0
+        self.is_known = self.is_named | (self.total > 0)
+        self.unlinked = group_max(owners, aliases.unlinked[rows], size)
+
+    def suggested(self) -> Array:
+        """Whether each row is among its alias's most linked senses, or its first titles."""
+        is_linked = self.links > 0
+        if group_sum(self.alias, None, 1).max() <= _SENSES_PER_ALIAS:
+            return is_linked | self.is_name
+        is_chosen = np.zeros(len(self.alias), bool)
+        by_links = self.links - self.first_row / (self.first_row.max() + 1)
+        for is_due, scores in (is_linked, by_links), (self.is_name, -self.entity):
+            due = np.flatnonzero(is_due)
+            is_chosen[due[group_best(self.alias[due], scores[due], _SENSES_PER_ALIAS)]] = True
+        return is_chosen
 
 
-def _usual_spelling(passage: Passage, text: str) -> str:
-    """News writes "NEW YORK" and "Sony Corp." for what editors link as "New York" and "Sony"."""
-    if text.isupper() and len(text) > _LONGEST_ACRONYM:
-        text = max(text, text.title(), key=lambda form: _exact(passage, form).links.total())
-    short = trimmed(text)
-    if short != text and not _is_known(_exact(passage, text)):
-        return short
-    return text
+class Lookup:
+    """Some `texts` in their usual spellings, and the `senses` of the aliases that each leads to.
 
+    A row of `senses` has a `text`, by number, and the `Alias` by which it was found. `total`,
+    `is_named` and `unlinked` have a row for each `Alias`, and a column for each text.
+    """
 
-def _known_parts(passage: Passage, text: str) -> list[Senses]:
-    """The longest aliases that start and end a name: "Costco Wholesale", "OAO Gazprom"."""
-    words = text.split()
-    cuts = range(1, len(words) if len(words) <= _MAX_NAME_WORDS else 0)
-    sides = [" ".join(words[:-cut]) for cut in cuts], [" ".join(words[cut:]) for cut in cuts]
-    return [
-        next((exact for exact, _ in _senses(passage, side) if exact.links), _UNKNOWN)
-        for side in sides
-    ]
+    def __init__(self, passages: Passages, numbers: Array, texts: Sequence[str]) -> None:
+        """`numbers` are those of the texts' passages."""
+        self.passages, self.numbers, size = passages, numbers, len(texts)
+        self.texts = self._usual_spellings(texts)
+        whole = Senses(passages, np.tile(numbers, 2), self.texts * 2, size)
+        found = [(whole, np.arange(2 * size))]
+        found += self._known_parts(np.flatnonzero(~whole.is_known[size:]))
+        self.total, self.is_named, self.unlinked = facts = np.zeros((3, len(Alias), size))
+        rows = []
+        for senses, cells in found:  # each alias's place in the matrices, or -1
+            is_used, kept = cells >= 0, cells[senses.alias] >= 0
+            values = np.array([senses.total, senses.is_named, senses.unlinked])
+            facts.reshape(3, -1)[:, cells[is_used]] = values[:, is_used]
+            columns = senses.entity, senses.links, senses.is_name, senses.suggested()
+            rows.append(np.array([cells[senses.alias], *columns], np.int64)[:, kept])
+        cell, entity, links, is_name, is_suggested = np.concatenate(rows, 1)
+        alias, text = np.divmod(cell, max(size, 1))
+        self.senses = Table(text=text, alias=alias, entity=entity, links=links, is_name=is_name)
+        self.senses.is_suggested = is_suggested > 0
 
+    def _usual_spellings(self, texts: Sequence[str]) -> list[str]:
+        """News writes "NEW YORK" and "Sony Corp." where editors link "New York" and "Sony"."""
+        texts = [*texts]
+        if due := [at for at, x in enumerate(texts) if x.isupper() and len(x) > _LONGEST_ACRONYM]:
+            spellings = [texts[at] for at in due] + [texts[at].title() for at in due]
+            upper, title = np.split(self._exact(due * 2, spellings).total, 2)
+            for at in np.compress(title > upper, due):
+                texts[at] = texts[at].title()
+        shorter = [*map(trimmed, texts)]
+        if due := [at for at, text in enumerate(texts) if shorter[at] != text]:
+            for at in np.compress(~self._exact(due, [texts[at] for at in due]).is_known, due):
+                texts[at] = shorter[at]
+        if due := [at for at, text in enumerate(texts) if text.endswith("s") and text.islower()]:
+            self._make_singular(texts, due)
+        return texts
 
-def _exact(passage: Passage, text: str) -> Senses:
-    return next(_senses(passage, [text]))[0]
+    def _make_singular(self, texts: list[str], due: list[int]) -> None:
+        """A concept's page has the singular, and its plural may only be the title of some work."""
+        spellings = [texts[at] for at in due] + [texts[at][:-1] for at in due]
+        senses = Senses(self.passages, self.numbers[due * 2], spellings, len(due))
+        is_unlinked, has_singular = senses.total[: len(due)] == 0, senses.is_known[len(due) :]
+        loose = Senses(self.passages, self.numbers[due], spellings[: len(due)], 0)
+        is_commoner = (senses.total[len(due) :] > loose.total) | ~loose.is_known
+        for at in np.compress(is_unlinked & has_singular & is_commoner, due):
+            texts[at] = texts[at][:-1]
 
+    def _known_parts(self, unknown: Array) -> list[tuple[Senses, Array]]:
+        """The longest aliases that start and end names: "Costco Wholesale", "OAO Gazprom"."""
+        size, cells, parts = len(self.texts), [], []
+        for at in unknown.tolist():
+            words = self.texts[at].split()
+            for cut in range(1, len(words) if len(words) <= _MAX_NAME_WORDS else 0):
+                cells += [Alias.START * size + at, Alias.END * size + at]
+                parts += [" ".join(words[:-cut]), " ".join(words[cut:])]
+        if not parts:
+            return []
+        places = np.array(cells)
+        senses = self._exact(places % size, parts)
+        linked = np.flatnonzero(senses.total)
+        longest = linked[np.unique(places[linked], return_index=True)[1]]
+        chosen = np.full(len(parts), -1)
+        chosen[longest] = places[longest]
+        return [(senses, chosen)]
 
-def _is_known(senses: Senses) -> bool:
-    return bool(senses.links or senses.named)
-
-
-def _senses(passage: Passage, texts: Sequence[str]) -> Iterator[tuple[Senses, Senses]]:
-    aliases, own = passage.kb.aliases, passage.own_links
-    exact, loose = exact_keys(texts), loose_keys(texts)
-    without = partial(_without, absent=own.absent)
-    return zip(
-        map(without, aliases.exact(exact), map(own.exact.get, exact.tolist())),
-        map(without, aliases.loose(loose), map(own.loose.get, loose.tolist())),
-        strict=True,
-    )
-
-
-def _without(senses: Senses, links: Counter[int] | None, absent: frozenset[int]) -> Senses:
-    if not links and absent.isdisjoint(senses.named):
-        return senses
-    left = senses.links - links if links else senses.links
-    return Senses(left, senses.named - absent, senses.unlinked)
+    def _exact(self, places: Sequence[int] | Array, texts: Sequence[str]) -> Senses:
+        return Senses(self.passages, self.numbers[places], texts, len(texts))

@@ -30,20 +30,18 @@ from spacy_bertentity.kb import NIL, KnowledgeBase
 from spacy_bertentity.kb.benchmark import BenchmarkEntities
 from spacy_bertentity.kb.changes import Change, added_entries
 from spacy_bertentity.kb.sources import read_entries
-from spacy_bertentity.linker.batch import Batch
 from spacy_bertentity.linker.files import find_linker, linker_format
 from spacy_bertentity.linker.head import Head
+from spacy_bertentity.linker.inference import Options, link_passages
 from spacy_bertentity.linker.joining import joined_mentions
 from spacy_bertentity.linker.learning import backprop_prepared
 from spacy_bertentity.linker.listening import is_listener, require_transformer
 from spacy_bertentity.linker.model import HeadShim
-from spacy_bertentity.linker.prediction import find_spans, ranked_mentions
 from spacy_bertentity.linker.preparation import PreparedBatch, Preparer
 from spacy_bertentity.linker.rehearsal import fill_in
 from spacy_bertentity.linker.rows import read_kb
-from spacy_bertentity.linker.vocabulary import Vocabulary
+from spacy_bertentity.linker.vocabulary import NamedEntities, Vocabulary
 from spacy_bertentity.matching.linking import match_mentions
-from spacy_bertentity.matching.support import checked
 from spacy_bertentity.mentions import (
     Mention,
     Scope,
@@ -54,7 +52,7 @@ from spacy_bertentity.mentions import (
     narrowed,
 )
 from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
-from spacy_bertentity.search.passage import Passage
+from spacy_bertentity.search.passage import Passages
 from spacy_bertentity.storage.component import ComponentFormat, Stored
 
 logger = logging.getLogger("spacy")
@@ -67,6 +65,7 @@ _RESTRICTED_CANDIDATES = 64  # that the head ranks, if a restriction may then re
 class BertEntityLinker(LinkingPipe):
     """Finds and links mentions in one encoder pass."""
 
+    setting_names = (*LinkingPipe.setting_names, "find_concepts")
     finetuning_budget = Budget(mentions_a_step=16, epochs=10, least_steps=100, most_steps=2000)
     follows_schedule = True
 
@@ -90,6 +89,7 @@ class BertEntityLinker(LinkingPipe):
         allowed_types: Sequence[str] | None = None,
         always_link: bool | Sequence[str] = False,
         never_link: Sequence[str] = (),
+        find_concepts: bool = False,
     ) -> None:
         if n_candidates < 1:
             raise InputError(f"n_candidates must be at least 1, not {n_candidates}.")
@@ -99,6 +99,7 @@ class BertEntityLinker(LinkingPipe):
         self.spans_key, self.output_key = spans_key, output_key
         self.allowed_ids, self.allowed_types = allowed_ids, allowed_types
         self.always_link, self.never_link = always_link, never_link
+        self.find_concepts = find_concepts
         super().__init__(vocab, model, name, scorer)
         self.vocabulary = Vocabulary(model, vocab.lang, name)
         self.is_trained = False  # until then, the head detects nothing
@@ -141,7 +142,7 @@ class BertEntityLinker(LinkingPipe):
         """Take the top `vocab_size` entities (0: all) of the KB folder, or else of the examples,
         and the `benchmark`'s. Or take those and all weights from the pipeline `start_from`.
         Those of the `entities` file join them, as do any that were added to the pipe or the KB.
-        With `long_tail`, a wiki's other named entities are linked too, without rows."""
+        With `long_tail`, a wiki's other entities are linked too, without rows."""
         added = added_entries(self.kb)
         listed = read_entries(entities, lang=self.vocab.lang) if entities else []
         if start_from:
@@ -310,7 +311,6 @@ class BertEntityLinker(LinkingPipe):
         is_head_useful = self.is_trained or len(head.table) > 0 or not matcher
         linked = self._link_by_head(docs, sources, given, detect) if is_head_useful else []
         for place, doc in enumerate(sources if linked else ()):
-            linked[place] = [checked(doc, own, kb, is_searched=False) for own in linked[place]]
             if allowed[place]:
                 linked[place] = [narrowed(doc, own, allowed[place], kb) for own in linked[place]]
         if matcher:
@@ -339,23 +339,21 @@ class BertEntityLinker(LinkingPipe):
         kb, head = self.parts()
         require_transformer(self.model, docs, self.name, is_train=False)
         tokens = _join(self.model.predict(docs), head)
-        batch = Batch(head, [Passage(doc, kb) for doc in docs], tokens)
-        placed = [
-            batch.given(number, source[mention.start : mention.end], mention)
-            for number, source in enumerate(sources)
-            for mention in given[number]
-        ]
-        detections = find_spans(batch) if detect and self.is_trained else []
         count = max(self.n_candidates, _RESTRICTED_CANDIDATES * any(self.restrictions(docs)))
-        return ranked_mentions(batch, kb, placed, detections, count)
+        options = Options(count, detect and self.is_trained, self.find_concepts)
+        return link_passages(head, Passages(docs, kb), tokens, sources, given, options)
 
     def _choose_thresholds(
         self, examples: Sequence[Example], given: Mentions, found: Mentions
     ) -> Thresholds:
-        return choose_thresholds(examples, given, self.require_kb().entities, found)
+        return choose_thresholds(examples, given, self._findable(), found)
 
     def _scorer_settings(self) -> dict[str, Any]:
-        return {"vocabulary": self.require_kb().entities}
+        return {"vocabulary": self._findable()}
+
+    def _findable(self) -> Container[str]:
+        kb = self.require_kb()
+        return kb.entities if self.find_concepts else NamedEntities(kb)
 
     def _name_encoder(self) -> SentenceEncoder | None:
         shims = (shim for node in self.model.walk() for shim in node.shims)

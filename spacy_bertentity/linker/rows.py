@@ -30,7 +30,8 @@ def read_kb(
         kb = KnowledgeBase.from_disk(folder)
         # All that a linker's own KB has past its first vocabulary, a user added or annotated.
         is_linkers = Path(folder).absolute().with_name(META_FILE).exists()
-        whole = {"n_named" if kb.tail else "n_linkable": len(kb.entities)}
+        field = "n_reached" if kb.concepts else "n_named" if kb.tail else "n_linkable"
+        whole = {field: len(kb.entities)}
         return replace(kb, **whole) if is_linkers else kb  # type: ignore[arg-type]
     links = [
         (span.text, span.kb_id_)

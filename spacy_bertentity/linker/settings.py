@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from spacy_bertentity.arrays import Array
+
 
 @dataclass(frozen=True)
 class HeadSettings:
@@ -31,7 +33,10 @@ class TableLayout:
     tail: range = range(0)  # those among them that have no row
     least_links: int = 0  # with a tail: that earned an entity its row
 
-    def is_rowless(self, entity: int, links: int, own_links: int) -> bool:
+    def is_rowless(self, entity: Array, links: Array, own_links: Array) -> Array:
         """A row that only the page at hand earned is hidden, as on a new page it would be gone."""
-        is_hidden = own_links > 0 and entity < self.tail.start and links < self.least_links
-        return is_hidden or entity in self.tail
+        is_hidden = (own_links > 0) & (entity < self.tail.start) & (links < self.least_links)
+        return is_hidden | self.are_in_tail(entity)
+
+    def are_in_tail(self, entity: Array) -> Array:
+        return (entity >= self.tail.start) & (entity < self.tail.stop)

@@ -1,120 +1,121 @@
-"""What one example says about each word and mention of its predicted doc."""
+"""What a batch of examples says about each word and mention of its predicted docs."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from spacy.attrs import ENT_IOB, IDX, ORTH, SPACY
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_bertentity import gold
+from spacy_bertentity.arrays import Array, Table
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
-from spacy_bertentity.linker.longer_names import LongerNames
-from spacy_bertentity.search.passage import OwnLinks, Passage, Range
+from spacy_bertentity.linker.longer_names import Name
+from spacy_bertentity.search.passage import OwnLinks, Passages
 
 
-class GoldMention(NamedTuple):
-    words: Range
-    entity: int | None  # `NO_ROW` if the table has no row for it, `None` if it is not stated
-
-
-class WeakMention(NamedTuple):
-    words: Range
-    entities: dict[int, float]
-    is_whole_name: bool
-
-
-@dataclass
 class Supervision:
-    passage: Passage
-    mentions: list[GoldMention]  # longest last, so that an outer mention sets the words' labels
-    weak: list[WeakMention]
-    names: LongerNames
-    outside_weight: NDArray[np.float32]  # how sure it is that a word in none of those is plain
-    n_widened: int
+    """The examples' `passages`, with tables of runs of their words.
 
-    @classmethod
-    def of(cls, example: Example, kb: KnowledgeBase, unsure_weight: float) -> "Supervision":
-        reference = example.reference
-        if not _have_same_text(reference, example.predicted):
+    Each of the `mentions` has an `entity`, which is `NO_ROW` if the linker lacks it, unless no id
+    `is_stated`. They are in order of length within a passage, so that an outer one sets its words'
+    labels last. One that `is_concept` teaches how to link, but not what to detect. Each `weak` one
+    has a `label`, and `is_whole_name` or not.
+    """
+
+    def __init__(self, examples: Sequence[Example], kb: KnowledgeBase, unsure_weight: float):
+        references = [example.reference for example in examples]
+        if not all(_have_same_text(x.reference, x.predicted) for x in examples):
             raise ValueError("An example's predicted and reference docs must have the same text.")
-        spans = [*gold.gold_mentions(reference), *reference.spans.get(gold.IMPLIED, ())]
-        spans = [span for span in spans if span.label_ != gold.CONCEPT]
-        own_links, names = _page_context(reference, spans, kb)
-        passage = Passage(example.predicted, kb, own_links)
-        passage.page_text = reference.user_data.get(gold.PAGE_TEXT, "")
-        mentions = _mentions(passage, spans)
-        edges = {*passage.starts.tolist(), *passage.ends.tolist()}
-        return cls(
-            passage,
-            sorted(mentions, key=lambda mention: mention.words[1] - mention.words[0]),
-            _weak_mentions(passage, reference),
-            names,
-            _outside_weight(passage, reference, unsure_weight),
-            n_widened=sum(not {span.start_char, span.end_char} <= edges for span in spans),
+        self.passages = passages = Passages([example.predicted for example in examples], kb)
+        spans = [_gold_spans(reference, kb) for reference in references]
+        self.names = self._read_pages(references, spans)
+        self.mentions = self._mentions(spans)
+        self.weak = self._weak([[*x.spans.get(gold.WEAK, ())] for x in references])
+        # How sure it is that a word in none of those is plain.
+        parts = np.split(passages.start, passages.edges[1:-1])
+        weights = map(_outside_weight, parts, references, [unsure_weight] * len(parts))
+        self.outside_weight = np.concatenate([*weights], dtype=np.float32)
+
+    def _read_pages(self, references: Sequence[Doc], spans: Sequence[list[Span]]) -> list[Name]:
+        """Tell the passages of their pages, and give those pages' names."""
+        passages, kb, data = self.passages, self.passages.kb, [x.user_data for x in references]
+        lists = [
+            page.get(gold.PAGE_NAMES) or [(span.text, span.kb_id_, False) for span in in_doc]
+            for page, in_doc in zip(data, spans, strict=True)
+        ]
+        numbers = np.arange(len(lists)).repeat([*map(len, lists)])
+        texts, ids, is_counted = ([name[n] for x in lists for name in x] for n in range(3))
+        rows = np.array(kb.entities.rows(ids), np.int64)
+        counted = np.flatnonzero(is_counted)
+        links = OwnLinks(numbers[counted], [texts[at] for at in counted.tolist()], rows[counted])
+        is_of_wiki = np.array([gold.COUNTED_PAGE in page for page in data])[links.passage]
+        links.is_absent = is_of_wiki & _is_absent(links, kb)
+        passages.own_links = links
+        passages.pages = np.array(kb.entities.rows([x.get(gold.COUNTED_PAGE, "") for x in data]))
+        passages.page_texts = [page.get(gold.PAGE_TEXT, "") for page in data]
+        rows[links.are_absent(numbers, rows)] = NO_ROW
+        names = zip(numbers.tolist(), texts, rows.tolist(), strict=True)
+        return [name for name in names if not name[1].islower()]
+
+    def _mentions(self, spans: Sequence[list[Span]]) -> Table:
+        passages, (table, flat) = self.passages, self._runs(spans)
+        ids = [span.kb_id_ for span in flat]
+        table.entity = np.array(passages.kb.entities.rows(ids), np.int64)
+        table.entity[passages.own_links.are_absent(table.passage, table.entity)] = NO_ROW
+        table.is_stated = np.array([*map(bool, ids)], bool)
+        table.is_concept = np.array([span.label_ == gold.CONCEPT for span in flat], bool)
+        visible = np.flatnonzero(table.end > table.start)
+        kept = table[visible]
+        is_exact = (passages.start[kept.start] == kept.start_char) & (
+            passages.end[kept.end - 1] == kept.end_char
         )
+        self.n_widened = len(flat) - int(is_exact.sum())
+        return table[visible[np.lexsort((kept.end - kept.start, kept.passage))]]
+
+    def _weak(self, spans: Sequence[list[Span]]) -> Table:
+        (table, flat), texts = self._runs(spans), self.passages.texts
+        columns = (x.tolist() for x in (table.passage, table.start_char, table.end_char))
+        written = [texts[number][start:end] for number, start, end in zip(*columns, strict=True)]
+        table.label = self.passages.kb.weak_labels(written)
+        table.is_whole_name = np.array([span.label_ != gold.PART_OF_NAME for span in flat], bool)
+        return table
+
+    def _runs(self, spans: Sequence[list[Span]]) -> tuple[Table, list[Span]]:
+        flat = [span for in_doc in spans for span in in_doc]
+        numbers = np.arange(len(spans)).repeat([*map(len, spans)])
+        chars = np.array([(x.start_char, x.end_char) for x in flat], np.int64).reshape(-1, 2).T
+        start, end = self.passages.cover(numbers, *chars)
+        table = Table(passage=numbers, start=start, end=end)
+        table.start_char, table.end_char = chars
+        return table, flat
+
+
+def _gold_spans(reference: Doc, kb: KnowledgeBase) -> list[Span]:
+    spans = [*gold.gold_mentions(reference), *reference.spans.get(gold.IMPLIED, ())]
+    return spans if kb.concepts else [span for span in spans if span.label_ != gold.CONCEPT]
 
 
 def _have_same_text(first: Doc, second: Doc) -> bool:
     """Equal tokens, as a fragment's are, show it sooner than the texts do."""
-    own, other = (doc.to_array([ORTH, SPACY]) for doc in (first, second))
-    return np.array_equal(own, other) or first.text == second.text
+    tokens, others = (doc.to_array([ORTH, SPACY]) for doc in (first, second))
+    return np.array_equal(tokens, others) or first.text == second.text
 
 
-def _page_context(
-    reference: Doc, spans: list[Span], kb: KnowledgeBase
-) -> tuple[OwnLinks, LongerNames]:
-    in_doc = (gold.PageName(span.text, span.kb_id_, counted=False) for span in spans)
-    names = [gold.PageName(*name) for name in reference.user_data.get(gold.PAGE_NAMES, in_doc)]
-    page, *rows = kb.entities.rows(
-        [reference.user_data.get(gold.COUNTED_PAGE, ""), *(name.kb_id for name in names)]
-    )
-    counted = [(name.text, row) for name, row in zip(names, rows, strict=True) if name.counted]
-    own = OwnLinks(*zip(*counted, strict=True))
-    if kb.tail and gold.COUNTED_PAGE in reference.user_data:
-        own.absent = _absent(own, kb)
-    own.page = page
-    longer = [(n.text, row) for n, row in zip(names, rows, strict=True) if not n.text.islower()]
-    return own, LongerNames((text, NO_ROW if row in own.absent else row) for text, row in longer)
+def _is_absent(links: OwnLinks, kb: KnowledgeBase) -> Array:
+    """Whether each link's entity has no page, and no link but this page's. With a long tail those
+    are the only mentions from which to learn NIL."""
+    is_absent = (links.entity >= 0) & (links.entity < kb.tail.stop)
+    due = np.flatnonzero(is_absent)
+    from_page = links.to_entities(links.passage[due], links.entity[due])
+    is_absent[due] = from_page >= kb.entities.links[links.entity[due]]
+    descriptions = kb.entities.values("description", links.entity[is_absent])
+    is_absent[is_absent] = [not text for text in descriptions]
+    return is_absent
 
 
-def _absent(own: OwnLinks, kb: KnowledgeBase) -> frozenset[int]:
-    """Entities that have no page, and no link but this page's. With a long tail they are the only
-    mentions from which to learn NIL."""
-    counts = ((row, links) for row, links in own.by_entity.items() if 0 <= row < kb.n_named)
-    rows = [row for row, links in counts if links >= kb.entities.links[row]]
-    descriptions = kb.entities.values("description", rows) if rows else []
-    return frozenset(row for row, text in zip(rows, descriptions, strict=True) if not text)
-
-
-def _mentions(passage: Passage, spans: list[Span]) -> list[GoldMention]:
-    rows = passage.kb.entities.rows([span.kb_id_ for span in spans])
-    rows = [NO_ROW if row in passage.own_links.absent else row for row in rows]
-    mentions = [
-        GoldMention(passage.cover(span.start_char, span.end_char), row if span.kb_id_ else None)
-        for span, row in zip(spans, rows, strict=True)
-    ]
-    return [mention for mention in mentions if mention.words[0] < mention.words[1]]
-
-
-def _weak_mentions(passage: Passage, reference: Doc) -> list[WeakMention]:
-    spans = list(reference.spans.get(gold.WEAK, ()))
-    labels = passage.kb.weak_labels([passage.text[s.start_char : s.end_char] for s in spans])
-    return [
-        WeakMention(
-            passage.cover(span.start_char, span.end_char),
-            label,
-            is_whole_name=span.label_ != gold.PART_OF_NAME,
-        )
-        for span, label in zip(spans, labels, strict=True)
-    ]
-
-
-def _outside_weight(passage: Passage, reference: Doc, unsure_weight: float) -> NDArray[np.float32]:
+def _outside_weight(word_starts: Array, reference: Doc, unsure_weight: float) -> Array:
     """Words without annotation teach nothing, except on wiki pages, where most are plain."""
     starts, iob = reference.to_array([IDX, ENT_IOB]).astype(np.int64).reshape(-1, 2).T
-    is_annotated = iob[starts.searchsorted(passage.starts, "right") - 1] > 0
-    unsure = unsure_weight if gold.WEAK in reference.spans else 0.0
-    return np.where(is_annotated, 1.0, unsure).astype(np.float32)
+    is_annotated = iob[starts.searchsorted(word_starts, "right") - 1] > 0
+    return np.where(is_annotated, 1.0, unsure_weight if gold.WEAK in reference.spans else 0.0)

@@ -4,12 +4,12 @@ To add one, add it to `_SHAPES`. A saved model that lacks it loads with its weig
 """
 
 from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spacy_bertentity.search.passage import Passage
+from spacy_bertentity.arrays import Array, prefix_sums, ranges
+from spacy_bertentity.caches import RecordCache
+from spacy_bertentity.search.passage import Passages
 
 _NEIGHBOURS = 2
 
@@ -18,11 +18,11 @@ _SHAPES: dict[str, Callable[[str], bool]] = {
     "has_capital": lambda word: word != word.lower(),
     "is_capitals": lambda word: word.isupper() and len(word) > 1,
     "is_lower": str.islower,
-    "has_digit": lambda word: any(char.isdigit() for char in word),
-    "is_punctuation": lambda word: not any(char.isalnum() for char in word),
+    "has_digit": lambda word: not word.isalpha() and any(map(str.isdigit, word)),
+    "is_punctuation": lambda word: not any(map(str.isalnum, word)),
     "ends_sentence": lambda word: word in ".!?。",
     "ends_clause": lambda word: word in ",;:",
-    "is_abbreviation": lambda word: word != word.lower() and word.endswith("."),
+    "is_abbreviation": lambda word: word.endswith(".") and word != word.lower(),
 }
 _GAPS = ("follows_space", "starts_line")
 _ALIASES = [
@@ -31,6 +31,11 @@ _ALIASES = [
     for strength in ("probability", "log_probability", "log_links")
 ]
 
+_shapes = RecordCache(
+    np.dtype([(name, bool) for name in _SHAPES]),
+    lambda words: [*zip(*(map(feature, words) for feature in _SHAPES.values()), strict=True)],
+)
+
 
 def token_feature_names() -> list[str]:
     """The names of the gate's features, in order: "has_digit@-1" is about the word before."""
@@ -38,39 +43,43 @@ def token_feature_names() -> list[str]:
     return [f"{name}@{offset:+}" for offset in offsets for name in (*_SHAPES, *_GAPS, *_ALIASES)]
 
 
-def token_features(passage: Passage) -> NDArray[np.float32]:
+def token_features(passages: Passages) -> Array:
     """Each word's shape, spacing and dictionary matches, and those of its neighbours."""
-    shapes = np.frombuffer(b"".join(map(_shape, passage.words)), bool).reshape(-1, len(_SHAPES))
-    own = np.hstack([shapes, _gaps(passage), _dictionary(passage)], dtype=np.float32)
-    margin = np.zeros((_NEIGHBOURS, own.shape[1]), np.float32)
-    padded = np.concatenate([margin, own, margin])
-    return np.hstack([padded[shift : shift + len(own)] for shift in range(2 * _NEIGHBOURS + 1)])
+    shapes = _shapes(passages.words).view(bool).reshape(-1, len(_SHAPES))
+    columns = np.concatenate([shapes, _gaps(passages), _dictionary(passages)], 1, dtype=np.float32)
+    # Rows of zeros lie between the passages, and around them.
+    places = np.arange(len(passages)) + _NEIGHBOURS * (passages.passage + 1)
+    padded = np.zeros(
+        (len(passages) + _NEIGHBOURS * (len(passages.docs) + 1), columns.shape[1]), "f"
+    )
+    padded[places] = columns
+    window = np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)
+    return padded[places[:, None] + window].reshape(len(places), len(window) * columns.shape[1])
 
 
-@lru_cache(maxsize=2**16)
-def _shape(word: str) -> bytes:
-    return bytes(feature(word) for feature in _SHAPES.values())
-
-
-def _gaps(passage: Passage) -> NDArray[np.bool_]:
+def _gaps(passages: Passages) -> Array:
     """Whether a word follows a space, and whether it starts a line or a cell."""
-    edges = zip(passage.ends[:-1].tolist(), passage.starts[1:].tolist(), strict=True)
-    gaps = ["\n", *(passage.text[end:start] for end, start in edges)][: len(passage)]
-    kinds = [(bool(gap), "\n" in gap or "\t" in gap) for gap in gaps]
-    return np.array(kinds).reshape(-1, len(_GAPS))
+    gaps, texts = np.ones((len(passages), len(_GAPS)), bool), passages.token_texts
+    is_break = np.ones(len(texts), bool)
+    is_break[passages.word_tokens] = False
+    is_break[is_break] = ["\n" in texts[at] or "\t" in texts[at] for at in np.flatnonzero(is_break)]
+    n_breaks = prefix_sums(is_break)[passages.word_tokens]
+    gaps[1:, 0], gaps[1:, 1] = passages.start[1:] > passages.end[:-1], n_breaks[1:] > n_breaks[:-1]
+    gaps[passages.edges[passages.passage]] = True
+    return gaps
 
 
-def _dictionary(passage: Passage) -> NDArray[np.float32]:
+def _dictionary(passages: Passages) -> Array:
     """The strongest alias that is this word alone, starts at it, goes on through it, ends at it."""
-    matches, probability = passage.matches, passage.match_probabilities
+    matches, probability = passages.matches, passages.match_probabilities
     log_probability = np.clip(1 + np.log(probability + 1e-9) / 7, 0, 1)
-    strength = np.stack([probability, log_probability, np.log1p(matches.links) / 4], 1)
+    strength = np.array([probability, log_probability, np.log1p(matches.links) / 4], np.float32)
     lengths = matches.ends - matches.starts
-    alone, starts, continues, ends = np.zeros((4, len(passage), 3), np.float32)
-    np.maximum.at(alone, matches.starts[lengths == 1], strength[lengths == 1])
-    np.maximum.at(starts, matches.starts[lengths > 1], strength[lengths > 1])
-    np.maximum.at(ends, matches.ends[lengths > 1] - 1, strength[lengths > 1])
-    for offset in range(1, lengths.max(initial=0)):
-        reaching = lengths > offset
-        np.maximum.at(continues, matches.starts[reaching] + offset, strength[reaching])
-    return np.hstack([alone, starts, continues, ends])
+    owners, inside = ranges(matches.starts + 1, lengths - 1)
+    longer = np.flatnonzero(lengths > 1)
+    cells = 4 * matches.starts + (lengths > 1), 4 * inside + 2, 4 * matches.ends[longer] - 1
+    values = np.concatenate([strength, strength[:, owners], strength[:, longer]], 1)
+    result = np.zeros(len(passages) * len(_ALIASES), np.float32)
+    places = len(strength) * np.concatenate(cells) + np.arange(len(strength))[:, None]
+    np.maximum.at(result, places.ravel(), values.ravel())
+    return result.reshape(-1, len(_ALIASES))

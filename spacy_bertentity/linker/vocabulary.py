@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import cast
 
+import numpy as np
 import torch
 
 from spacy_bertentity.encoding.encoder import Encoder
-from spacy_bertentity.kb import KnowledgeBase
+from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.linker.head import Head
 from spacy_bertentity.linker.model import HeadShim
 from spacy_bertentity.linker.rows import first_rows
@@ -68,3 +69,14 @@ class Vocabulary:
     def _first_rows(self, kb: KnowledgeBase, rows: Sequence[int]) -> torch.Tensor:
         names = kb.entities.values("name", rows)
         return first_rows(names, self._model, self._shim.settings, self._lang, self._name)
+
+
+class NamedEntities:
+    """The ids of a KB's entities, less its concepts."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._kb = kb
+
+    def __contains__(self, kb_id: object) -> bool:
+        rows = np.array(self._kb.entities.rows([str(kb_id)]))
+        return bool(rows[0] != NO_ROW and not self._kb.are_concepts(rows)[0])

@@ -12,7 +12,7 @@ from spacy_bertentity.text.normalizing import is_acronym
 from spacy_bertentity.text.words import Analyzer, analyzer_for
 
 _DOUBT = 0.02  # what is left of a score that the names speak against
-_LEAST_SCORE = 0.01
+LEAST_CHECKED = 0.01
 _ORDINARY_SHARE = 0.3
 _SHARED_LETTERS = 4  # at the start of two words: "Italy" and "Italian"
 
@@ -24,29 +24,29 @@ def checked(doc: Doc, mention: Mention, kb: KnowledgeBase, *, is_searched: bool)
     mention, but a detected one must have a word of the entity's name, or be the linker's idea.
     """
     text, analyzer = doc[mention.start : mention.end].text, analyzer_for(doc.lang_)
-    whole_text = _with_first_name(doc, mention)
+    whole_text = doc[with_first_name(doc, mention) : mention.end].text
     doubted = set()
     if len(analyzer.name_words(whole_text)) > 1:
         guesses = _guesses(whole_text, mention, kb)
         doubted |= {kb_id for kb_id, name in guesses if _is_lookalike(whole_text, name, analyzer)}
     if is_searched and not mention.given:
-        proposed = {kb_id for kb_id, score in mention.proposed or () if score >= _LEAST_SCORE}
+        proposed = {kb_id for kb_id, score in mention.proposed or () if score >= LEAST_CHECKED}
         guesses = _guesses(text, mention, kb)
         doubted |= {x for x, name in guesses if not _shares_word(text, name, analyzer)} - proposed
     return _doubting(mention, doubted) if doubted else mention
 
 
-def _with_first_name(doc: Doc, mention: Mention) -> str:
-    """A gate may cut an unknown first name off a known surname."""
-    is_cut = not mention.given and mention.start and mention.end - mention.start == 1
+def with_first_name(doc: Doc, mention: Mention) -> int:
+    """Its first token, or the one before: a gate may cut an unknown first name off a surname."""
+    if mention.given or not mention.start or mention.end - mention.start > 1:
+        return mention.start
     before = doc[mention.start - 1]
-    has_first = is_cut and before.is_title and before.is_alpha and before.whitespace_
-    return doc[mention.start - bool(has_first) : mention.end].text
+    return mention.start - bool(before.is_title and before.is_alpha and before.whitespace_)
 
 
 def _guesses(text: str, mention: Mention, kb: KnowledgeBase) -> Iterator[tuple[str, str]]:
     """The id and name of each likely candidate that the text is no known alias of."""
-    ids = [kb_id for kb_id, score in mention.candidates if score >= _LEAST_SCORE]
+    ids = [kb_id for kb_id, score in mention.candidates if score >= LEAST_CHECKED]
     senses = kb.aliases.closest(text)
     for kb_id, row in zip(ids, kb.entities.rows(ids), strict=True):
         if not (row == NO_ROW or row in senses.links or row in senses.named or kb.is_added(row)):

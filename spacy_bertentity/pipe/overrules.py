@@ -14,7 +14,7 @@ from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.aliases import ANCHOR, Senses
 from spacy_bertentity.kb.restriction import Restriction
 from spacy_bertentity.mentions import Edges, Mention, best_first, characters_of, described
-from spacy_bertentity.search.passage import Passage
+from spacy_bertentity.search.passage import Passages
 from spacy_bertentity.text.phrases import Phrases
 from spacy_bertentity.text.words import analyzer_for
 
@@ -34,6 +34,7 @@ class Overrules:
         if not self.always_link:
             return None
         is_named = np.full(len(self.kb.entities), self.always_link is True)
+        is_named &= ~self.kb.are_concepts(np.arange(len(is_named)))
         if not isinstance(self.always_link, bool):
             rows = self.kb.entities.rows([*self.always_link])
             is_named[[row for row in rows if row != NO_ROW]] = True
@@ -89,13 +90,10 @@ class Overrules:
         self, doc: Doc, mentions: Sequence[Mention], allowed: Restriction
     ) -> Iterator[Mention]:
         """The scores that the pipe gave choose among namesakes, and else their links do."""
-        kb, passage = self.kb, Passage(doc, self.kb)
-        matches, earlier = passage.matches, {mention.edges: mention for mention in mentions}
-        edges = zip(matches.starts.tolist(), matches.ends.tolist(), strict=True)
-        named = [
-            self._named(passage.surface(*words), senses)
-            for words, senses in zip(edges, kb.aliases.exact(matches.keys), strict=True)
-        ]
+        kb, passage = self.kb, Passages([doc], self.kb)
+        matches, earlier = kb.aliases.matches(passage.words), {x.edges: x for x in mentions}
+        texts = passage.surfaces(matches.starts, matches.ends)
+        named = [*map(self._named, texts, kb.aliases.exact(matches.keys))]
         for place in matches.longest(
             (matches.is_name > ANCHOR) | np.array([*map(bool, named)], bool)
         ):
@@ -103,7 +101,7 @@ class Overrules:
             links = dict(zip(kb.entities.values("id", rows), kb.entities.links[rows], strict=True))
             if not (ids := allowed.allowed_ids(kb, [*links]) if allowed else [*links]):
                 continue
-            first, last = passage.tokens[[matches.starts[place], matches.ends[place] - 1]].tolist()
+            first, last = passage.token[[matches.starts[place], matches.ends[place] - 1]].tolist()
             mention = earlier.get((first, last + 1), Mention(first, last + 1, ENTITY, False, []))
             scores = Counter({kb_id: x for kb_id, x in mention.candidates if kb_id in ids and x})
             scores = scores or Counter({kb_id: int(links[kb_id]) + 1 for kb_id in ids})

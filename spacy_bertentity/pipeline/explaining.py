@@ -17,7 +17,7 @@ from spacy_bertentity.mentions import Edges, Mention, answered_mentions, given_m
 from spacy_bertentity.pipe import LinkingPipe
 from spacy_bertentity.pipeline.answering import enabled_pipes
 from spacy_bertentity.pipeline.loading import last_trained
-from spacy_bertentity.search.passage import Passage
+from spacy_bertentity.search.passage import Passages
 
 
 @dataclass
@@ -74,11 +74,10 @@ def _considered(pipe: LinkingPipe, doc: Doc) -> Iterator[tuple[Edges, _Span]]:
     """A wiki's aliases in the doc, and the matcher's spans, before the pipe has decided."""
     kb = pipe.require_kb()
     if isinstance(pipe, BertEntityLinker) and pipe.is_trained and pipe.detect:
-        passage, unfound = Passage(doc, kb), Mention(0, 0, ENTITY, False, [])
-        for words in zip(
-            passage.matches.starts.tolist(), passage.matches.ends.tolist(), strict=True
-        ):
-            yield passage.characters(*words), _Span(pipe, unfound)
+        passage, unfound = Passages([doc], kb), Mention(0, 0, ENTITY, False, [])
+        starts, ends = passage.start[passage.matches.starts], passage.end[passage.matches.ends - 1]
+        for edges in zip(starts.tolist(), ends.tolist(), strict=True):
+            yield edges, _Span(pipe, unfound)
     if pipe.matcher:
         given = by_offsets([doc], [given_mentions(doc, pipe.spans_key, pipe.scope)])
         (allowed,), always = pipe.restrictions([doc]), pipe.overrules.always

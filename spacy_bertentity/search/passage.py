@@ -1,116 +1,132 @@
-"""A doc as names are looked up in it: its visible words, and its page's own links."""
+"""Docs as a wiki's names are looked up in them: their visible words, end to end."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from operator import add
 
 import numpy as np
-from numpy.typing import NDArray
 from spacy.attrs import IDX, LENGTH, ORTH, SPACY
 from spacy.tokens import Doc
 
+from spacy_bertentity.arrays import Array, among, paired, prefix_sums, totals
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.aliases import Matches
-from spacy_bertentity.kb.keys import exact_form, exact_keys, loose_keys
-
-Range = tuple[int, int]  # of a passage's words, end excluded
-Item = TypeVar("Item")
-
-
-class Detection(NamedTuple):
-    """Words that were found to be a mention, and how surely."""
-
-    words: Range
-    confidence: float
-
-
-def disjoint(items: Iterable[Item], edges: Callable[[Item], Range]) -> list[Item]:
-    """Of items that overlap, the first stays."""
-    kept: list[Item] = []
-    taken: set[int] = set()
-    for item in items:
-        if taken.isdisjoint(places := range(*edges(item))):
-            kept.append(item)
-            taken.update(places)
-    return kept
+from spacy_bertentity.kb.keys import is_visible, name_keys
 
 
 class OwnLinks:
-    """A training page's share of the KB's counts, by alias key.
+    """What training pages have put into the KB's counts. Each link is of a passage, by number.
 
-    Counts are read without it. Otherwise every link would be among its own evidence, and the
+    Counts are read without those. Otherwise every link would be among its own evidence, and the
     model would trust the dictionary more than it deserves on new text.
     """
 
-    def __init__(self, anchors: Sequence[str] = (), entities: Sequence[int] = ()) -> None:
-        self.by_entity = Counter(entities)
-        self.page = NO_ROW  # its own entity
-        self.absent: frozenset[int] = frozenset()  # entities that the KB has from this page alone
-        self.exact = _by_key(exact_keys(anchors).tolist(), entities)
-        self.loose = _by_key(loose_keys(anchors).tolist(), entities)
+    def __init__(
+        self,
+        passages: Sequence[int] = (),
+        anchors: Sequence[str] = (),
+        entities: Sequence[int] = (),
+    ) -> None:
+        self.passage, self.entity = np.array(passages, np.int64), np.array(entities, np.int64)
+        self._keys = name_keys(anchors)
+        self.is_absent = np.zeros(len(anchors), bool)  # the KB has its entity from this page alone
+
+    def to_entities(self, passages: Array, entities: Array) -> Array:
+        """How many links each passage has to each entity."""
+        return self._count(self.entity, passages, entities)
+
+    def of_aliases(self, passages: Array, keys: Array, weights: Array | None = None) -> Array:
+        """How many links each passage has whose anchor has this exact key."""
+        return self._count(self._keys["exact"], passages, keys, weights)
+
+    def of_senses(self, form: str, passages: Array, keys: Array, entities: Array) -> Array:
+        """The same for an anchor's "exact" or "loose" key together with an entity."""
+        return self._count(paired(self._keys[form], self.entity), passages, paired(keys, entities))
+
+    def are_absent(self, passages: Array, entities: Array) -> Array:
+        if not self.is_absent.any():
+            return np.zeros(len(entities), bool)
+        return among(paired(passages, entities), paired(self.passage, self.entity)[self.is_absent])
+
+    def _count(
+        self, links: Array, passages: Array, wanted: Array, weights: Array | None = None
+    ) -> Array:
+        if not len(links):
+            return np.zeros(len(wanted), np.int64)
+        counts = totals(paired(self.passage, links), weights, paired(passages, wanted))
+        return counts.astype(np.int64)
 
 
-class Passage:
-    """A doc's words, less whitespace and zero-width tokens, which are never a mention's edge."""
+class Passages:
+    """Some docs' `words`, less whitespace and zero-width tokens, which are never a mention's edge.
 
-    def __init__(self, doc: Doc, kb: KnowledgeBase, own_links: OwnLinks | None = None) -> None:
-        self.doc, self.kb = doc, kb
-        self.own_links = own_links or OwnLinks()
-        self.page_text = ""  # what surrounds the doc, if it is a fragment of a page
-        columns = doc.to_array([ORTH, IDX, LENGTH, SPACY]).reshape(-1, 4)
-        words = [doc.vocab.strings[int(key)] for key in columns[:, 0].tolist()]
-        visible = [at for at, word in enumerate(words) if exact_form(word)]
-        self.words = [words[at] for at in visible]
-        self.tokens = np.array(visible, np.int64)
-        self.starts, lengths = columns[self.tokens, 1:3].astype(np.int64).T.copy()
-        self.ends = self.starts + lengths
-        spaces = columns[:, 3].tolist()
-        self.text = "".join(word + " " * space for word, space in zip(words, spaces, strict=True))
+    Each word has the number of its `passage`, its `token` there, and its characters from `start`
+    to `end`. Passage n has the words from `edges[n]` to `edges[n + 1]`.
+    """
+
+    def __init__(self, docs: Sequence[Doc], kb: KnowledgeBase) -> None:
+        self.docs, self.kb, self.own_links = docs, kb, OwnLinks()
+        # For a fragment of a training page: that page's entity, and the text around the fragment.
+        self.pages, self.page_texts = np.full(len(docs), NO_ROW), [""] * len(docs)
+        self.texts: list[str] = []
+        self.token_texts: list[str] = []
+        tables = [doc.to_array([ORTH, IDX, LENGTH, SPACY]).reshape(-1, 4) for doc in docs]
+        for doc, table in zip(docs, tables, strict=True):
+            strings = [*map(doc.vocab.strings.__getitem__, table[:, 0].tolist())]
+            spaces = map(("", " ").__getitem__, table[:, 3].tolist())
+            self.texts.append("".join(map(add, strings, spaces)))
+            self.token_texts += strings
+        self.word_tokens = np.flatnonzero(is_visible(self.token_texts))  # among all docs' tokens
+        self.words = [*map(self.token_texts.__getitem__, self.word_tokens.tolist())]
+        firsts = np.cumsum([0, *map(len, docs)])
+        self.edges = self.word_tokens.searchsorted(firsts)
+        self.passage = np.arange(len(docs)).repeat(np.diff(self.edges))
+        self.token = self.word_tokens - firsts[self.passage]
+        self.start, lengths = np.concatenate(tables)[self.word_tokens, 1:3].astype(np.int64).T
+        self.end = self.start + lengths
 
     def __len__(self) -> int:
         return len(self.words)
 
-    def cover(self, start_char: int, end_char: int) -> Range:
+    def cover(self, passages: Array, start_chars: Array, end_chars: Array) -> tuple[Array, Array]:
         """The words that these characters touch, so offsets that cut a word take all of it."""
-        start = int(self.ends.searchsorted(start_char, "right"))
-        return start, max(start, int(self.starts.searchsorted(end_char)))
+        firsts = prefix_sums(np.array([len(text) + 1 for text in self.texts]))
+        offsets, wanted = firsts[self.passage], firsts[passages]
+        starts = (self.end + offsets).searchsorted(start_chars + wanted, "right")
+        return starts, np.maximum(starts, (self.start + offsets).searchsorted(end_chars + wanted))
 
-    def characters(self, start: int, end: int) -> tuple[int, int]:
-        return int(self.starts[start]), int(self.ends[end - 1])
+    def surfaces(self, starts: Array, ends: Array) -> list[str]:
+        """The text of each run of words, of which none is empty."""
+        columns = self.passage[starts], self.start[starts], self.end[ends - 1]
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        return [self.texts[passage][start:end] for passage, start, end in rows]
 
-    def surface(self, start: int, end: int) -> str:
-        return self.text[slice(*self.characters(start, end))]
+    @cached_property
+    def limits(self) -> Array:
+        """For each word, the one after its passage's last."""
+        return self.edges[self.passage + 1]
 
     @cached_property
     def matches(self) -> Matches:
-        matches = self.kb.aliases.matches(self.words)
-        if not self.own_links.exact:
-            return matches
-        own = [self.own_links.exact.get(key) for key in matches.keys.tolist()]
-        counts = np.array([links.total() if links else 0 for links in own], np.int64)
-        is_absent = np.array([bool(x and x.keys() <= self.own_links.absent) for x in own], bool)
+        """The aliases of named entities."""
+        matches = self.kb.without_concepts(self.kb.aliases.matches(self.words, limits=self.limits))
+        passages, links = self.passage[matches.starts], self.own_links
+        counts = links.of_aliases(passages, matches.keys)
+        is_absent = (counts > 0) & (links.of_aliases(passages, matches.keys, ~links.is_absent) == 0)
         return matches._replace(
             links=np.maximum(matches.links - counts, 0), is_name=matches.is_name * ~is_absent
         )
 
     @cached_property
-    def match_probabilities(self) -> NDArray[np.float64]:
+    def match_probabilities(self) -> Array:
         """How likely each match is a mention. A title that nobody linked counts as half a link."""
         links = self.matches.links + 0.5 * (self.matches.is_name > 0)
         return self.kb.link_probability(links, self.matches.unlinked)
 
     def word_surfaces(self) -> list[str]:
         """For each word, the longest alias that it is part of, or else the word itself."""
-        surfaces = list(self.words)
-        for index in self.matches.longest(self.match_probabilities > 0):
-            start, end = self.matches.starts[index], self.matches.ends[index]
-            surfaces[start:end] = [self.surface(start, end)] * (end - start)
+        surfaces, chosen = list(self.words), self.matches.longest(self.match_probabilities > 0)
+        starts, ends = self.matches.starts[chosen], self.matches.ends[chosen]
+        for start, end, text in zip(starts, ends, self.surfaces(starts, ends), strict=True):
+            surfaces[start:end] = [text] * (end - start)
         return surfaces
-
-
-def _by_key(keys: Iterable[int], entities: Iterable[int]) -> dict[int, Counter[int]]:
-    counts: defaultdict[int, Counter[int]] = defaultdict(Counter)
-    for key, entity in zip(keys, entities, strict=True):
-        counts[key][entity] += 1
-    return dict(counts)

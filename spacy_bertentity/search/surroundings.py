@@ -1,9 +1,11 @@
 """The part of a long text that counts as the context of a place in it."""
 
+from typing import Any
+
 _BLOCK, _MARGIN, _OPENING = 2400, 400, 600  # characters
 
 
-def block_of(offset: int) -> int:
+def block_of(offset: Any) -> Any:
     """Places in one block have the same surroundings."""
     return offset // _BLOCK
 

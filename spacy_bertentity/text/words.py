@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.util import get_lang_class
 
 from spacy_bertentity.arrays import Array, Table, group_sum, prefix_sums, ramp
+from spacy_bertentity.caches import RecordCache
 from spacy_bertentity.kb.keys import keys_of
 from spacy_bertentity.text.frequencies import RARE, Frequencies
 from spacy_bertentity.text.languages import rules_for
@@ -153,9 +154,9 @@ class Analyzer:
         self.lang, self.rules = lang, rules_for(lang)
         self.frequencies = Frequencies(lang, word_counts)
         defaults = get_lang_class(lang).Defaults
-        self._stop_words, self._exceptions = defaults.stop_words, defaults.tokenizer_exceptions
-        self._words = _Records(_WORD_COLUMNS, self._word_records)
-        self._gaps = _Records(_GAP_COLUMNS, lambda gaps: [*map(_gap_record, gaps)])
+        self.stop_words, self._exceptions = defaults.stop_words, defaults.tokenizer_exceptions
+        self._words = RecordCache(_WORD_COLUMNS, self._word_records)
+        self._gaps = RecordCache(_GAP_COLUMNS, lambda gaps: [*map(_gap_record, gaps)])
         self.normal = lru_cache(_CACHED_STRINGS)(self._normal)
         patterns = self.rules.verbs, self.rules.adjective_endings, self.rules.noun_endings
         self._verb, self._adjective, self._noun = (re.compile(x or "(?!)") for x in patterns)
@@ -246,7 +247,7 @@ class Analyzer:
             is_alpha,
             plain[:1].isdigit() and not word.lower().islower(),
             len(stem) == 1 or not stem.isalpha(),
-            word.lower() in self._stop_words or not is_content,
+            word.lower() in self.stop_words or not is_content,
             is_known,
             self._is_legal_form(word),
             plain in rules.linking_words,
@@ -260,7 +261,7 @@ class Analyzer:
             plain in rules.named_kinds,
             not word.isascii() and bool(IS_UNSPACED.match(word)),
             word[0].isupper() and (len(word) == 1 or f"{word}." in self._exceptions),
-            plain.endswith("s") and word != "S" and plain not in self._stop_words,
+            plain.endswith("s") and word != "S" and plain not in self.stop_words,
             plain in rules.name_starts,
             plain in rules.determiners,
             word.endswith("+") and len(word.rstrip("+")) > 1,
@@ -293,19 +294,3 @@ def _gap_record(gap: str) -> tuple[Any, ...]:
         gap[-1:] in ("°", "$", "%", "_", "=", "\\") and gap[0] != " ",
         mark == "&",
     )
-
-
-class _Records:
-    """Remembers a record for each string, as bytes, so that joining them makes an array."""
-
-    def __init__(self, dtype: np.dtype, compute: Callable[[list[str]], list[Any]]) -> None:
-        self._dtype, self._compute = dtype, compute
-        self._known: dict[str, bytes] = {}
-
-    def __call__(self, strings: list[str]) -> Array:
-        if len(known := self._known) > _CACHED_STRINGS:
-            known = self._known = {}  # not cleared, as another thread may be reading it
-        if new := [*set(strings).difference(known)]:
-            records = np.array(self._compute(new), self._dtype)
-            known.update(zip(new, records.view(f"V{records.itemsize}").tolist(), strict=True))
-        return np.frombuffer(b"".join(map(known.__getitem__, strings)), self._dtype)

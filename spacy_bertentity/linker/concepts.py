@@ -1,0 +1,40 @@
+"""Finding a wiki's common nouns in a text, by how much more they are linked than written."""
+
+import numpy as np
+
+from spacy_bertentity.arrays import Array, Table, group_sum, prefix_sums, ramp, ranges
+from spacy_bertentity.kb.aliases import leftmost_longest
+from spacy_bertentity.linker.lookup import Alias, Lookup
+from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.text.frequencies import RARE
+from spacy_bertentity.text.words import Analyzer
+
+_LONGEST_CONCEPT = 4  # words
+_WORDS_A_LINK = 30  # in a wiki's text
+_LINKED_SHARE = np.log([0.002, 0.03])  # of its uses, from which a phrase may be a mention, and is
+
+
+def find_concepts(passages: Passages, analyzer: Analyzer, is_taken: Array) -> Table:
+    """Disjoint runs of words that spell an alias in any case, each with its `confidence`.
+
+    `is_taken` marks the words of other mentions.
+    """
+    words = [word.lower() for word in passages.words]
+    is_edge = np.array([x.isalpha() and x not in analyzer.stop_words for x in words], bool)
+    firsts = np.flatnonzero(is_edge & ~is_taken)
+    counts = np.minimum(passages.limits[firsts] - firsts, _LONGEST_CONCEPT)
+    owners, ends = ranges(firsts + 1, counts)
+    starts, n_taken = firsts[owners], prefix_sums(is_taken)
+    is_due = is_edge[ends - 1] & (n_taken[ends] == n_taken[starts])
+    starts, ends = starts[is_due], ends[is_due]
+    texts = [text.lower() for text in passages.surfaces(starts, ends)]
+    lookup = Lookup(passages, passages.passage[starts], texts)
+    # Capitals aside, many a phrase is the title of a song. Its links are no sign of a concept.
+    links = lookup.total[Alias.EXACT] + 0.5 * lookup.is_named[Alias.LOOSE]
+    runs, places = ranges(starts, ends - starts)
+    frequencies = np.array([*map(analyzer.frequencies.log_probability, words)])
+    frequency = np.maximum(group_sum(runs, frequencies[places], len(starts)), RARE)
+    uses = np.exp(frequency) * _WORDS_A_LINK * max(passages.kb.aliases.n_links, 1)
+    confidence = ramp(np.log(links / uses + 1e-12), *_LINKED_SHARE)
+    chosen = leftmost_longest(starts, ends, confidence > 0)
+    return Table(start=starts[chosen], end=ends[chosen], confidence=confidence[chosen])
