@@ -12,7 +12,7 @@ vars:
   candidates: ""  # Zeshel's candidate lists, if they are apart from it
   red_links: "drop"  # or "keep": links to pages that the dump lacks
   min_links: 2  # that an entity needs to enter the vocabulary
-  entities: "preset"  # "named", or "all": common nouns and dates too
+  entities: "preset"  # "named"; "all": common nouns and dates too; "auto": by the links
   lang: ""  # empty: the dump's own
   namespaces: ""  # that hold articles besides the main one, such as "Lore,Game"
   max_pages: ""  # that are labelled for training; 0: all; empty: the preset's

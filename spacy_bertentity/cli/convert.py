@@ -27,6 +27,7 @@ class Split(StrEnum):
 
 
 class Entities(StrEnum):
+    auto = "auto"
     named = "named"
     all = "all"
     preset = "preset"
@@ -40,7 +41,11 @@ RedLinksOption = Annotated[
     RedLinks, Option(case_sensitive=False, help="Links to pages that the source lacks.")
 ]
 EntitiesOption = Annotated[
-    Entities, Option(case_sensitive=False, help="Whether common nouns and dates are linkable.")
+    Entities,
+    Option(
+        case_sensitive=False,
+        help="Whether common nouns are found too. auto: if most links are to those.",
+    ),
 ]
 PresetFile = Annotated[
     Path | None, Option(help="The config whose vars stand in for options left to it.")
@@ -58,7 +63,7 @@ def wiki(
     output: CorpusFolder,
     min_links: MinLinks = 2,
     red_links: RedLinksOption = RedLinks.drop,
-    entities: EntitiesOption = Entities.named,
+    entities: EntitiesOption = Entities.auto,
     preset: PresetFile = None,
     page_props: Annotated[
         Path | None,
@@ -110,7 +115,7 @@ def notes(
     output: CorpusFolder,
     min_links: MinLinks = 2,
     red_links: RedLinksOption = RedLinks.drop,
-    entities: EntitiesOption = Entities.named,
+    entities: EntitiesOption = Entities.auto,
     preset: PresetFile = None,
     lang: Lang = "",
     workers: Workers = 0,
@@ -184,8 +189,8 @@ def _listed(names: str) -> tuple[str, ...]:
 def _kept(entities: Entities, preset: Path | None) -> Any:
     if entities != Entities.preset:
         return entities.value
-    if (kept := _variables(preset).get("entities", "named")) not in ("named", "all"):
-        raise InputError(f'{preset}: vars.entities is "named" or "all", not {kept!r}.')
+    if (kept := _variables(preset).get("entities", "auto")) not in ("auto", "named", "all"):
+        raise InputError(f'{preset}: vars.entities is "auto", "named" or "all", not {kept!r}.')
     return kept
 
 

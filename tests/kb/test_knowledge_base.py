@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import srsly
 from hypothesis import given
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
-from spacy_bertentity.kb.keys import RunKeys, exact_keys, keys_of, loose_keys
+from spacy_bertentity.kb.keys import RunKeys, exact_form, exact_keys, keys_of, loose_keys
 
 LINKS = (
     [("Paris", "Paris")] * 6
@@ -77,7 +78,9 @@ def test_keys_never_change_as_saved_kbs_hold_them():
 @given(st.lists(st.text(max_size=5), max_size=8), st.integers(1, 4))
 def test_a_run_has_the_key_of_its_joined_text(texts, length):
     joined = ["".join(texts[i : i + length]) for i in range(len(texts) - length + 1)]
-    assert RunKeys(texts).of_length(length).tolist() == keys_of(joined).tolist()
+    starts = np.arange(len(joined))
+    wanted = ["".join(map(exact_form, texts[i : i + length])) for i in starts]
+    assert RunKeys(texts).between(starts, starts + length).tolist() == keys_of(wanted).tolist()
     assert keys_of(joined * 40).tolist() == keys_of(joined).tolist() * 40  # many take another way
 
 

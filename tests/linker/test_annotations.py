@@ -96,20 +96,20 @@ def test_mentions_are_ordered_disjoint_and_have_visible_edges(trained_with, part
         assert all(span[i].text.strip("\u200b \n") for span in spans for i in (0, -1))
 
 
+def edges(spans):
+    return [*zip(spans.start.tolist(), spans.end.tolist(), strict=True)]
+
+
 def test_the_gate_cuts_runs_where_a_mention_begins():
     inside = np.array([0.9, 0.9, 0.9, 0.0, 0.6, 0.0, 0.9])
     begins = np.array([0.9, 0.1, 0.9, 0.9, 0.1, 0.1, 0.1])
-    assert [found.words for found in gated_spans(inside, begins)] == [
-        (0, 2),
-        (2, 3),
-        (4, 5),
-        (6, 7),
-    ]
+    assert edges(gated_spans(inside, begins)) == [(0, 2), (2, 3), (4, 5), (6, 7)]
 
 
 def test_a_doubtful_word_stays_inside_a_name_but_not_at_its_edge():
     inside = np.array([0.3, 0.9, 0.3, 0.9, 0.3, 0.0, 0.3])
-    assert gated_spans(inside, np.zeros(7)) == [((1, 4), 1.0), ((6, 7), 0.6)]
+    found = gated_spans(inside, np.zeros(7))
+    assert (edges(found), found.confidence.tolist()) == ([(1, 4), (6, 7)], [1.0, 0.6])
 
 
 @pytest.mark.parametrize(
@@ -117,4 +117,4 @@ def test_a_doubtful_word_stays_inside_a_name_but_not_at_its_edge():
     [([], []), ([3, 3], [(0, 2)]), ([3, 3, 4, NO_ROW, 3], [(0, 2), (2, 3), (4, 5)])],
 )
 def test_the_papers_spans_are_runs_of_one_entity(entities, spans):
-    assert [found.words for found in equal_runs(np.array(entities, int))] == spans
+    assert edges(equal_runs(np.array(entities, int))) == spans

@@ -1,22 +1,37 @@
+import numpy as np
 import pytest
 import spacy
-import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from thinc.api import Model
 
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.linker.features import FeatureExtractor
-from spacy_bertentity.linker.longer_names import LongerNames
-from spacy_bertentity.search.passage import Passage
+from spacy_bertentity.linker.batch import Batch
+from spacy_bertentity.linker.longer_names import longer_names
+from spacy_bertentity.linker.model import build_linker
+from spacy_bertentity.linker.settings import TableLayout
+from spacy_bertentity.linker.token_features import token_features
+from spacy_bertentity.search.passage import Passages
 from tests.helpers import annotate, make_examples, make_nlp
 
+NLP, SETTINGS = spacy.blank("xx"), build_linker(Model("none", None)).shims[0].settings
 KB = KnowledgeBase.from_links(
     [("Acme", "Acme"), ("New York", "NYC"), ("York", "York"), ("The Who", "Band"), ("Who", "Show")]
 )
 
 
 def evidence(text):
-    collector = FeatureExtractor(enabled=True, n_rows=len(KB.entities))
-    collector.add(Passage(spacy.blank("xx")(text), KB), [text], LongerNames())
-    return [tensor.tolist() for tensor in collector.features(torch.device("cpu"))]
+    passages = Passages([NLP(text)], KB)
+    batch = Batch(passages, *passages.edges[:, None], SETTINGS, TableLayout(len(KB.entities)))
+    return [tensor.tolist() for tensor in batch.inputs(np.arange(1))[1]]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(["New", "York", "The", "Who", "\n", "\u200b", "."]))))
+def test_a_words_features_do_not_depend_on_the_other_texts_of_its_batch(texts):
+    docs = [NLP(" ".join(words)) for words in [*texts, []]]
+    alone = [token_features(Passages([doc], KB)) for doc in docs]
+    assert np.array_equal(token_features(Passages(docs, KB)), np.concatenate(alone))
 
 
 @pytest.mark.parametrize(("text", "usual"), [("Acme, Inc.", "Acme"), ("NEW YORK", "New York")])
@@ -37,8 +52,8 @@ def test_an_unknown_name_suggests_its_longest_known_ends(text, ids):
 
 
 def test_a_surname_is_the_end_of_a_name_with_jr():
-    (name,) = LongerNames([("Ann Lee Jr.", 7)]).containing("Lee")
-    assert (name.entity, name.is_end) == (7, True)
+    names = longer_names([0, 1], ["Lee", "Lee"], [(1, "Ann Lee Jr.", 7)])
+    assert [x.tolist() for x in (names.text, names.entity, names.is_end)] == [[1], [7], [True]]
 
 
 def test_popularity_raises_the_much_linked_and_lowers_the_rest(encoder):

@@ -57,7 +57,7 @@ def rare_entity(nlp):
 def test_every_named_entity_is_linked_by_its_name_without_a_row(nlp):
     kb, head = nlp.get_pipe(LINKER).parts()
     assert len(head.table.rows) == ROWS < len(kb.tail)
-    entities = [kb.entities[row] for row in kb.tail]
+    entities = [kb.entities[row] for row in kb.tail if row not in kb.concepts]
     right = [given(nlp, own.name).ents[0].kb_id_ == own.id for own in entities]
     assert np.mean(right) > 0.9
 
@@ -100,7 +100,7 @@ def test_an_entity_of_the_tail_survives_replacing_the_rest(nlp):
 )
 def test_a_row_that_one_page_earned_is_hidden_on_that_page(entity, links, own_links, is_rowless):
     layout = TableLayout(10, tail=range(5, 9), least_links=3)
-    assert layout.is_rowless(entity, links, own_links) is is_rowless
+    assert layout.is_rowless(*np.array([[entity], [links], [own_links]])).item() is is_rowless
 
 
 PORTS = {
@@ -124,7 +124,8 @@ def test_a_candidate_goes_with_the_names_that_other_pages_link_beside_it(ports):
     album, *senses = kb.entities.rows(["Album", "Orlo_(port)", "Orlo_(band)"])
 
     def coherence(text, page=NO_ROW):
-        return (Topics(text, kb, page).similarities(np.array(senses))[:, 0] > 0).tolist()
+        topics = Topics(["Tessel and Ida Moe", text], kb, np.array([NO_ROW, page]))
+        return (topics.similarities(np.ones(2, int), np.array(senses))[0] > 0).tolist()
 
     assert coherence("We saw Tessel.") == [True, False]
     assert coherence("We heard Ida Moe.") == [False, True]
@@ -134,8 +135,10 @@ def test_a_candidate_goes_with_the_names_that_other_pages_link_beside_it(ports):
 def test_an_entity_that_only_this_page_knows_teaches_nil(ports):
     corpus, kb = ports
     example = next(eg for eg in fragments(spacy.blank("en"), corpus) if "Nowhere" in eg.text)
-    supervision = Supervision.of(example, kb, 0.05)
-    entities = {supervision.passage.surface(*own.words): own.entity for own in supervision.mentions}
+    supervision = Supervision([example], kb, 0.05)
+    gold = supervision.mentions
+    texts = supervision.passages.surfaces(gold.start, gold.end)
+    entities = dict(zip(texts, gold.entity, strict=True))
     assert entities["Nowhere"] == NO_ROW != entities["Tessel"]
 
 
@@ -145,19 +148,20 @@ def test_a_users_entity_is_never_hidden(nlp):
     linker, (example,) = nlp.get_pipe(LINKER), make_examples(nlp, [("Jordan.", {"Jordan": "new"})])
     linker.count_links([("Jordan", "new")])
     example.reference.user_data[PAGE_NAMES] = [PageName("Jordan", "new", counted=True)]
-    (mention,) = Supervision.of(example, linker.kb, 0.05).mentions
-    assert mention.entity == len(linker.kb.entities) - 1
+    (entity,) = Supervision([example], linker.kb, 0.05).mentions.entity
+    assert entity == len(linker.kb.entities) - 1
 
 
-def test_the_tail_and_the_graph_hold_nothing_that_a_linker_could_not_leave_out(tmp_path):
+def test_the_tail_and_the_graph_give_away_nothing_of_held_out_pages(tmp_path):
     pages = {f"Page {n}": f"See [[Oslo]], [[Only {n}]] and a [[barge]]." for n in range(12)}
     dump = write_dump(tmp_path / "wiki.xml", pages | {"Barge": "A barge of [[Oslo]]."})
     convert_wiki([dump], tmp_path / "corpus", WikiSettings(red_links="keep"))
     whole = KnowledgeBase.from_disk(tmp_path / "corpus/kb")
     kb, held_out = whole.with_long_tail(), read_docs(tmp_path / "corpus/test")
-    assert [ent.kb_id_ in kb.entities for ent in held_out[0].ents] == [True, False, False]
+    is_reached = [bool(kb.aliases.closest(ent.text).named) for ent in held_out[0].ents]
+    assert is_reached == [True, False, True]
     pages, owners = whole.neighbours.sources(np.arange(len(whole.entities)))
-    assert max(pages.max(), owners.max()) < len(kb.entities)
+    assert max(pages.max(), owners.max()) < kb.n_named
 
 
 def test_overshadowed_mentions_are_scored_apart(ports):

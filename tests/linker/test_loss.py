@@ -8,10 +8,10 @@ from spacy.tokens import Span
 from spacy_bertentity.linker import loss as loss_module
 from spacy_bertentity.linker import table as table_module
 from spacy_bertentity.linker.batch import Batch
-from spacy_bertentity.linker.longer_names import LongerNames
 from spacy_bertentity.linker.negatives import choose_labels
 from spacy_bertentity.linker.supervision import Supervision
-from spacy_bertentity.search.passage import Passage
+from spacy_bertentity.linker.token_features import token_features
+from spacy_bertentity.search.passage import Passages
 from tests.helpers import LINKER, make_examples, make_nlp
 
 
@@ -32,6 +32,11 @@ def prepare(encoder, **settings):
     head = linker.shim.head  # and so that no two rows tie
     head.table.rows.data = head.project_rows(head.table.rows + 0.02 * torch.randn(8, 32))
     return linker, examples
+
+
+def inputs(head, passages, runs):
+    start, end = np.array(runs).T
+    return Batch(passages, start, end, head.settings, head.layout).inputs(np.arange(len(runs)))
 
 
 def cross_entropy(logits, y):
@@ -112,19 +117,19 @@ def test_the_gated_head(encoder):
     inside, begins = (torch.tensor([tag in tags for tag in iob]).float() for tags in ("BI", "B"))
 
     def dense_loss(vectors):
-        batch = Batch(head, [Passage(doc, kb) for doc in references], torch.cat(vectors))
+        passages = Passages(references, kb)
         ranges = [[(ent.start, ent.end) for ent in doc.ents] for doc in references]
         means = [c[a:b].mean(0) for c, spans in zip(vectors, ranges, strict=True) for a, b in spans]
         means, rows, frequency = torch.stack(means), head.table.rows, head.frequency
         cosines = torch.cosine_similarity(means[:, None], rows[None], dim=2)
-        mentions = [batch.detected(n, words) for n, spans in enumerate(ranges) for words in spans]
-        evidence = batch.mention_features(mentions, [LongerNames()] * len(ranges))
+        runs = [passages.edges[n] + words for n, spans in enumerate(ranges) for words in spans]
+        _, evidence = inputs(head, passages, runs)
         pairs = evidence.pair_query, evidence.pair_entity
         bias, bonus = head.priors(means, evidence, cosines[pairs].detach(), frequency[pairs[1]])
         scale, offset = torch.tensor([18, -15]) + 4 * head.calibration
         logits = scale * cosines + offset + bias[:, None] + head.priors.frequency_weight * frequency
         logits = logits + torch.zeros_like(logits).index_put(pairs, bonus)
-        gate = batch.gate_logits()
+        gate = head.gate(torch.cat(vectors), torch.from_numpy(token_features(passages)))
         gate_loss = cross_entropy(gate[:, 0], inside) + inside * cross_entropy(gate[:, 1], begins)
         return (cross_entropy(logits, y.float()).sum() + gate_loss.sum()) / len(ents)
 
@@ -134,11 +139,8 @@ def test_the_gated_head(encoder):
 def test_the_blocked_search_finds_the_dense_top(encoder):
     linker, examples = prepare(encoder)
     head, docs = linker.shim.head, [examples[1].predicted]
-    batch = Batch(head, [Passage(docs[0], linker.kb)], torch.tensor(linker.model.predict(docs)[0]))
-    mentions = [batch.detected(0, words) for words in [(0, 1), (2, 4), (5, 6)]]
-    terms = head.terms(
-        batch.mention_vectors(mentions), batch.mention_features(mentions, [LongerNames()])
-    )
+    words, features = inputs(head, Passages(docs, linker.kb), [(0, 1), (2, 4), (5, 6)])
+    terms = head.terms(words.means(torch.tensor(linker.model.predict(docs)[0])), features)
     logits, entities = head.top(terms, 4)
     dense = head.logits(terms, torch.arange(8)).topk(4)
     assert entities.tolist() == dense.indices.tolist()
@@ -156,9 +158,8 @@ def test_mining_keeps_all_positives_and_the_most_suspected_negatives():
 def test_a_pages_own_links_are_no_evidence_for_it(encoder):
     linker, examples = prepare(encoder)
     examples[0].reference.user_data["page_names"] = [("Jordan", "Michael_Jordan", True)]
-    passage = Supervision.of(examples[0], linker.kb, 0).passage
-    batch = Batch(linker.shim.head, [passage], torch.zeros(len(passage), 32))
-    evidence = batch.mention_features([batch.detected(0, (0, 1))], [LongerNames()])
+    passage = Supervision(examples[:1], linker.kb, 0).passages
+    _, evidence = inputs(linker.shim.head, passage, [(0, 1)])
     assert linker.kb.entities.values("id", evidence.pair_entity.tolist()) == ["Jordan"]
     assert passage.matches.links.tolist() == [1, 1]
 

@@ -21,9 +21,9 @@ def in_a_copy(request, written_by, tmp_path, monkeypatch):
 def as_the_release_linked(request, monkeypatch):
     """d9aae7e neither checked names nor widened them, so its scores are the networks' alone."""
     if request.node.callspec.params["in_a_copy"] == LAST:
-        for module in ("linker.pipe", "reranker.pipe", "reranker.cascade"):
+        for module in ("linker.inference", "reranker.pipe", "reranker.cascade"):
             monkeypatch.setattr(f"spacy_bertentity.{module}.checked", lambda _, m, *a, **k: m)
-        monkeypatch.setattr("spacy_bertentity.linker.prediction.whole_names", lambda _, d: d)
+        monkeypatch.setattr("spacy_bertentity.linker.inference.whole_names", lambda _, d: d)
 
 
 @pytest.mark.usefixtures("as_the_release_linked")

@@ -95,7 +95,7 @@ def _language(folder: Path, files: Sequence[NoteFile]) -> str:
 def _advise(report: Report, settings: WikiSettings) -> None:
     """The defaults suit an encyclopedia. Notes have fewer links, and many are on concepts."""
     size, coverage = report.coverage[-1]
-    options = ["--entities all"] if settings.entities == "named" else []
+    options = ["--entities all"] if settings.entities != "all" else []
     options += ["--min-links 1"] if settings.min_links > 1 else []
     if coverage < _GOOD_COVERAGE and options:
         logger.warning(

@@ -32,7 +32,7 @@ _WORTH_WORKERS = 1_000_000
 class WikiSettings:
     min_links: int = 2
     red_links: Literal["drop", "keep"] = "drop"
-    entities: Literal["named", "all"] = "named"
+    entities: Literal["auto", "named", "all"] = "auto"  # "all" if most links are to concepts
     lang: str = ""  # the dump's own, if empty
     namespaces: tuple[str, ...] = ()  # that hold articles besides the main one, by name or number
     max_pages: int = 0  # that are labelled; the others only count towards the KB. 0 is no bound
@@ -40,6 +40,7 @@ class WikiSettings:
     def stated(self) -> dict[str, Any]:
         """As a corpus records them. An unused setting is left out, as earlier releases lack it."""
         fields = asdict(self) | {"namespaces": list(self.namespaces)}
+        fields["entities"] = "all" if self.entities == "all" else "named"
         return {k: own for k, own in fields.items() if own or k not in ("namespaces", "max_pages")}
 
 
@@ -94,7 +95,8 @@ def build_corpus(
 ) -> Report:
     """Resolve the pages' links, label the pages and write the KB, unless that has been done."""
     source, page_props = {"files": wiki.files, **settings.stated()}, wiki.page_props
-    if done := corpus_folder.finished(output, source):
+    done = corpus_folder.finished(output, source)
+    if done and not (settings.entities == "named" and done.get("links_concepts")):
         return Report(**done["report"])
 
     lang = blank_pipeline(settings.lang or wiki.lang).lang or "xx"
@@ -111,18 +113,21 @@ def build_corpus(
         graph.resolve(
             parsed,
             keep_red_links=settings.red_links == "keep",
-            named_only=settings.entities == "named",
+            entities=settings.entities,
             min_links=settings.min_links,
         )
         if page_props and gives_wikidata_ids(page_props) and not graph.has_wikidata_ids():
             raise InputError(f"{page_props} has a Wikidata id for none of the dump's pages.")
         report = Report.of(graph, counts)
+        if links_concepts := settings.entities == "auto" and graph.links_concepts():
+            logger.warning("Most links are to common nouns, so the linker will find those too.")
         _refuse_useless(report, settings, wiki.name)
         if "dev" not in report.pages:
             logger.warning("Too few pages have links to hold any out: training will report zeros.")
         unlinked = write_pages(parsed, graph, draft, lang, workers, ray)
         graph.knowledge_base(unlinked, wiki.base_url)
-        corpus_folder.publish(draft, {"lang": lang, "source": source, "report": asdict(report)})
+        manifest = {"lang": lang, "source": source, "report": asdict(report)}
+        corpus_folder.publish(draft, manifest | {"links_concepts": links_concepts})
     return report
 
 
@@ -145,7 +150,7 @@ def _refuse_useless(report: Report, settings: WikiSettings, source: str) -> None
             f"{source} has no links to learn from.{hint or _namespace_hint(report.unread_pages)}"
         )
     if not report.vocabulary_size:
-        kind = "named entity" if settings.entities == "named" else "entity"
+        kind = "entity" if settings.entities == "all" else "named entity"
         raise InputError(
             f"{source} links no {kind} at least {settings.min_links} times on its training "
             "pages. Try --min-links 1, --entities all or --red-links keep."

@@ -48,13 +48,17 @@ class LinkGraph:
             columns = [pa.array(column) for column in zip(*rows, strict=True)]
             self._db.from_arrow(pa.table(columns, ["a", "b", "c"])).insert_into("props")
 
-    def resolve(self, parsed: list[Path], **settings: bool | int) -> None:
+    def resolve(self, parsed: list[Path], **settings: bool | int | str) -> None:
         for name, value in settings.items():
             self._db.execute(f"SET VARIABLE {name} = ?", [value])
         memory = sum(path.stat().st_size for path in parsed) * 4 // 3
         self._db.execute(f"SET memory_limit = '{min(max(memory, _LEAST_MEMORY), _MOST_MEMORY)}B'")
         self._db.read_parquet([str(path) for path in parsed]).create_view("parsed")
         self._db.execute(_sql("graph.sql"))
+
+    def links_concepts(self) -> bool:
+        """Whether common nouns and dates count as named entities."""
+        return self._rows("FROM links_concepts")[0][0]
 
     def targets(self, batch: int) -> dict[str, Target]:
         rows = self._rows("SELECT title, id, named, split FROM batch_titles WHERE batch = ?", batch)

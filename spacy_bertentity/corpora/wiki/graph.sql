@@ -115,6 +115,11 @@ CREATE MACRO looks_named(text) AS regexp_matches(text, '[\p{Lu}\p{Lt}\p{Lo}]');
 -- which takes the values of a month and no higher one. A lone such series is a list of episodes.
 CREATE MACRO day_pattern(title) AS regexp_replace(title, '^(.*\D|)\d\d?(\D*)$', '\1#\2');
 
+CREATE TABLE links_concepts AS
+SELECT getvariable('entities') = 'all'
+    OR (getvariable('entities') = 'auto' AND coalesce(avg(looks_named(anchor)::INT) < 0.5, false))
+FROM links WHERE dropped IS NULL;
+
 CREATE TABLE entities AS
 WITH counted AS (
     SELECT
@@ -137,7 +142,7 @@ WITH counted AS (
     QUALIFY count(*) OVER () >= 6
 ), judged AS (
     SELECT *,
-        NOT getvariable('named_only')
+        (FROM links_concepts)
         OR (capitalised AND day_pattern(title) NOT IN (SELECT pattern FROM months)) AS named
     FROM known
 ), ranked AS (
