@@ -71,12 +71,14 @@ class EncoderShim(TransformerShim):
 
 def spaced_words(doc: Doc) -> list[str]:
     """What `PieceSplitter.split` takes: each token with the space before it, or blank."""
-    words, spaced = [], False
-    for orth, has_space in doc.to_array([ORTH, SPACY]).reshape(-1, 2).tolist():
-        text = doc.vocab.strings[int(orth)]
-        is_visible = bool(exact_form(text))
-        words.append(" " * spaced + text if is_visible else "")
-        spaced = bool(has_space) or not is_visible
+    orths, spaces = doc.to_array([ORTH, SPACY]).reshape(-1, 2).T.tolist()
+    texts = {orth: doc.vocab.strings[orth] for orth in set(orths)}
+    visible = {orth: text for orth, text in texts.items() if exact_form(text)}
+    words, space = [], ""
+    for orth, has_space in zip(orths, spaces, strict=True):
+        text = visible.get(orth)
+        words.append(space + text if text else "")
+        space = " " if has_space or not text else ""
     return words
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from itertools import accumulate, groupby
+from math import log, sqrt
+from types import SimpleNamespace
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import embedding, gelu, scaled_dot_product_attention
 
 from spacy_bertentity.encoding.windows import runs_of
@@ -15,6 +17,8 @@ MakeLinear = Callable[[Tensor, Tensor], Linear]
 
 # So many pieces' activations stay in a core's cache.
 _PIECES_A_THREAD = 256
+_LONG = 40  # pieces, from which on plain products are faster than torch's fused attention
+_SAFE_SUM = 2.0**80  # of a row of attention weights: float32 holds it and its inverse with ease
 
 
 def is_plain_bert(config: Any) -> bool:
@@ -27,15 +31,19 @@ class PackedBert:
 
     def __init__(self, bert: Any, make_linear: MakeLinear) -> None:
         self.config, self.device, self._embeddings = bert.config, bert.device, bert.embeddings
-        heads = bert.config.num_attention_heads
+        heads, self.width = bert.config.num_attention_heads, bert.config.hidden_size
         with torch.no_grad():
             self._layers = [_Layer(layer, heads, make_linear) for layer in bert.encoder.layer]
 
     def states(self, inputs: dict[str, Tensor]) -> Tensor:
         """The last layer's vectors for a batch that is padded on the right, with zeros there."""
         is_piece = inputs["attention_mask"].bool()
-        states = torch.zeros(*is_piece.shape, self.config.hidden_size)
-        return states.index_put_((is_piece,), self._read(inputs, only_first=False))
+        states = torch.zeros(*is_piece.shape, self.width)
+        return states.index_put_((is_piece,), self.piece_states(inputs))
+
+    def piece_states(self, inputs: dict[str, Tensor]) -> Tensor:
+        """The last layer's vectors for all sequences end to end, without the padding."""
+        return self._read(inputs, only_first=False)
 
     def first_states(self, inputs: dict[str, Tensor]) -> Tensor:
         """Each sequence's first vector, which needs little of the last layer."""
@@ -52,7 +60,7 @@ class PackedBert:
             for layer in self._layers:
                 part = layer(part, shapes, only_first and layer is self._layers[-1])
             parts.append(part)
-        return torch.cat(parts)
+        return _joined(parts)
 
     def _embed(self, inputs: dict[str, Tensor]) -> Tensor:
         cells, own = inputs["attention_mask"].nonzero(as_tuple=True), self._embeddings
@@ -66,11 +74,14 @@ class PackedBert:
 
 class _Layer:
     def __init__(self, layer: Any, heads: int, make_linear: MakeLinear) -> None:
-        def joined(*parts: nn.Linear) -> Linear:
+        def joined(*parts: Any) -> Linear:
             return make_linear(*(torch.cat([getattr(x, name) for x in parts]) for name in names))
 
         own, names, self._heads = layer.attention.self, ("weight", "bias"), heads
-        self._to_heads = joined(own.query, own.key, own.value)
+        # With this in the queries, a product with a key is the base-2 logarithm of its weight.
+        scale = 1 / (log(2) * sqrt(own.query.out_features // heads))
+        query = SimpleNamespace(weight=own.query.weight * scale, bias=own.query.bias * scale)
+        self._to_heads = joined(query, own.key, own.value)
         self._from_heads = joined(layer.attention.output.dense)
         self._widen, self._narrow = joined(layer.intermediate.dense), joined(layer.output.dense)
         self._norms = [
@@ -88,11 +99,35 @@ class _Layer:
             queries, keys, values = heads.permute(2, 0, 3, 1, 4).unbind()
             if only_first:
                 queries, firsts = queries[:, :, :1], [*firsts, *range(start, end, length)]
-            mixed = scaled_dot_product_attention(queries, keys, values)
-            attended.append(mixed.transpose(1, 2).reshape(-1, width))
+            if length < _LONG or only_first:
+                attended.append(_fused_attention(queries, keys, values).reshape(-1, width))
+            else:
+                attended += map(_attention, queries, keys, values)
             start = end
-        mixed = self._from_heads(torch.cat(attended) if attended[1:] else attended[0])
+        mixed = self._from_heads(_joined(attended))
         mixed += vectors[firsts] if only_first else vectors
         vectors = torch.layer_norm(mixed, *self._norms[0])
         output = self._narrow(gelu(self._widen(vectors))).add_(vectors)
         return torch.layer_norm(output, *self._norms[1])
+
+
+def _attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """From one sequence's heads to its rows. It saves softmax's passes over the weights: the
+    largest score is not taken off unless that is needed, and the sums divide only the result."""
+    weights = torch.bmm(queries, keys.mT).exp2_()
+    sums = weights.sum(2, keepdim=True)
+    least, most = sums.aminmax()
+    if not 1 / _SAFE_SUM < least.item() <= most.item() < _SAFE_SUM:
+        return _fused_attention(queries[None], keys[None], values[None])[0].flatten(1)
+    heads, length, size = values.shape
+    mixed = values.new_empty(length, heads, size)
+    torch.div(torch.bmm(weights, values), sums, out=mixed.transpose(0, 1))
+    return mixed.flatten(1)
+
+
+def _fused_attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    return scaled_dot_product_attention(queries, keys, values, scale=log(2)).transpose(1, 2)
+
+
+def _joined(parts: list[Tensor]) -> Tensor:
+    return torch.cat(parts) if parts[1:] else parts[0]

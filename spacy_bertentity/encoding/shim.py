@@ -86,15 +86,20 @@ class TransformerShim(HFShim):
     def packed(self, precision: Precision) -> PackedBert | None:
         """What is faster than the `runner`, for BERT's inference on a CPU in int8 or float32."""
         use_one_thread_if_forked()
+        if self._model.training or is_exact():
+            return None
+        if precision not in self._copies:
+            self._copies[precision] = self._pack(precision)
+        return self._copies[precision]
+
+    def _pack(self, precision: Precision) -> PackedBert | None:
         model, device = self._model, self._model.device
-        if model.training or device.type != "cpu" or is_exact() or not is_plain_bert(model.config):
+        if device.type != "cpu" or not is_plain_bert(model.config):
             return None
         if not uses_int8(precision, device) and uses_bfloat16(precision, device):
             return None
         linear = Int8Linear if uses_int8(precision, device) else FloatLinear
-        if linear not in self._copies:
-            self._copies[linear] = PackedBert(model.base_model, linear)
-        return self._copies[linear]
+        return PackedBert(model.base_model, linear)
 
     def load_pretrained(self, window: int, **config: Any) -> None:
         """Load the model, unless it is there already, and check that it takes `window` pieces."""

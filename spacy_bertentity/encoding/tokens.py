@@ -1,7 +1,9 @@
 """One vector a token from a Hugging Face model, for texts of any length."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +13,13 @@ from torch import Tensor
 
 from spacy_bertentity.encoding.packed import PackedBert
 from spacy_bertentity.encoding.pieces import PieceSplitter, SplitText
+from spacy_bertentity.encoding.placement import upload
 from spacy_bertentity.encoding.precision import Precision, autocast
 from spacy_bertentity.encoding.windows import Window, batch_windows, cut_windows
+
+# These take a mask that is ready to be added to their scores. Of any other, Hugging Face first
+# asks the device whether it hides anything.
+_TAKE_SCORE_MASKS = ("bert", "roberta", "xlm-roberta", "distilbert", "electra")
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,15 @@ class _Layout(NamedTuple):
         )
 
 
+class _Pass(NamedTuple):
+    """A batch of windows, and which of the vectors that they give is added to which token."""
+
+    ids: NDArray[np.int64]
+    mask: NDArray[np.int64]
+    places: NDArray[np.int64]
+    tokens: NDArray[np.int64]
+
+
 def encode_tokens(
     texts: Sequence[Sequence[str] | SplitText],
     transformer: Any,
@@ -48,20 +64,31 @@ def encode_tokens(
     """The mean of each token's pieces, for all texts in one float32 matrix. Blank tokens get 0."""
     layout = _lay_out(texts, splitter, settings)
     device, n_tokens = transformer.device, sum(map(len, texts))
-    sums = torch.zeros(n_tokens, transformer.config.hidden_size, device=device)
-    counts = np.zeros(n_tokens, np.float32)
-    with autocast(settings.precision, device):  # around the loop, so that weights are cast once
-        for batch in batch_windows(layout.windows, settings.piece_budget):
-            padded = _pad(batch, layout.ids, splitter)
-            ids, mask, kept = (torch.from_numpy(own).to(device) for own in padded)
-            states = last_states(transformer, {"input_ids": ids, "attention_mask": mask})[kept]
-            pieces = np.concatenate([np.arange(w.keep_start, w.keep_end) for w in batch])
-            places, tokens = layout.owners(pieces)
-            if len(places) > len(pieces):
-                states = states[torch.from_numpy(places).to(device)]
-            sums.index_add_(0, torch.from_numpy(tokens).to(device), states.float())
-            np.add.at(counts, tokens, np.float32(1))
-    return sums.div_(torch.from_numpy(counts.clip(1)[:, None]).to(device))
+    is_packed = isinstance(transformer, PackedBert)
+    batches = batch_windows(layout.windows, settings.piece_budget)
+    passes = [_plan(batch, layout, splitter, is_packed) for batch in batches]
+    _, owners = layout.owners(np.arange(len(layout.ids)))
+    counts = np.bincount(owners, minlength=n_tokens).clip(1).astype(np.float32)[:, None]
+    divisors, *arrays = upload([counts, *chain.from_iterable(passes)], device)
+    width = transformer.width if is_packed else transformer.config.hidden_size
+    sums, n_fields = torch.zeros(n_tokens, width, device=device), len(_Pass._fields)
+    # Around the loop, so that weights are cast once.
+    with nullcontext() if is_packed else autocast(settings.precision, device):
+        for start in range(0, len(arrays), n_fields):
+            ids, mask, places, tokens = arrays[start : start + n_fields]
+            states = _flat_states(transformer, ids, mask).index_select(0, places)
+            sums.index_add_(0, tokens, states.float())
+    return sums.div_(divisors)
+
+
+def _flat_states(transformer: Any, ids: Tensor, mask: Tensor) -> Tensor:
+    if isinstance(transformer, PackedBert):
+        return transformer.piece_states({"input_ids": ids, "attention_mask": mask})
+    config = transformer.config
+    is_decoder = getattr(config, "is_decoder", False)
+    if ids.is_cuda and config.model_type in _TAKE_SCORE_MASKS and not is_decoder:
+        mask = (1.0 - mask[:, None, None]) * torch.finfo(torch.bfloat16).min
+    return last_states(transformer, {"input_ids": ids, "attention_mask": mask}).flatten(0, 1)
 
 
 def last_states(transformer: Any, inputs: dict[str, Tensor]) -> Tensor:
@@ -87,15 +114,20 @@ def _lay_out(
     return _Layout(ids, firsts, reaches, windows)
 
 
-def _pad(
-    batch: Sequence[Window], ids: NDArray[np.int64], splitter: PieceSplitter
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
-    lead = len(splitter.prefix)
-    width = lead + max(window.size for window in batch) + len(splitter.suffix)
+def _plan(
+    batch: Sequence[Window], layout: _Layout, splitter: PieceSplitter, is_packed: bool
+) -> _Pass:
+    lead, n_special = len(splitter.prefix), len(splitter.prefix) + len(splitter.suffix)
+    width = n_special + max(window.size for window in batch)
     inputs = np.full((len(batch), width), splitter.padding, np.int64)
-    mask, kept = np.zeros_like(inputs), np.zeros(inputs.shape, bool)
+    mask, kept, cells, first = np.zeros_like(inputs), [], [], 0
+    inputs[:, :lead] = splitter.prefix
     for row, (start, end, keep_start, keep_end) in enumerate(batch):
-        pieces = np.concatenate([splitter.prefix, ids[start:end], splitter.suffix])
-        inputs[row, : len(pieces)], mask[row, : len(pieces)] = pieces, 1
-        kept[row, lead + keep_start - start : lead + keep_end - start] = True
-    return inputs, mask, kept
+        after, length = lead + end - start, n_special + end - start
+        inputs[row, lead:after], inputs[row, after:length] = layout.ids[start:end], splitter.suffix
+        mask[row, :length] = 1
+        kept.append(np.arange(keep_start, keep_end))
+        cells.append(kept[-1] + (first + lead - start))
+        first += length if is_packed else width
+    places, tokens = layout.owners(np.concatenate(kept))
+    return _Pass(inputs, mask, np.concatenate(cells)[places], tokens)

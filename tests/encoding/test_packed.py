@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import pytest
 import spacy
 import torch
@@ -30,6 +32,17 @@ def test_packed_sequences_get_the_padded_ones_vectors(bert, lengths):
     )
     torch.testing.assert_close(packed.states(inputs), expected, atol=1e-5, rtol=0)
     torch.testing.assert_close(packed.first_states(inputs), expected[:, 0], atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("shift", [-300, 300])
+def test_attention_scores_past_the_range_of_floats_do_no_harm(bert, shift):
+    sharp, ids = deepcopy(bert), torch.arange(5, 65)[None]
+    attention = sharp.encoder.layer[0].attention.self
+    attention.query.bias.data += 1
+    attention.key.bias.data += shift / 4
+    inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+    found, expected = PackedBert(sharp, FloatLinear).states(inputs), sharp(**inputs)
+    torch.testing.assert_close(found, expected.last_hidden_state, atol=1e-4, rtol=0)
 
 
 @needs_int8
