@@ -42,7 +42,7 @@ def train(
     verbose: Annotated[bool, Option("--verbose", help="Log details of the run.")] = False,
     workers: Annotated[
         int | None,
-        Option(min=0, help="Processes that prepare a linker's batches: 0 on a CPU, or up to 4."),
+        Option(min=0, help="Processes that prepare batches: 0 on a CPU, or one a spare core."),
     ] = None,
 ) -> None:
     """Train from a config. Options such as --paths.corpus DIR override its settings."""

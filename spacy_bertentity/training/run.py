@@ -19,7 +19,6 @@ from spacy_bertentity.training.loop import Trainer
 from spacy_bertentity.training.presets import Preset
 from spacy_bertentity.training.stages import pretrained_encoder
 
-_GPU_WORKERS = 4
 _IN_EPOCHS = "in_epochs"
 _BENCHMARKS = ("benchmark", "add_entities_of")  # keys of [paths]
 
@@ -41,7 +40,7 @@ def run_training(
     `workers` prepare the linker's batches: by default none on a CPU, whose cores torch needs.
     """
     if workers is None:
-        workers = min(_GPU_WORKERS, available_cores() - 1) if gpu_id >= 0 else 0
+        workers = available_cores() - 1 if gpu_id >= 0 else 0
     preset, overrides = Preset.read(path), dict(overrides)
     if length.counts_epochs(preset.config()):  # alone, it would leave the phases as long as ever
         max_steps = overrides.pop("training.max_steps", max_steps)
