@@ -49,8 +49,8 @@ def _step(optimizer: Optimizer, parameters: Mapping[Key, Tensor], age: int) -> N
     weights = list(parameters.values())
     gradients: list[Any] = [own.grad for own in weights]
     if optimizer.grad_clip:
-        for gradient in gradients:  # Thinc clips each tensor by its own norm
-            gradient *= (optimizer.grad_clip / gradient.norm()).clamp(max=1)
+        norms = torch.stack(torch._foreach_norm(gradients))  # Thinc clips each by its own norm
+        torch._foreach_mul_(gradients, (optimizer.grad_clip / norms).clamp(max=1).unbind())
     adam(
         weights,
         gradients,
@@ -68,8 +68,7 @@ def _step(optimizer: Optimizer, parameters: Mapping[Key, Tensor], age: int) -> N
         maximize=False,
     )
     if optimizer.L2:
-        for own in weights:
-            own *= 1 - optimizer.learn_rate * optimizer.L2
+        torch._foreach_mul_(weights, 1 - optimizer.learn_rate * optimizer.L2)
 
 
 def _moments(stored: dict[Any, Any], parameters: Mapping[Key, Tensor]) -> list[Tensor]:

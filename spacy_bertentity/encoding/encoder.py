@@ -82,6 +82,12 @@ def spaced_words(doc: Doc) -> list[str]:
     return words
 
 
+def embedded_shim(encoder: Encoder) -> EncoderShim | None:
+    """What gives the default encoder's vectors as one torch tensor. Other encoders have none."""
+    shim = encoder.shims[0] if encoder.shims else None
+    return shim if isinstance(shim, EncoderShim) else None
+
+
 def _init(model: Encoder, X: Any = None, Y: Any = None) -> None:
     shim = _shim(model)
     shim.load_pretrained(shim.settings.window)

@@ -44,16 +44,32 @@ def upload(arrays: Sequence[Any], device: torch.device) -> list[torch.Tensor]:
     tensors = [torch.as_tensor(array) for array in arrays]
     if device.type == "cpu" or not tensors:
         return tensors
-    sizes = [-(-tensor.nbytes // _ALIGNMENT) * _ALIGNMENT for tensor in tensors]
+    buffer = torch.empty(sum(_sizes(tensors)), dtype=torch.uint8)
+    return _views(_filled(buffer, tensors).to(device, non_blocking=device.type == "cuda"), tensors)
 
-    def views(buffer: torch.Tensor) -> list[torch.Tensor]:
-        parts = zip(buffer.split(sizes), tensors, strict=True)
-        return [part[: x.nbytes].view(x.dtype).view(x.shape) for part, x in parts]
 
-    buffer = torch.empty(sum(sizes), dtype=torch.uint8)
-    for view, tensor in zip(views(buffer), tensors, strict=True):
+def download(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    """One device's tensors on the host, without gradients, by one transfer."""
+    tensors = [tensor.detach() for tensor in tensors]
+    if all(tensor.is_cpu for tensor in tensors):
+        return tensors
+    buffer = tensors[0].new_empty(sum(_sizes(tensors)), dtype=torch.uint8)
+    return _views(_filled(buffer, tensors).cpu(), tensors)
+
+
+def _sizes(tensors: Sequence[torch.Tensor]) -> list[int]:
+    return [-(-tensor.nbytes // _ALIGNMENT) * _ALIGNMENT for tensor in tensors]
+
+
+def _views(buffer: torch.Tensor, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    parts = zip(buffer.split(_sizes(tensors)), tensors, strict=True)
+    return [part[: x.nbytes].view(x.dtype).view(x.shape) for part, x in parts]
+
+
+def _filled(buffer: torch.Tensor, tensors: Sequence[torch.Tensor]) -> torch.Tensor:
+    for view, tensor in zip(_views(buffer, tensors), tensors, strict=True):
         view.copy_(tensor)
-    return views(buffer.to(device, non_blocking=device.type == "cuda"))
+    return buffer
 
 
 def split_rows(matrix: torch.Tensor, lengths: Sequence[int], ops: Ops) -> list[Any]:

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, normalize
 
@@ -15,6 +18,8 @@ from spacy_bertentity.linker.table import EntityTable
 _SCALE = 18.0
 # The scale and the offset learn in these units, so that they keep pace with weights of size 1.
 _UNIT = 4.0
+# A listed entity with this logit is more likely right than not, and settles its query.
+_SETTLED = 0.0
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,9 @@ class Terms(NamedTuple):
     pair_bonus: Tensor
 
     def part(self, start: int, end: int) -> "Terms":
+        """Other queries' pairs stay with a bonus of 0: to drop them, a GPU would be waited for."""
         inside = (self.pair_query >= start) & (self.pair_query < end)
-        pairs = self.pair_query[inside] - start, self.pair_entity[inside], self.pair_bonus[inside]
+        pairs = (self.pair_query - start) * inside, self.pair_entity, self.pair_bonus * inside
         return Terms(self.queries[start:end], self.query_bias[start:end], *pairs)
 
 
@@ -67,7 +73,10 @@ class Head(nn.Module):
         self.frequency = links.log1p()
         self._row_frequency = table.of_rows(self.frequency)
         self.usual_frequency = (self.frequency @ links) / links.sum().clamp(min=1)
-        self.removed = [row for row in removed if row < len(table)]
+        gone = torch.tensor([row for row in removed if row < len(table)], dtype=torch.long)
+        self._is_removed = torch.zeros_like(links, dtype=torch.bool)
+        self._is_removed.index_fill_(0, gone.to(links.device), True)
+        self._is_row_removed = table.of_rows(self._is_removed) if len(gone) else None
 
     def project_rows(self, rows: Tensor) -> Tensor:
         return normalize(rows, dim=1) if self.settings.cosine else rows
@@ -90,23 +99,27 @@ class Head(nn.Module):
     def _without_rows(self, terms: Terms, is_rowless: Tensor) -> Terms:
         """Take off these pairs' bonus what a row and its frequency will add to their logits."""
         assert self.priors is not None
-        query, entity = terms.pair_query[is_rowless], terms.pair_entity[is_rowless]
-        added = (terms.queries[query] * self.project_rows(self.table.lookup(entity))).sum(1)
-        added = added + self.priors.frequency_weight * self.frequency[entity]
-        bonus = terms.pair_bonus.index_put((is_rowless,), -added, accumulate=True)
-        return terms._replace(pair_bonus=bonus)
+        entity, table = terms.pair_entity, self.table
+        bonus = (
+            terms.pair_bonus - self.priors.frequency_weight * self.frequency[entity] * is_rowless
+        )
+        hidden = (is_rowless & table.has_row(entity)).nonzero()[:, 0]
+        rows = self.project_rows(table.lookup_rows(table.rows_of(entity[hidden])))
+        products = (terms.queries[terms.pair_query[hidden]] * rows).sum(1)
+        return terms._replace(pair_bonus=bonus.index_add(0, hidden, -products))
 
-    def logits(self, terms: Terms, labels: Tensor) -> Tensor:
-        """Queries by `labels`, which are sorted rows of the table."""
+    def label_rows(self, labels: Tensor) -> Tensor:
         # Normalising rows of length 1 changes no logit, but keeps the gradient on the sphere.
-        logits = terms.queries @ self.project_rows(self.table.lookup(labels)).T
+        return self.project_rows(self.table.lookup(labels))
+
+    def logits(self, terms: Terms, labels: Tensor, rows: Tensor | None = None) -> Tensor:
+        """Queries by `labels`, which are sorted entities. `rows` are their `label_rows`."""
+        logits = terms.queries @ (self.label_rows(labels) if rows is None else rows).T
         logits = logits + terms.query_bias[:, None]
         if self.priors is None:
             return logits
-        listed = torch.isin(terms.pair_entity, labels)
-        cells = terms.pair_query[listed], torch.searchsorted(labels, terms.pair_entity[listed])
         logits = logits + self.priors.frequency_weight * self.frequency[labels]
-        return logits.index_put(cells, terms.pair_bonus[listed], accumulate=True)
+        return add_cells(logits, labels, terms.pair_query, terms.pair_entity, terms.pair_bonus)
 
     def nil_logits(self, vectors: Tensor) -> Tensor:
         assert self.nil_row is not None
@@ -114,28 +127,75 @@ class Head(nn.Module):
 
     @torch.no_grad()
     def top(
-        self, terms: Terms, k: int, popularity: float = 0.0, hasty: Sequence[bool] = ()
+        self,
+        terms: Terms,
+        k: int,
+        popularity: float = 0.0,
+        hasty: Sequence[bool] = (),
+        search_all: bool = False,
     ) -> tuple[Tensor, Tensor]:
         """Each query's `k` highest logits over the whole table, and their entities.
 
         Editors seldom link well-known entities and the reader caps their fragments, so training
         sees fewer of them than text has. `popularity` makes up for that.
+
+        Where the table is searched by its index, a query that a listed entity settles gets only
+        its listed entities, unless `search_all` is set. Empty places have a logit of -inf.
         """
         popularity = 0.0 if self.priors is None else popularity
         weight = 0.0 if self.priors is None else self.priors.frequency_weight + popularity
-        row_bias = weight * self._row_frequency
-        removed = terms.pair_entity.new_tensor(self.removed)
-        row_bias[self.table.rows_of(removed)] = -torch.inf
-        logits, entities = self.table.search(terms.queries, k, row_bias, hasty)
-        if len(entity := terms.pair_entity):
-            products = (terms.queries[terms.pair_query] * self.table.read(entity)).sum(1)
-            of_pairs = products + weight * self.frequency[entity] + terms.pair_bonus
-            of_pairs[torch.isin(entity, removed)] = -torch.inf
-            logits, entities = _with_pairs(
-                terms, logits, entities, of_pairs, min(k, len(self.table))
-            )
         query_bias = terms.query_bias - popularity * self.usual_frequency
+        query, entity, k = terms.pair_query, terms.pair_entity, min(k, len(self.table))
+        if not len(entity):
+            logits, entities = self._search(terms.queries, k, weight, hasty)
+            return logits + query_bias[:, None], entities
+        products = (terms.queries[query] * self.table.read(entity)).sum(1)
+        of_pairs = products + weight * self.frequency[entity] + terms.pair_bonus
+        of_pairs.masked_fill_(self._is_removed[entity], -torch.inf)
+        if search_all or not self.table.is_searched_by_index():
+            logits, entities = self._search(terms.queries, k, weight, hasty)
+        else:
+            is_open = np.ones(len(query_bias), bool)
+            is_open[query[of_pairs + query_bias[query] > _SETTLED].numpy()] = False
+            logits, entities = self._search_some(terms.queries, k, weight, hasty, is_open)
+        logits, entities = _with_pairs(terms, logits, entities, of_pairs, k)
         return logits + query_bias[:, None], entities
+
+    def _search(
+        self, queries: Tensor, k: int, weight: Tensor | float, hasty: Sequence[bool]
+    ) -> tuple[Tensor, Tensor]:
+        row_bias = weight * self._row_frequency
+        if self._is_row_removed is not None:
+            row_bias.masked_fill_(self._is_row_removed, -torch.inf)
+        return self.table.search(queries, k, row_bias, hasty)
+
+    def _search_some(
+        self,
+        queries: Tensor,
+        k: int,
+        weight: Tensor | float,
+        hasty: Sequence[bool],
+        is_open: NDArray[np.bool_],
+    ) -> tuple[Tensor, Tensor]:
+        logits = queries.new_full((len(queries), k), -torch.inf)
+        entities = torch.zeros_like(logits, dtype=torch.long)
+        if is_open.any():
+            places = torch.from_numpy(np.flatnonzero(is_open))
+            values, found = self._search(queries[places], k, weight, [*compress(hasty, is_open)])
+            logits[places, : found.shape[1]], entities[places, : found.shape[1]] = values, found
+        return logits, entities
+
+
+def add_cells(
+    matrix: Tensor, labels: Tensor, rows: Tensor, entities: Tensor, values: Tensor
+) -> Tensor:
+    """A matrix with a column for each of the sorted `labels`, plus the values at their rows and
+    entities. Those of other entities are left out, and a GPU is not waited for."""
+    if not len(labels):
+        return matrix
+    columns = torch.searchsorted(labels, entities.contiguous()).clamp(max=len(labels) - 1)
+    cells, values = rows * len(labels) + columns, values * (labels[columns] == entities)
+    return matrix.flatten().index_add(0, cells, values).view_as(matrix)
 
 
 def _with_pairs(

@@ -1,33 +1,56 @@
 """From a prepared batch to the head's gradients."""
 
+import logging
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from spacy_bertentity.encoding.placement import upload
 from spacy_bertentity.linker.head import Head
 from spacy_bertentity.linker.loss import backprop_entities, backprop_gate
 from spacy_bertentity.linker.preparation import PreparedBatch
 
+logger = logging.getLogger("spacy")
 
-def backprop_prepared(head: Head, word_vectors: Tensor, batch: PreparedBatch) -> float:
-    """Add the gradient of a prepared batch's loss to the head and the vectors; return the loss."""
-    loss, device = 0.0, word_vectors.device
-    if batch.gate is not None and head.gate is not None:
-        features, truth, weight = (torch.from_numpy(own).to(device) for own in batch.gate)
-        loss += backprop_gate(head.gate(word_vectors, features), truth, weight)
-    if batch.entities is not None:
-        mentions, evidence, targets = _moved(batch.entities, device)
-        queries = word_vectors if mentions is None else mentions.means(word_vectors)
+
+def backprop_prepared(head: Head, tokens: Tensor, batch: PreparedBatch) -> tuple[Tensor, Tensor]:
+    """Add the gradient of a batch's loss to the head. Return the loss, and its gradient for the
+    token vectors, both on the head's device."""
+    if widened := batch.n_widened:
+        logger.info("%d gold mention(s) cut a token and were widened to its edges", widened)
+    device = head.table.rows.device
+    parts = batch.word_tokens, batch.gate, batch.entities
+    uploaded = iter(upload([*_arrays(parts)], device))
+    word_tokens, gate, entities = (_rebuilt(part, uploaded) for part in parts)
+    tokens = tokens.detach().to(device).requires_grad_()
+    words, loss = tokens.index_select(0, word_tokens), tokens.new_zeros(())
+    if gate is not None and head.gate is not None:
+        features, truth, weight = gate
+        loss += backprop_gate(head.gate(words, features), truth, weight)
+    if entities is not None:
+        mentions, evidence, targets = entities
+        queries = words if mentions is None else mentions.means(words)
         loss += backprop_entities(head, queries, evidence, targets)
-    return loss
+    return loss, torch.zeros_like(tokens) if tokens.grad is None else tokens.grad
 
 
-def _moved(value: Any, device: torch.device) -> Any:
-    """A tensor on the device, or a named tuple with all of its tensors there."""
+def _arrays(value: Any) -> Iterator[Any]:
+    """Those in nested tuples, and in their attributes."""
+    if isinstance(value, tuple):
+        for part in (*value, *getattr(value, "__dict__", {}).values()):
+            yield from _arrays(part)
+    elif isinstance(value, Tensor | np.ndarray):
+        yield value
+
+
+def _rebuilt(value: Any, tensors: Iterator[Tensor]) -> Any:
+    """An array or a named tuple, with the next `tensors` in place of its `_arrays`."""
     if not isinstance(value, tuple):
-        return None if value is None else value.to(device)
-    moved = type(value)(*(_moved(own, device) for own in value))
-    for name, own in getattr(value, "__dict__", {}).items():
-        setattr(moved, name, _moved(own, device))
-    return moved
+        return next(tensors) if isinstance(value, Tensor | np.ndarray) else value
+    rebuilt = type(value)(*(_rebuilt(part, tensors) for part in value))
+    for name, part in getattr(value, "__dict__", {}).items():
+        setattr(rebuilt, name, _rebuilt(part, tensors))
+    return rebuilt

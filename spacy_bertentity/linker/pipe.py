@@ -18,7 +18,7 @@ from thinc.api import Optimizer, set_dropout_rate, xp2torch
 from thinc.types import Floats2d
 
 from spacy_bertentity import gold
-from spacy_bertentity.encoding.encoder import Encoder, EncoderShim
+from spacy_bertentity.encoding.encoder import Encoder, EncoderShim, embedded_shim
 from spacy_bertentity.encoding.placement import split_rows
 from spacy_bertentity.encoding.sentences import SentenceEncoder
 from spacy_bertentity.encoding.sequences import Batching
@@ -207,14 +207,14 @@ class BertEntityLinker(LinkingPipe):
         if not any(docs):
             return losses
         require_transformer(self.model, docs, self.name, is_train=True)
-        losses[self.name] += self._learn(docs, partial(self.get_loss, examples), drop)
+        losses[self.name] += self._learn(docs, self._prepared(examples), drop)
         if sgd is not None:
             self.finish_update(sgd)
         return losses
 
     def update_prepared(self, batch: PreparedBatch, drop: float = 0.0) -> float:
         """Learn from what the `preparer` made, perhaps in another process, and give the loss."""
-        return self._learn(batch.texts, partial(self._loss, batch), drop)
+        return self._learn(batch.texts, batch, drop)
 
     def preparer(self) -> Preparer | None:
         """What makes batches for `update_prepared`, unless the encoder needs whole docs."""
@@ -227,30 +227,53 @@ class BertEntityLinker(LinkingPipe):
         self, examples: Sequence[Example], vectors: list[Floats2d]
     ) -> tuple[float, list[Floats2d]]:
         """The loss and its gradient for the token vectors. The head keeps its own gradients."""
-        kb, head = self.parts()
-        return self._loss(Preparer(head.settings, head.layout)(examples, kb), vectors)
+        return self._loss(self._prepared(examples), vectors)
 
-    def _learn(self, texts: Any, get_loss: Callable, drop: float) -> float:
+    def _prepared(self, examples: Sequence[Example]) -> PreparedBatch:
+        kb, head = self.parts()
+        with self._computing():
+            return Preparer(head.settings, head.layout)(examples, kb)
+
+    def _learn(self, texts: Any, batch: PreparedBatch, drop: float) -> float:
+        if shim := embedded_shim(self.model.get_ref("encoder")):
+            loss = self._learn_on_device(shim, texts, batch, drop)
+        else:
+            loss = self._learn_through_thinc(texts, batch, drop)
+        self.is_trained = True
+        return loss
+
+    def _learn_on_device(
+        self, shim: EncoderShim, texts: Any, batch: PreparedBatch, drop: float
+    ) -> float:
+        with self._computing():
+            tokens = shim.encode(texts, is_train=not self.frozen, dropout=drop)
+            loss, gradient = backprop_prepared(self.parts()[1], tokens, batch)
+        if tokens.requires_grad:  # not so if the encoder is frozen, or every doc is blank
+            tokens.backward(gradient.to(tokens.device))
+        return loss.item()
+
+    def _learn_through_thinc(self, docs: list[Doc], batch: PreparedBatch, drop: float) -> float:
         set_dropout_rate(self.model, drop)
         with self._computing():
-            vectors, backprop = self.model(texts, not self.frozen or is_listener(self.model))
-            loss, gradients = get_loss(vectors)
+            vectors, backprop = self.model(docs, not self.frozen or is_listener(self.model))
+            loss, gradients = self._loss(batch, vectors)
         if not self.frozen:
             backprop(gradients)
         elif is_listener(self.model):  # the transformer's other listeners wait for this call
             backprop([gradient * 0 for gradient in gradients])
-        self.is_trained = True
         return loss
 
     def _loss(self, batch: PreparedBatch, vectors: list[Floats2d]) -> tuple[float, list[Floats2d]]:
-        if widened := batch.n_widened:
-            logger.info("%d gold mention(s) cut a token and were widened to its edges", widened)
         head = self.parts()[1]
-        tokens = _join(vectors, head).requires_grad_()
-        words = tokens[torch.from_numpy(batch.word_tokens).to(tokens.device)]
-        loss = backprop_prepared(head, words, batch)
-        gradient = torch.zeros_like(tokens) if tokens.grad is None else tokens.grad
-        return loss, split_rows(gradient, [*map(len, vectors)], self.model.ops)
+        loss, gradient = backprop_prepared(head, _join(vectors, head), batch)
+        return loss.item(), split_rows(gradient, [*map(len, vectors)], self.model.ops)
+
+    def _token_vectors(self, docs: list[Doc]) -> torch.Tensor:
+        """Of all docs end to end, on the head's device."""
+        head = self.parts()[1]
+        if shim := embedded_shim(self.model.get_ref("encoder")):
+            return shim.encode(docs, is_train=False, dropout=0.0).to(head.table.rows.device)
+        return _join(self.model.predict(docs), head)
 
     def finish_update(self, sgd: Optimizer) -> None:
         super().finish_update(sgd)
@@ -338,7 +361,7 @@ class BertEntityLinker(LinkingPipe):
     ) -> list[list[Mention]]:
         kb, head = self.parts()
         require_transformer(self.model, docs, self.name, is_train=False)
-        tokens = _join(self.model.predict(docs), head)
+        tokens = self._token_vectors(docs)
         count = max(self.n_candidates, _RESTRICTED_CANDIDATES * any(self.restrictions(docs)))
         options = Options(count, detect and self.is_trained, self.find_concepts)
         return link_passages(head, Passages(docs, kb), tokens, sources, given, options)

@@ -58,10 +58,12 @@ class RowAdam(torch.optim.SparseAdam):
         """Where the moments of these distinct rows are. New ones start at zero."""
         if not len(self._slots):
             self._slots = rows.new_full((len(self._table),), _NO_SLOT, dtype=torch.int32)
-        new = rows[self._slots[rows] == _NO_SLOT]
-        first, self._n_slots = self._n_slots, self._n_slots + len(new)
-        self._slots[new] = torch.arange(first, self._n_slots).to(self._slots)
+        known = self._slots[rows].long()
+        is_new = known == _NO_SLOT
+        slots = torch.where(is_new, is_new.cumsum(0) + (self._n_slots - 1), known)
+        self._slots[rows] = slots.int()
+        self._n_slots += int(is_new.sum())
         if (lacking := self._n_slots - self._moments.shape[1]) > 0:
             spare = min(self._n_slots // 2, len(self._table) - self._n_slots)
             self._moments = nn.functional.pad(self._moments, (0, 0, 0, lacking + spare))
-        return self._slots[rows].long()
+        return slots

@@ -1,22 +1,23 @@
 """The entity table: one row an entity, searched in blocks or by an index, and updated sparsely."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors.torch import load, load_file, save, save_file
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
+from spacy_bertentity.encoding.linear import has_vnni
 from spacy_bertentity.encoding.precision import autocast
 from spacy_bertentity.exact import is_exact
 from spacy_bertentity.linker.row_adam import RowAdam
 from spacy_bertentity.search.quantised import Quantised
 from spacy_bertentity.search.signals import reads_all
-from spacy_bertentity.search.vector_index import VectorIndex, flat_search, is_many
+from spacy_bertentity.search.vector_index import VectorIndex, flat_search, int8_search, is_many
 from spacy_bertentity.storage import reading, replacing
 
 # Together they bound the logits in memory, whatever the sizes of batch and table.
@@ -27,6 +28,7 @@ _GPU_ROW_BLOCK = 262_144
 # The most linked entities come first. Their bias is the highest, so every query meets them.
 _POPULAR = 8192
 _REACH, _SHORT_REACH = 4096, 512  # how many of the others it meets
+_SPARES = 4  # candidates beyond those asked for, where the queries are rounded to 8 bits
 _STEPS_A_CLUSTERING = 2000
 
 
@@ -52,8 +54,7 @@ class EntityTable:
         return (entities < self.tail.start) | (entities >= self.tail.stop)
 
     def rows_of(self, entities: Tensor) -> Tensor:
-        """The numbers of the rows of those entities that have one."""
-        entities = entities[self.has_row(entities)]
+        """The numbers of the rows of entities that have one."""
         return entities - len(self.tail) * (entities >= self.tail.stop)
 
     def of_rows(self, values: Tensor) -> Tensor:
@@ -69,18 +70,25 @@ class EntityTable:
         return self._index
 
     def lookup(self, entities: Tensor) -> Tensor:
-        return self._by_entity(partial(embedding, weight=self.rows, sparse=True), entities)
+        """Rows that pass their gradient on to the table. The tail's entities get zeros."""
+        if not self.tail:
+            return self.lookup_rows(entities)
+        places = self.has_row(entities).nonzero()[:, 0]
+        vectors = self.rows.new_zeros(len(entities), self.rows.shape[1])
+        return vectors.index_copy(0, places, self.lookup_rows(self.rows_of(entities[places])))
+
+    def lookup_rows(self, rows: Tensor) -> Tensor:
+        return embedding(rows, self.rows, sparse=True)
 
     def read(self, entities: Tensor) -> Tensor:
-        """Rows without a gradient: the index's, if any, which leave the larger file on disk."""
-        return self._by_entity(self._read_rows, entities)
-
-    def _by_entity(self, take: Callable[[Tensor], Tensor], entities: Tensor) -> Tensor:
-        """The tail's entities get zeros."""
+        """Rows without a gradient: the index's, if any, which leave the larger file on disk.
+        The tail's entities get zeros."""
         if not self.tail:
-            return take(entities)
-        vectors = self.rows.new_zeros(*entities.shape, self.rows.shape[1])
-        return vectors.index_put((self.has_row(entities),), take(self.rows_of(entities)))
+            return self._read_rows(entities)
+        if not len(self.rows):
+            return self.rows.new_zeros(len(entities), self.rows.shape[1])
+        has_row = self.has_row(entities)
+        return self._read_rows(self.rows_of(entities) * has_row).mul_(has_row[:, None])
 
     def _read_rows(self, rows: Tensor) -> Tensor:
         if index := self._index_in_use():
@@ -94,16 +102,17 @@ class EntityTable:
         """For each query, the `k` highest values of `row . query + bias`, and their entities.
         A `hasty` query has no use for a weak match, and so probes only its very nearest cells."""
         bias = queries.new_zeros(len(self.rows)) if bias is None else bias
-        reaches = torch.tensor(
-            [_SHORT_REACH if own else _REACH for own in hasty or [False] * len(queries)]
-        )
-        blocks = zip(queries.detach().split(QUERY_BLOCK), reaches.split(QUERY_BLOCK), strict=True)
-        found = [self._search(block, k, bias, reach) for block, reach in blocks]
+        reaches = np.where(hasty if len(hasty) else [False] * len(queries), _SHORT_REACH, _REACH)
+        blocks = enumerate(queries.detach().split(QUERY_BLOCK))
+        found = [
+            self._search(block, k, bias, reaches[n * QUERY_BLOCK :][:QUERY_BLOCK])
+            for n, block in blocks
+        ]
         values, rows = map(torch.cat, zip(*found, strict=True))
         return values, rows + len(self.tail) * (rows >= self.tail.start)
 
     def _search(
-        self, queries: Tensor, k: int, bias: Tensor, reach: Tensor
+        self, queries: Tensor, k: int, bias: Tensor, reach: NDArray[np.int64]
     ) -> tuple[Tensor, Tensor]:
         candidates = self._candidates(queries, k, bias, reach)
         # A matrix product's rounding varies with where the rows lie in memory; this sum's does not.
@@ -111,17 +120,26 @@ class EntityTable:
         best = logits.topk(min(k, candidates.shape[1]))
         return best.values, candidates.gather(1, best.indices)
 
-    def _candidates(self, queries: Tensor, k: int, bias: Tensor, reach: Tensor) -> Tensor:
+    def _candidates(
+        self, queries: Tensor, k: int, bias: Tensor, reach: NDArray[np.int64]
+    ) -> Tensor:
         if index := self._index_in_use():
             own_bias = bias[_POPULAR:].numpy()
             gone, others = np.flatnonzero(own_bias == -np.inf), range(_POPULAR, len(self.rows))
-            near = index.search(queries.numpy(), k, reach.numpy(), others, gone, own_bias)
-            popular = _scan(self.rows[:_POPULAR], queries, k, bias[:_POPULAR])
+            near = index.search(queries.numpy(), k, reach, others, gone, own_bias)
+            if has_vnni():
+                codes = index.vectors.take(slice(_POPULAR))
+                popular = int8_search(codes, queries, k + _SPARES, bias[:_POPULAR])
+            else:
+                popular = _scan(self.rows[:_POPULAR], queries, k, bias[:_POPULAR])
             return torch.cat([popular, torch.from_numpy(near)], 1)
         if reads_all(len(self.rows)):
             return _scan(self.rows, queries, k, bias)
         with autocast("auto", queries.device):
             return _scan(self.rows, queries, 2 * k + 4, bias)  # spares, as the scores are rounded
+
+    def is_searched_by_index(self) -> bool:
+        return self._index_in_use() is not None
 
     def _index_in_use(self) -> VectorIndex | None:
         """A GPU reads the whole table sooner than Python could choose a part."""

@@ -43,6 +43,15 @@ def flat_search(rows: Tensor, queries: Tensor, k: int, bias: Tensor, block: int)
     return torch.cat(places, 1).gather(1, torch.cat(values, 1).topk(min(k, len(rows))).indices)
 
 
+def int8_search(rows: Quantised, queries: Tensor, k: int, bias: Tensor) -> Tensor:
+    """`flat_search`, in no order, with the queries too in 8 bits. It is fast only with VNNI."""
+    rounded = Quantised.of(queries.numpy())
+    products = torch._int_mm(torch.from_numpy(rounded.codes), torch.from_numpy(rows.codes).T)
+    logits = products.float().mul_(torch.from_numpy(rounded.scales)[:, None])
+    torch.addcmul(bias, logits, torch.from_numpy(rows.scales), out=logits)
+    return logits.topk(min(k, logits.shape[1]), sorted=False).indices
+
+
 class VectorIndex:
     """An IVF index of 8-bit unit vectors. `homes` assigns each to the cell of a centre."""
 

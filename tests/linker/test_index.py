@@ -6,6 +6,7 @@ import torch
 
 from spacy_bertentity import add_entities, remove_entities
 from spacy_bertentity.exact import exactly
+from spacy_bertentity.linker.head import Terms
 from spacy_bertentity.linker.table import EntityTable
 from spacy_bertentity.search.vector_index import VectorIndex
 from tests.helpers import (
@@ -49,6 +50,22 @@ def test_removed_rows_take_no_places_in_a_search(n_left, indexed, monkeypatch):
     bias[2 : 400 - n_left] = -torch.inf
     logits, _ = table.search(rows[:5], 8, bias)
     assert logits.isfinite().sum(1).tolist() == [min(8, 2 + n_left)] * 5
+
+
+def test_only_queries_that_no_listed_entity_settles_are_searched_for(encoder, indexed):
+    nlp = make_nlp(encoder)
+    nlp.initialize(lambda: make_examples(nlp))
+    head = nlp.get_pipe(LINKER).shim.head
+    pairs = torch.tensor([0, 1]), torch.tensor([3, 3]), torch.tensor([60.0, -60.0])
+    terms = Terms(18 * head.table.rows.detach()[[5, 5, 6]], torch.full((3,), -15.0), *pairs)
+    (logits, entities), (all_logits, all_entities) = (
+        head.top(terms, 4, search_all=search_all) for search_all in (False, True)
+    )
+    assert entities[:, 0].tolist() == all_entities[:, 0].tolist() == [3, 5, 6]
+    assert logits.isfinite().sum(1).tolist() == [1, 4, 4]
+    assert all_logits.isfinite().all() and torch.equal(logits[1:], all_logits[1:])
+    with exactly():
+        assert head.top(terms, 4)[0].isfinite().all()
 
 
 def test_training_mines_through_an_index_that_follows_the_rows(encoder, head, indexed):
