@@ -18,7 +18,7 @@ MakeLinear = Callable[[Tensor, Tensor], Linear]
 # So many pieces' activations stay in a core's cache.
 _PIECES_A_THREAD = 256
 _LONG = 40  # pieces, from which on plain products are faster than torch's fused attention
-_SAFE_SUM = 2.0**80  # of a row of attention weights: float32 holds it and its inverse with ease
+_SAFE_SUM = 2.0**100  # of a row of attention weights: float32 holds it and its inverse
 
 
 def is_plain_bert(config: Any) -> bool:

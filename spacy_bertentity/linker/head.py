@@ -104,9 +104,11 @@ class Head(nn.Module):
             terms.pair_bonus - self.priors.frequency_weight * self.frequency[entity] * is_rowless
         )
         hidden = (is_rowless & table.has_row(entity)).nonzero()[:, 0]
-        rows = self.project_rows(table.lookup_rows(table.rows_of(entity[hidden])))
-        products = (terms.queries[terms.pair_query[hidden]] * rows).sum(1)
-        return terms._replace(pair_bonus=bonus.index_add(0, hidden, -products))
+        if len(hidden):
+            rows = self.project_rows(table.lookup_rows(table.rows_of(entity[hidden])))
+            products = (terms.queries[terms.pair_query[hidden]] * rows).sum(1)
+            bonus = bonus.index_add(0, hidden, -products)
+        return terms._replace(pair_bonus=bonus)
 
     def label_rows(self, labels: Tensor) -> Tensor:
         # Normalising rows of length 1 changes no logit, but keeps the gradient on the sphere.
