@@ -72,7 +72,7 @@ class EncoderShim(TransformerShim):
 def spaced_words(doc: Doc) -> list[str]:
     """What `PieceSplitter.split` takes: each token with the space before it, or blank."""
     orths, spaces = doc.to_array([ORTH, SPACY]).reshape(-1, 2).T.tolist()
-    texts = {orth: doc.vocab.strings[orth] for orth in set(orths)}
+    texts = {orth: doc.vocab.strings[int(orth)] for orth in set(orths)}
     visible = {orth: text for orth, text in texts.items() if exact_form(text)}
     words, space = [], ""
     for orth, has_space in zip(orths, spaces, strict=True):
