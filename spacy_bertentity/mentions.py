@@ -48,6 +48,12 @@ class Mention:
     characters: Edges | None = None  # its offsets, if it is only a part of its first or last token
     is_forced: bool = False  # by `always_link`, so that no threshold holds it back
 
+    def having(self, **fields: Any) -> "Mention":
+        """A copy with other values, made several times as fast as by `dataclasses.replace`."""
+        copy = object.__new__(Mention)
+        vars(copy).update(vars(self), **fields)
+        return copy
+
     @property
     def edges(self) -> Edges:
         return self.start, self.end
@@ -379,7 +385,7 @@ def all_described(mentions: Sequence[Mention], kb: KnowledgeBase) -> list[Mentio
 
 def _with_facts(mention: Mention, kind: str, name: str, url: str) -> Mention:
     label = mention.label if mention.given else kind or ENTITY
-    return replace(mention, label=label, name=name, url=url)
+    return mention.having(label=label, name=name, url=url)
 
 
 def narrowed(doc: Doc, mention: Mention, allowed: Restriction, kb: KnowledgeBase) -> Mention:

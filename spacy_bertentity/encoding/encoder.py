@@ -29,8 +29,12 @@ def build_encoder(
     train_embeddings: bool = False,
     frozen_layers: int = 0,
     layers: int = 0,
+    static: bool = False,
 ) -> Encoder:
-    """`layers` is how many of the pretrained model's lowest are kept, or 0 for all."""
+    """`layers` is how many of the pretrained model's lowest are kept, or 0 for all.
+
+    A `static` encoder keeps none, and so gives each word piece its embedding.
+    """
     if layers < 0:
         raise InputError(f"layers is a number of the encoder's layers, or 0 for all; not {layers}.")
     if not 0 <= overlap < window:
@@ -43,7 +47,11 @@ def build_encoder(
         init=_init,
         dims={"nO": None},
         attrs={"dropout_rate": 0.0},
-        shims=[EncoderShim(name, settings, train_embeddings, frozen_layers, layers)],
+        shims=[
+            EncoderShim(
+                name, settings, train_embeddings, frozen_layers, 0 if static else layers or None
+            )
+        ],
     )
 
 
@@ -54,7 +62,7 @@ class EncoderShim(TransformerShim):
         settings: EncodingSettings,
         train_embeddings: bool,
         frozen_layers: int,
-        layers: int = 0,
+        layers: int | None = None,
     ) -> None:
         super().__init__(source, train_embeddings, frozen_layers)
         self.settings, self.layers = settings, layers

@@ -52,7 +52,7 @@ class TransformerShim(HFShim):
         super().__init__(HFObjects(None, None, None), grad_scaler_config={}, model_cls=model_cls)
         self.source = source
         self.train_embeddings, self.frozen_layers = train_embeddings, frozen_layers
-        self.layers = 0  # of the pretrained model's that are kept; 0 is all
+        self.layers: int | None = None  # of the pretrained model's that are kept, unless all
         self._copies: dict[Any, Any] = {}  # of the model, each laid out for one kind of inference
 
     def __getstate__(self) -> dict[str, Any]:
@@ -114,11 +114,11 @@ class TransformerShim(HFShim):
             self._hfmodel = huggingface_from_pretrained(self.source, {}, config, model_cls=loader)
             usage = read_usage(self.source)
         self._model = self._hfmodel.transformer.float()  # a checkpoint may be in half precision
-        if 0 < self.layers < self._model.config.num_hidden_layers:
+        if self.layers is not None and self.layers < self._model.config.num_hidden_layers:
             _keep_lowest(self._model, self.layers)
         self._model.to(default_device())
         self._model.config.update({_WHOLE_TEXT: True, _USAGE: usage._asdict()})
-        if self.frozen_layers >= self._model.config.num_hidden_layers:
+        if self.frozen_layers >= self._model.config.num_hidden_layers > 0:
             logger.warning("frozen_layers leaves no layer of '%s' to train.", self.source)
         elif self.frozen_layers and self._shares_layers():
             logger.warning("The layers of '%s' share weights, so none is frozen.", self.source)

@@ -14,6 +14,7 @@ from spacy_bertentity.kb.keys import keys_of
 
 NIL = "NIL"
 NO_ROW = -1
+_FEW_ROWS = 12  # for which a loop is quicker than setting up Arrow's kernel
 
 ENTITY_SCHEMA = pa.schema(
     {
@@ -117,6 +118,8 @@ class EntityList:
         return self.table[column][row].as_py()
 
     def values(self, column: str, rows: Sequence[int] | NDArray[Any]) -> list[str]:
+        if len(rows) <= _FEW_ROWS:
+            return [cell.as_py() for cell in map(self.table[column].__getitem__, rows)]
         return self.table[column].take(pa.array(rows, pa.int64())).to_pylist()
 
 

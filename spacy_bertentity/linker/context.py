@@ -104,13 +104,13 @@ class Contexts:
 
 def _shared_words(profile: Profile, mention: Words, around: frozenset[str]) -> tuple[int, ...]:
     name, title, names, terms = profile
-    others, is_longer = title.difference(mention), len(name) > len(mention)
+    others, is_longer = set(title).difference(mention), len(name) > len(mention)
     return (
         is_longer and name[: len(mention)] == mention,
         is_longer and name[-len(mention) :] == mention,
         len(others),
         len(others & around),
         len(names) + len(terms),
-        len(names & around),
-        len(terms & around),
+        len(around.intersection(names)),
+        len(around.intersection(terms)),
     )

@@ -1,7 +1,7 @@
 """The head's part in linking a batch: detecting mentions, and ranking entities for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -66,7 +66,7 @@ def link_passages(
     linked: list[list[Mention]] = [[] for _ in sources]
     for row, (number, mention) in enumerate(zip(numbers, mentions, strict=True)):
         candidates, is_guess = ranked.get(row, ([], False))
-        doc, mention = sources[number], replace(mention, candidates=candidates)
+        doc, mention = sources[number], mention.having(candidates=candidates)
         if is_guess or with_first_name(doc, mention) < mention.start:
             mention = checked(doc, mention, passages.kb, is_searched=False)
         linked[number].append(mention)

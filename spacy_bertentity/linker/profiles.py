@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import pyarrow as pa
@@ -20,11 +19,9 @@ _MOST_CACHED = 50_000
 Words = tuple[str, ...]
 
 
-class Profile(NamedTuple):
-    name: Words  # without a bracketed suffix
-    title: frozenset[str]
-    names: frozenset[str]  # the description's other capitalised words
-    terms: frozenset[str]  # and its lower-case ones
+# The name without a bracketed suffix, the title's distinct words, the description's other
+# capitalised words, and its lower-case ones. The garbage collector passes over plain tuples.
+Profile = tuple[Words, Words, Words, Words]
 
 
 _CACHES: WeakKeyDictionary[EntityList, BatchCache[int, Profile]] = WeakKeyDictionary()
@@ -45,11 +42,11 @@ def _profiles(table: pa.Table, rows: list[int]) -> Iterable[Profile]:
 
 
 def _profile(name: str, description: str) -> Profile:
-    title, words = frozenset(words_in(name)), set(_WORD.findall(description))
-    terms = {word for word in words if word.islower()}
-    return Profile(
-        words_in(unqualified(name)),
-        title,
-        frozenset(map(str.lower, words - terms)) - title,
-        frozenset(word for word in terms if len(word) >= _LEAST_LETTERS) - title,
+    whole, words = words_in(name), set(_WORD.findall(description))
+    title, terms = set(whole), set(filter(str.islower, words))
+    return (
+        words_in(unqualified(name)) if name.endswith(")") else whole,
+        tuple(title),
+        tuple(set(map(str.lower, words - terms)) - title),
+        tuple([word for word in terms - title if len(word) >= _LEAST_LETTERS]),
     )
