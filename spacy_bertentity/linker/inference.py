@@ -34,6 +34,7 @@ class Options:
     n_candidates: int
     detect: bool
     find_concepts: bool
+    is_restricted: bool  # so that a lower candidate may be the answer
 
 
 @torch.no_grad()
@@ -55,7 +56,7 @@ def link_passages(
     spans = _spans(head, passages, vectors, *passages.cover(*offsets.T), options)
     visible = np.flatnonzero(spans.end > spans.start)
     batch = Batch(passages, spans.start[visible], spans.end[visible], head.settings, head.layout)
-    ranking = _Ranking(head, batch, vectors, spans[visible], options.n_candidates)
+    ranking = _Ranking(head, batch, vectors, spans[visible], options)
     ranked = dict(zip(visible.tolist(), ranking.candidates(), strict=True))
     numbers = np.append(offsets[:, 0], passages.passage[spans.start[len(offsets) :]]).tolist()
     mentions = [mention for in_doc in given for mention in in_doc]
@@ -113,9 +114,9 @@ def _detected(head: Head, passages: Passages, vectors: Tensor) -> Table:
 class _Ranking:
     """Each run's best `entities` with their `scores`, and whether each `is_listed` for its text."""
 
-    def __init__(self, head: Head, batch: Batch, vectors: Tensor, spans: Table, k: int) -> None:
+    def __init__(self, head: Head, batch: Batch, vectors: Tensor, spans: Table, options: Options):
         self.head, self.batch, self.vectors, self.spans = head, batch, vectors, spans
-        size, self.k = len(batch.start), k
+        size, k, self.options = len(batch.start), options.n_candidates, options
         self.entities, self.scores = np.zeros((size, k), np.int64), np.zeros((size, k))
         self.is_listed = np.zeros((size, k), bool)
         if size and len(head.table):
@@ -140,7 +141,8 @@ class _Ranking:
         words, features = self.batch.inputs(rows, names, self.vectors.device)
         terms = head.terms(words.means(self.vectors), features)
         # A given mention is linked even to a weak match; a detected one is not.
-        top = head.top(terms, self.k, head.settings.popularity, (~spans.is_given).tolist())
+        k, is_detected = self.options.n_candidates, (~spans.is_given).tolist()
+        top = head.top(terms, k, head.settings.popularity, is_detected, self.options.is_restricted)
         logits, entities = (column.cpu() for column in top)
         scores, entities = logits.double().sigmoid().numpy(), entities.numpy()
         scores[kb.are_concepts(entities) & spans.is_named[:, None]] = 0

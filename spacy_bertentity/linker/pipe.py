@@ -362,8 +362,9 @@ class BertEntityLinker(LinkingPipe):
         kb, head = self.parts()
         require_transformer(self.model, docs, self.name, is_train=False)
         tokens = self._token_vectors(docs)
-        count = max(self.n_candidates, _RESTRICTED_CANDIDATES * any(self.restrictions(docs)))
-        options = Options(count, detect and self.is_trained, self.find_concepts)
+        is_restricted = any(self.restrictions(docs))
+        count = max(self.n_candidates, _RESTRICTED_CANDIDATES * is_restricted)
+        options = Options(count, detect and self.is_trained, self.find_concepts, is_restricted)
         return link_passages(head, Passages(docs, kb), tokens, sources, given, options)
 
     def _choose_thresholds(
