@@ -3,9 +3,12 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import spacy
 
+from spacy_bertentity.reranker.features import TEXT_FEATURES, Feature
+from spacy_bertentity.storage.migrations.unnamed_features import FIRST_STAGE_TEXT
 from tests.helpers import ROOT
 from tests.release.answers import examples_of, make_doc
 from tests.release.helpers import LAST, LONG_TAIL, assert_none, changed_answers, read_json
@@ -26,7 +29,15 @@ def as_the_release_linked(request, monkeypatch):
         monkeypatch.setattr("spacy_bertentity.linker.inference.whole_names", lambda _, d: d)
 
 
-@pytest.mark.usefixtures("as_the_release_linked")
+@pytest.fixture
+def with_the_releases_features(monkeypatch):
+    """A resumed reranker also learns weights for its newer features, unless those are all 0."""
+    blank = Feature(0.0, lambda facts: np.zeros(len(facts.rows)))
+    for name in TEXT_FEATURES.keys() - FIRST_STAGE_TEXT:
+        monkeypatch.setitem(TEXT_FEATURES, name, blank)
+
+
+@pytest.mark.usefixtures("as_the_release_linked", "with_the_releases_features")
 @pytest.mark.parametrize("name", ["linker", "reranker"])
 def test_a_stopped_run_goes_on_to_where_the_release_took_it(bertentity, name, capsys):
     stored, run = read_json(Path(f"{name}.json")), Path("runs", name)
