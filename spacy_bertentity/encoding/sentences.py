@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from spacy_bertentity.encoding.precision import autocast
-from spacy_bertentity.encoding.sequences import Batching, encode_sequences, pad
+from spacy_bertentity.encoding.sequences import (
+    Batching,
+    encode_sequences,
+    pad,
+    upload_nested,
+    with_ready_mask,
+)
 from spacy_bertentity.encoding.shim import TransformerShim
 from spacy_bertentity.encoding.tokens import last_states
 from spacy_bertentity.encoding.windows import batch_by_size
@@ -63,27 +69,32 @@ class SentenceEncoder:
             room = transformer.config.max_position_embeddings - _SPECIAL_PIECES
             sequences.append(splitter.single([*left, *inside, *right][:room]))
             edges.append((start := len(splitter.prefix) + len(left), start + len(inside)))
-        vectors, done = [], []
-        for batch in batch_by_size([len(x.ids) for x in sequences], self.batching.piece_budget):
-            inputs = pad([sequences[place] for place in batch], transformer)
+        sizes = [len(sequence.ids) for sequence in sequences]
+        batches = [*batch_by_size(sizes, self.batching.piece_budget)]
+        padded = [
+            (
+                pad([sequences[place] for place in batch], transformer.config),
+                torch.tensor([edges[place] for place in batch]),
+            )
+            for batch in batches
+        ]
+        vectors = []
+        for inputs, marked in upload_nested(padded, transformer.device):
             with autocast(self.batching.precision, transformer.device):
                 states = self._states(inputs)
-            starts, ends = torch.tensor([edges[at] for at in batch], device=states.device).T[
-                ..., None
-            ]
+            starts, ends = marked.T[..., None]
             places = torch.arange(states.shape[1], device=states.device)
             middles = (states * ((starts <= places) & (places < ends))[..., None]).sum(1)
             vectors.append(
                 torch.stack([self.shim.usage.pool(states, inputs["attention_mask"]), middles], 1)
             )
-            done += batch
-        return (
-            torch.nn.functional.normalize(torch.cat(vectors), dim=2).cpu().numpy()[np.argsort(done)]
-        )
+        order = np.argsort(np.concatenate(batches))
+        return torch.nn.functional.normalize(torch.cat(vectors), dim=2).cpu().numpy()[order]
 
     def _pool(self, inputs: dict[str, Tensor]) -> Tensor:
         return self.shim.usage.pool(self._states(inputs), inputs["attention_mask"])
 
     def _states(self, inputs: dict[str, Tensor]) -> Tensor:
         shim, precision = self.shim, self.batching.precision
+        inputs = with_ready_mask(inputs, shim.transformer)
         return last_states(shim.packed(precision) or shim.runner(precision), inputs).float()

@@ -1,15 +1,22 @@
 """Running a Hugging Face model over many short sequences, in batches of a piece budget."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_flatten, tree_unflatten
 
 from spacy_bertentity.encoding.pieces import Pieces
+from spacy_bertentity.encoding.placement import upload
 from spacy_bertentity.encoding.precision import Precision, autocast
 from spacy_bertentity.encoding.windows import batch_by_size
+
+Inputs = dict[str, Tensor]  # a model's keyword arguments
+Nested = TypeVar("Nested")
+
+_TAKE_READY_MASKS = "bert", "roberta", "xlm-roberta", "distilbert", "electra"
 
 
 class Batching(NamedTuple):
@@ -17,31 +24,66 @@ class Batching(NamedTuple):
     precision: Precision
 
 
+class PaddedSequences(NamedTuple):
+    """Sequences in padded batches of similar lengths, which hold equal ones only once."""
+
+    batches: list[Inputs]
+    rows: Tensor  # for each sequence, its place among all the batches' rows
+
+    @classmethod
+    def of(cls, sequences: Sequence[Pieces], config: Any, piece_budget: int) -> "PaddedSequences":
+        distinct = [*dict.fromkeys(sequences)]
+        places = batch_by_size([len(sequence.ids) for sequence in distinct], piece_budget)
+        batches = [[distinct[place] for place in batch] for batch in places]
+        rows = {sequence: row for row, sequence in enumerate(x for y in batches for x in y)}
+        wanted = torch.tensor([rows[sequence] for sequence in sequences])
+        return cls([pad(batch, config) for batch in batches], wanted)
+
+    def encode(self, precision: Precision, pool: Callable[[Inputs], Tensor]) -> Tensor:
+        """One float32 row a sequence, which `pool` makes from a batch."""
+        with autocast(precision, self.rows.device):
+            return torch.cat([pool(inputs).float() for inputs in self.batches])[self.rows]
+
+
 def encode_sequences(
     sequences: Sequence[Pieces],
     transformer: Any,
     batching: Batching,
-    pool: Callable[[dict[str, Tensor]], Tensor],
+    pool: Callable[[Inputs], Tensor],
 ) -> Tensor:
     """One float32 row a sequence, by `pool` from a padded batch. Equal ones are encoded once."""
-    places = {sequence: place for place, sequence in enumerate(dict.fromkeys(sequences))}
-    distinct, rows, done = list(places), [], []
-    with autocast(batching.precision, transformer.device):
-        for batch in batch_by_size([len(one.ids) for one in distinct], batching.piece_budget):
-            rows.append(pool(pad([distinct[place] for place in batch], transformer)).float())
-            done += batch
-    wanted = np.argsort(done)[[places[sequence] for sequence in sequences]]
-    return torch.cat(rows)[torch.from_numpy(wanted)]
+    padded = PaddedSequences.of(sequences, transformer.config, batching.piece_budget)
+    return upload_nested(padded, transformer.device).encode(batching.precision, pool)
 
 
-def pad(batch: Sequence[Pieces], transformer: Any) -> dict[str, Tensor]:
+def upload_nested(tensors: Nested, device: torch.device) -> Nested:
+    """Lists, tuples and dicts of the host's tensors, on the device after one transfer."""
+    leaves, structure = tree_flatten(tensors)
+    return tree_unflatten(upload(leaves, device), structure)
+
+
+def with_ready_mask(inputs: Inputs, transformer: Any) -> Inputs:
+    """The inputs with a mask to add to the attention's scores, if the model is on a GPU.
+
+    Hugging Face would look for padding in a flat mask, and so wait for the device in every pass.
+    """
+    config, mask = transformer.config, inputs["attention_mask"]
+    takes_it = config.model_type in _TAKE_READY_MASKS and not getattr(config, "is_decoder", False)
+    if not (mask.is_cuda and takes_it):
+        return inputs
+    return inputs | {
+        "attention_mask": (1.0 - mask[:, None, None]) * torch.finfo(torch.bfloat16).min
+    }
+
+
+def pad(batch: Sequence[Pieces], config: Any) -> Inputs:
     shape = len(batch), max(len(sequence.ids) for sequence in batch)
-    ids = np.full(shape, transformer.config.pad_token_id or 0, np.int64)
+    ids = np.full(shape, config.pad_token_id or 0, np.int64)
     mask, segments = np.zeros_like(ids), np.zeros_like(ids)
     for row, (pieces, first_segment) in enumerate(batch):
         ids[row, : len(pieces)], mask[row, : len(pieces)] = pieces, 1
         segments[row, first_segment : len(pieces)] = 1
     inputs = {"input_ids": ids, "attention_mask": mask}
-    if getattr(transformer.config, "type_vocab_size", 0) > 1:
+    if getattr(config, "type_vocab_size", 0) > 1:
         inputs["token_type_ids"] = segments
-    return {name: torch.from_numpy(array).to(transformer.device) for name, array in inputs.items()}
+    return {name: torch.from_numpy(array) for name, array in inputs.items()}

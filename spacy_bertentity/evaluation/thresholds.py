@@ -5,14 +5,20 @@ from collections.abc import Container, Sequence
 import numpy as np
 from spacy.training import Example
 
+from spacy_bertentity.evaluation.counts import Link
 from spacy_bertentity.evaluation.curves import detected_curve
 from spacy_bertentity.evaluation.operating_points import for_best_f1
 from spacy_bertentity.evaluation.scorer import given_answers, read_truth
+from spacy_bertentity.kb import NIL
 from spacy_bertentity.mentions import Mention, Thresholds
 
 MARGINS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 USUAL_MARGIN = 0.7
+NO_MARGIN = -1.0  # which no lead is within
 _ACCURACY_NOISE = 0.001
+# Searching and reading for a mention takes as long as the linker does for hundreds of tokens.
+_LEAST_GAIN_A_READING = 0.1
+_STANDARD_ERRORS = 2
 # Whoever gives a mention expects a link, so NIL may cost only this share of the right ones.
 _RIGHT_LINKS_LOST_TO_NIL = 0.002
 
@@ -45,6 +51,38 @@ def best_margin(gains: Sequence[tuple[float, int]]) -> float:
     enough = max(totals) - int(_ACCURACY_NOISE * len(gains))
     equals = [margin for margin, total in zip(MARGINS, totals, strict=True) if total >= enough]
     return min(equals, key=lambda margin: abs(margin - USUAL_MARGIN))
+
+
+def paying_margin(gains: Sequence[tuple[float, int]]) -> float:
+    """The margin that gains most beyond the cost of reading, of those whose gain is no chance.
+
+    `gains` has each mention's lead, and how many errors fewer there are if it is reread.
+    """
+    profits = {NO_MARGIN: 0.0}
+    for margin in MARGINS:
+        within = np.array([gain for lead, gain in gains if lead <= margin])
+        if within.sum() > _STANDARD_ERRORS * np.linalg.norm(within):
+            profits[margin] = within.sum() - _LEAST_GAIN_A_READING * len(within)
+    return max(profits, key=profits.__getitem__)
+
+
+def rereading_gains(
+    example: Example, before: Sequence[Mention], after: Sequence[Mention], thresholds: Thresholds
+) -> list[tuple[float, int]]:
+    """What `paying_margin` takes, for the detected mentions that were read and can be judged."""
+    truth, gains = read_truth(example.reference), []
+    gold = truth.links(None)
+
+    def worth(link: Link) -> int:
+        return 0 if link.kb_id == NIL else 1 if link in gold else -1
+
+    for old, new in zip(before, after, strict=True):
+        span = example.predicted[old.start : old.end]
+        was, now = (Link(span.start_char, span.end_char, thresholds.decide(x)) for x in (old, new))
+        is_read = not old.given and new.first_stage is not None
+        if is_read and truth.judges(now._replace(kb_id=new.best)):
+            gains.append((old.lead, worth(now) - worth(was)))
+    return gains
 
 
 def _right_scores(

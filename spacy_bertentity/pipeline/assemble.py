@@ -39,8 +39,6 @@ def assemble_pipeline(
             require_manifest(corpus)
             if not _has_same_files(reranker / second.name / "kb", corpus / "kb"):
                 _serve(second, KnowledgeBase.from_disk(corpus / "kb"))
-            if 0 < second.require_kb().n_named <= first.require_kb().n_named:
-                second.least_linker_score = second.least_linker_score or _LEAST_LINKER_SCORE
             _tune(
                 first, second, list(PageReader(str(corpus / "dev"), _DEV_PAGES, _DEV_TOKENS)(nlp))
             )
@@ -74,4 +72,8 @@ def _tune(linker: BertEntityLinker, reranker: MprReranker, examples: Sequence[Ex
     linked = linker.answer_gold_mentions(examples)
     for example, doc in zip(examples, linker.pipe(eg.predicted for eg in examples), strict=True):
         example.predicted = doc
+    reranker.detected_margin = None
+    if 0 < reranker.require_kb().n_named <= linker.require_kb().n_named:
+        reranker.least_linker_score = reranker.least_linker_score or _LEAST_LINKER_SCORE
+        reranker.tune_detected_margin(examples)
     reranker.tune(examples, linked=linked)

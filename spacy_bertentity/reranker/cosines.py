@@ -7,6 +7,7 @@ as a zero would count against them, and leaving them out would bias training.
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,31 +29,41 @@ _CACHED_TEXTS = 50_000
 _PREDICTORS, _RIDGE = ("name", "spelling", "opening"), 0.1
 
 
+class Gaps(NamedTuple):
+    """Which of a pool's cosines are missing, and how they are to be filled in."""
+
+    embedded: NDArray[np.int64]  # places in the pool
+    texts: list[list[str]]  # for each of those, its summary and then its likeliest names
+    is_sample: NDArray[np.bool_]  # for the regression
+    is_estimated: NDArray[np.bool_]
+
+
 class Cosines:
     def __init__(self, lookup: PartialLookup, embed: Embed) -> None:
         self._lookup = lookup
         self._vectors = BatchCache(partial(_quantised, embed), _CACHED_TEXTS)
 
-    def complete(self, pools: Sequence[PoolFacts], queries: Floats, found: Sequence[Rows]) -> None:
-        """Fill in the pools' scores. `found` has the entities that each one's words proposed."""
-        known = [self._lookup.coverage.have_vectors(pool.rows) for pool in pools]
-        chosen = [*map(_to_embed, pools, known)]
-        texts = [*map(self._texts, pools, chosen)]
-        self._vectors.many([*chain.from_iterable(chain(*texts))])  # in one batch
-        for at, pool in enumerate(pools):
-            for place, own in zip(chosen[at], texts[at], strict=True):
-                cosines = [vector.products(queries[at])[0] for vector in self._vectors.many(own)]
+    def gaps(self, pool: PoolFacts, found: Rows) -> Gaps:
+        """What a pool lacks. `found` has the entities that its query's words proposed."""
+        is_known = self._lookup.coverage.have_vectors(pool.rows)
+        chosen = _to_embed(pool, is_known)
+        described = self._lookup.texts(pool.rows[chosen].tolist())
+        texts = [[summary, *_most_like(pool.text, names)] for names, summary in described]
+        # An entity that only its vectors proposed is no fair sample.
+        is_sample = is_known & np.isin(pool.rows, found)
+        is_known[chosen] = is_sample[chosen] = True
+        return Gaps(chosen, texts, is_sample, ~is_known)
+
+    def complete(self, pools: Sequence[PoolFacts], queries: Floats, gaps: Sequence[Gaps]) -> None:
+        """Fill in the pools' scores, for one call of the encoder."""
+        wanted = [*chain.from_iterable(texts for gap in gaps for texts in gap.texts)]
+        vectors = dict(zip(wanted, self._vectors.many(wanted), strict=True))
+        for pool, query, gap in zip(pools, queries, gaps, strict=True):
+            for place, texts in zip(gap.embedded, gap.texts, strict=True):
+                cosines = [vectors[text].products(query)[0] for text in texts]
                 pool.scores[SUMMARY][place] = max(0, cosines[0])
                 pool.scores[NAME][place] = max(0, *cosines[1:])
-            # An entity that only its vectors proposed is no fair sample.
-            is_sample = known[at] & np.isin(pool.rows, found[at])
-            known[at][chosen[at]] = is_sample[chosen[at]] = True
-            _estimate(pool, is_sample, ~known[at])
-
-    def _texts(self, pool: PoolFacts, places: NDArray[np.int64]) -> list[list[str]]:
-        """For each of these candidates, its summary and then its likeliest names."""
-        texts = self._lookup.texts(pool.rows[places].tolist())
-        return [[summary, *_most_like(pool.text, names)] for names, summary in texts]
+            _estimate(pool, gap.is_sample, gap.is_estimated)
 
 
 def _quantised(embed: Embed, texts: list[str]) -> list[Quantised]:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.search.signals import Scores
 from spacy_bertentity.search.title_words import TitleOverlap
 from spacy_bertentity.search.traits import TraitValues
@@ -24,7 +23,6 @@ class PoolFacts:
     text: str  # the mention's
     page: int  # the fingerprint of its document
     rows: NDArray[np.int64]
-    kb: KnowledgeBase
     traits: TraitValues
     scores: Mapping[str, Scores]  # of each of the search's signals
     links: NDArray[np.int64]  # on other pages, with any text

@@ -31,6 +31,7 @@ class FirstStage(nn.Module):
         return {"weights": [*text, *counts], "hidden.weight": [*text]}
 
     def forward(self, features: Tensor) -> Tensor:
-        """A logit for each row of features, and then NIL's."""
-        hidden = torch.tanh(self.hidden(features[:, : len(TEXT_FEATURES)]))
-        return torch.cat([features @ self.weights + hidden @ self.correction, self.nil])
+        """For each pool of features, a logit for each of its rows, and then NIL's."""
+        hidden = torch.tanh(self.hidden(features[..., : len(TEXT_FEATURES)]))
+        logits = features @ self.weights + hidden @ self.correction
+        return torch.cat([logits, self.nil.expand(*logits.shape[:-1], 1)], -1)

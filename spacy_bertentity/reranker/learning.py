@@ -5,14 +5,21 @@ from math import ceil
 from random import random, sample
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from spacy.util import minibatch
 from torch import Tensor
+from torch.nn.functional import cross_entropy, pad
 
+from spacy_bertentity.encoding.sequences import upload_nested
 from spacy_bertentity.kb import NIL
+from spacy_bertentity.reranker.model import Parts, ReaderInputs
 from spacy_bertentity.reranker.paragraphs import BriefReading, Reading
 from spacy_bertentity.reranker.query import Query
-from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Ranker, Scored
+from spacy_bertentity.reranker.ranking import Ranker, Scored
+from spacy_bertentity.reranker.search import Pool
+
+Gold = Sequence[tuple[Query, str]]  # each with its entity's id
 
 _NIL_PLACE = -1
 _BRIEF_SHARE = 0.5  # of the examples, so that a cascade's first stage is trained too
@@ -26,15 +33,58 @@ class ReaderExample(NamedTuple):
     answer: int  # its place among those
 
 
-def learn(ranker: Ranker, gold: Sequence[tuple[Query, str]]) -> float:
-    """Backpropagate the mean loss over queries with their ids, and return the reader's."""
-    loss, rate = 0.0, ranker.settings.read_rate
-    for part in minibatch(gold, QUERIES_AT_ONCE):
-        examples = _learn_first_stage(ranker, part, 1 / len(gold))
-        chosen = sample(examples, min(len(examples), ceil(rate * len(part))))
-        for group in minibatch(chosen, _examples_at_once(ranker)):
-            loss += _learn_reading(ranker, group, 1 / (rate * len(gold)))
-    return loss
+class _FirstStageTargets(NamedTuple):
+    """For the padded logits of a step's pools."""
+
+    queries: Tensor  # those that teach the first stage
+    is_absent: Tensor  # for each of those, the padding and any entity that is withheld
+    answers: Tensor
+
+    def loss(self, logits: Tensor) -> Tensor:
+        present = logits[self.queries].masked_fill(self.is_absent, -torch.inf)
+        return cross_entropy(present, self.answers, reduction="sum")
+
+
+def wanted_rows(ranker: Ranker, gold: Gold) -> list[list[int]]:
+    """The entities that each query's pool must hold, whatever the search finds."""
+    # Adding an answer that no search can find would teach that a lack of links is a good sign.
+    answers = [[kb_id] if ranker.search.is_indexed(kb_id) else [] for _, kb_id in gold]
+    return ranker.wanted_rows([query for query, _ in gold], answers)
+
+
+def learn(ranker: Ranker, gold: Gold, pools: Sequence[Pool] | None = None) -> float:
+    """Backpropagate the mean loss over queries with their ids, and return the reader's.
+
+    `pools` are the queries' candidates, if they have been searched for already.
+    """
+    if not gold:
+        return 0.0
+    if pools is None:
+        queries, wanted = [query for query, _ in gold], wanted_rows(ranker, gold)
+        pools = ranker.search.pools(queries, wanted, skip_added=ranker.skip_added)
+    parts, rate = Parts.of(ranker.model), ranker.settings.read_rate
+    logits, scored = ranker.fuse(pools)
+    targets, examples = _lessons(ranker, gold, scored, logits.shape[1])
+    chosen = sample(examples, min(len(examples), ceil(rate * len(gold))))
+    groups = [*minibatch(chosen, _examples_at_once(ranker))]
+    inputs = [ReaderInputs.of([x.reading for x in group], parts) for group in groups]
+    bases = [[example.base_logits for example in group] for group in groups]
+    targets, inputs, bases = upload_nested((targets, inputs, bases), logits.device)
+
+    if len(targets.queries):
+        (targets.loss(logits) / len(gold)).backward()
+    total = logits.new_zeros(())
+    for group, group_inputs, group_bases in zip(groups, inputs, bases, strict=True):
+        parts.encoder.prepare(is_train=True, dropout=ranker.model.attrs["dropout_rate"])
+        scores = group_inputs.scores(parts).split([len(x.reading.texts) for x in group])
+        losses = [
+            reading_loss(base + pad(read, (0, 1)), example.answer)
+            for read, base, example in zip(scores, group_bases, group, strict=True)
+        ]
+        loss = torch.stack(losses).sum() / (rate * len(gold))
+        loss.backward()
+        total += loss.detach()
+    return total.item()
 
 
 def reading_loss(logits: Tensor, answer: int) -> Tensor:
@@ -44,25 +94,28 @@ def reading_loss(logits: Tensor, answer: int) -> Tensor:
     return log_rest[answer] - log_rest.sum() - log_scores[answer]
 
 
-def _learn_first_stage(
-    ranker: Ranker, gold: Sequence[tuple[Query, str]], weight: float
-) -> list[ReaderExample]:
-    # Adding an answer that no search can find would teach that a lack of links is a good sign.
-    answers = [[kb_id] if ranker.search.is_indexed(kb_id) else [] for _, kb_id in gold]
-    pools = ranker.first_stage([query for query, _ in gold], answers)
-    examples: list[ReaderExample] = []
-    for (query, kb_id), pool in zip(gold, pools, strict=True):
+def _lessons(
+    ranker: Ranker, gold: Gold, pools: Sequence[Scored], width: int
+) -> tuple[_FirstStageTargets, list[ReaderExample]]:
+    """What the first stage and the reader are to learn. `width` is that of the padded logits."""
+    is_absent = np.arange(width) >= np.array([len(pool.ids) for pool in pools])[:, None]
+    is_absent[:, _NIL_PLACE] = False
+    answers: dict[int, int] = {}
+    examples: list[ReaderExample | None] = []
+    for number, ((query, kb_id), pool) in enumerate(zip(gold, pools, strict=True)):
         if kb_id not in pool.ids and kb_id in dict(query.proposed):  # the matcher's to find
-            examples += filter(None, [_reader_example(ranker, query, pool, kb_id)])
+            examples.append(_reader_example(ranker, query, pool, kb_id))
             continue
-        if random() < ranker.settings.nil_rate:
+        if random() < ranker.settings.nil_rate and kb_id in pool.ids:
+            is_absent[number, pool.ids.index(kb_id)] = True
             pool = _without(pool, kb_id)
         answer = kb_id if kb_id in pool.ids else NIL
         if answer != NIL or ranker.settings.nil_rate:
-            (-weight * pool.logits.log_softmax(0)[_place(answer, pool.ids)]).backward()
-            if example := _reader_example(ranker, query, pool, answer):
-                examples.append(example)
-    return examples
+            answers[number] = _place(answer, pool.ids) % width
+            examples.append(_reader_example(ranker, query, pool, answer))
+    queries, places = (torch.tensor([*x], dtype=torch.long) for x in (answers, answers.values()))
+    targets = _FirstStageTargets(queries, torch.from_numpy(is_absent)[queries], places)
+    return targets, [*filter(None, examples)]
 
 
 def _reader_example(
@@ -87,20 +140,6 @@ def _reader_example(
     if ranker.cascade and ranker.settings.has_further_paragraphs and random() < _BRIEF_SHARE:
         reading = BriefReading(*reading)
     return ReaderExample(reading, base, _place(answer, ids))
-
-
-def _learn_reading(ranker: Ranker, examples: Sequence[ReaderExample], weight: float) -> float:
-    output, backprop = ranker.model.begin_update([example.reading for example in examples])
-    scores = torch.tensor(ranker.model.ops.to_numpy(output), requires_grad=True)
-    parts = scores.split([len(example.reading.texts) for example in examples])
-    losses = [
-        reading_loss(base + torch.nn.functional.pad(own, (0, 1)), answer)
-        for own, (_, base, answer) in zip(parts, examples, strict=True)
-    ]
-    loss = weight * torch.stack(losses).sum()
-    (gradient,) = torch.autograd.grad(loss, scores)
-    backprop(ranker.model.ops.asarray1f(gradient.tolist()))
-    return loss.item()
 
 
 def _examples_at_once(ranker: Ranker) -> int:

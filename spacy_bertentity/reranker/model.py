@@ -9,9 +9,9 @@ from thinc.types import Floats1d
 
 from spacy_bertentity.encoding.precision import Precision, check_precision
 from spacy_bertentity.encoding.sentences import EMBEDDED_PIECES
-from spacy_bertentity.encoding.sequences import Batching
+from spacy_bertentity.encoding.sequences import Batching, PaddedSequences
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.reranker.network import Network
+from spacy_bertentity.reranker.network import Network, PaddedPlaces
 from spacy_bertentity.reranker.paragraphs import Reading, lay_out
 from spacy_bertentity.reranker.readers import READERS
 from spacy_bertentity.reranker.settings import Lengths, ReaderSettings
@@ -80,6 +80,24 @@ class Parts(NamedTuple):
     def network(self) -> Network:
         assert self.head.network is not None
         return self.head.network
+
+
+class ReaderInputs(NamedTuple):
+    """Readings as tensors, so that those of several passes can go to a device together."""
+
+    sequences: PaddedSequences
+    places: PaddedPlaces
+
+    @classmethod
+    def of(cls, readings: Sequence[Reading], parts: Parts) -> "ReaderInputs":
+        encoder = parts.encoder
+        sequences, places = lay_out(readings, encoder.splitter, parts.head.settings)
+        config, budget = encoder.transformer.config, encoder.batching.piece_budget
+        return cls(PaddedSequences.of(sequences, config, budget), PaddedPlaces.of(places))
+
+    def scores(self, parts: Parts) -> torch.Tensor:
+        """One for each candidate of each reading in turn."""
+        return parts.network(parts.encoder.encode_padded(self.sequences), self.places)
 
 
 def _init(model: RerankerModel, X: Any = None, Y: Any = None) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from spacy_bertentity.encoding.sequences import upload_nested
 from spacy_bertentity.reranker.first_stage import FirstStage
 from spacy_bertentity.reranker.readers import READERS, Paragraphs
 from spacy_bertentity.reranker.settings import ReaderSettings
@@ -22,6 +23,18 @@ class Places(NamedTuple):
     document: Sequence[int]
 
 
+class PaddedPlaces(NamedTuple):
+    """Many candidates' `Places`, with a row for each that is filled up with -1."""
+
+    alone: Tensor
+    entity: Tensor
+    document: Tensor
+
+    @classmethod
+    def of(cls, places: Sequence[Places]) -> "PaddedPlaces":
+        return cls(*map(_padded, zip(*places, strict=True)))
+
+
 class Network(nn.Module):
     def __init__(self, settings: ReaderSettings, width: int, heads: int) -> None:
         super().__init__()
@@ -33,9 +46,11 @@ class Network(nn.Module):
             nn.init.zeros_(self.reader.output.weight)
             nn.init.zeros_(self.reader.output.bias)
 
-    def forward(self, encoded: Tensor, places: Sequence[Places]) -> Tensor:
+    def forward(self, encoded: Tensor, places: Sequence[Places] | PaddedPlaces) -> Tensor:
         """A score for each candidate. A row of `encoded` is a [CLS] vector, then a logit."""
-        alone, entity, document = (_gather(encoded, rows) for rows in zip(*places, strict=True))
+        if not isinstance(places, PaddedPlaces):
+            places = upload_nested(PaddedPlaces.of(places), encoded.device)
+        alone, entity, document = (Paragraphs(encoded[rows], rows >= 0) for rows in places)
         scores = self.reader(_vectors(entity), _vectors(document))
         if self.settings.use_relevance:
             relevance = torch.stack([_best_logit(alone), _best_logit(entity)], 1)
@@ -43,11 +58,9 @@ class Network(nn.Module):
         return scores
 
 
-def _gather(encoded: Tensor, places: Sequence[Sequence[int]]) -> Paragraphs:
+def _padded(places: Sequence[Sequence[int]]) -> Tensor:
     most = max(1, *map(len, places))
-    padded = torch.tensor([[*own, *[-1] * (most - len(own))] for own in places])
-    padded = padded.to(encoded.device)
-    return Paragraphs(encoded[padded], padded >= 0)
+    return torch.tensor([[*rows, *[-1] * (most - len(rows))] for rows in places])
 
 
 def _vectors(paragraphs: Paragraphs) -> Paragraphs:

@@ -10,9 +10,8 @@ from spacy.tokens import Span
 from spacy_bertentity.encoding.encoder import spaced_words
 from spacy_bertentity.encoding.pieces import Pieces, PieceSplitter
 from spacy_bertentity.reranker.network import Places
+from spacy_bertentity.reranker.query import DocPieces
 from spacy_bertentity.reranker.settings import Lengths, ReaderSettings
-
-DocPieces = tuple[NDArray[np.int64], NDArray[np.int64]]  # ids, and the token of each
 
 
 class Reading(NamedTuple):

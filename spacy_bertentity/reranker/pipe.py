@@ -23,6 +23,8 @@ from spacy_bertentity.evaluation.thresholds import (
     best_margin,
     best_threshold,
     nil_threshold,
+    paying_margin,
+    rereading_gains,
 )
 from spacy_bertentity.gold import LINKS, NUMERIC_LABELS
 from spacy_bertentity.kb import NIL, KnowledgeBase
@@ -40,12 +42,13 @@ from spacy_bertentity.reranker.handover import (
     with_names_joined,
     within,
 )
-from spacy_bertentity.reranker.learning import learn
+from spacy_bertentity.reranker.learning import learn, wanted_rows
 from spacy_bertentity.reranker.model import Parts, RerankerModel
 from spacy_bertentity.reranker.proposals import Place, Proposer
 from spacy_bertentity.reranker.query import Query, Source
-from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Depth, Ranker, Ranking
+from spacy_bertentity.reranker.ranking import Depth, Ranker, Ranking
 from spacy_bertentity.reranker.search import Search
+from spacy_bertentity.reranker.searching_ahead import Searcher, SearchJob, SearchResult
 from spacy_bertentity.search.index import SearchIndex
 from spacy_bertentity.storage.component import ComponentFormat, Stored
 
@@ -104,6 +107,7 @@ class MprReranker(LinkingPipe):
         self.always_link, self.never_link = always_link, never_link
         super().__init__(vocab, model, name, scorer)
         self.tuned_margin = USUAL_MARGIN
+        self.detected_margin: float | None = None  # until `tune_detected_margin` chooses one
         self.search: Search | None = None
 
     @property
@@ -180,6 +184,7 @@ class MprReranker(LinkingPipe):
         margin: float | None = None,
     ) -> list[list[Mention]]:
         """The same mentions, with new candidates for those that are not settled by `margin`."""
+        is_tuned = margin is None and self.margin is None
         margin = next(x for x in (margin, self.margin, self.tuned_margin) if x is not None)
         allowed, kb = self.restrictions(docs), self.require_kb()
         mentions = [*map(partial(within, kb=kb), docs, mentions, allowed)]
@@ -187,6 +192,7 @@ class MprReranker(LinkingPipe):
         result, ranker = [list(in_doc) for in_doc in mentions], self._ranker()
         if margin >= 1:
             ranker = replace(ranker, cascade=None)
+        is_split = is_tuned and ranker.cascade is not None
         reread = self._reread(docs, proposals) if ranker.skip_added else {}
         due = (
             {
@@ -194,7 +200,7 @@ class MprReranker(LinkingPipe):
                     source, reread.get((place, number), proposals[place][number])
                 )
                 for number, mention in enumerate(mentions[place])
-                if self._is_due(mention, margin, ranker)
+                if self._is_due(mention, self._margin_of(mention) if is_split else margin, ranker)
                 or source.narrows(mention)
                 or (place, number) in reread
             }
@@ -203,7 +209,7 @@ class MprReranker(LinkingPipe):
         with self._computing():
             # By whole docs, which keeps repeats together, and lazily, so that what a doc's
             # mentions share is let go after the last of them.
-            for in_docs in minibatch_by_words(due, 4 * QUERIES_AT_ONCE):
+            for in_docs in minibatch_by_words(due, 4 * ranker.queries_at_once):
                 part = dict(chain.from_iterable(map(dict.items, in_docs)))
                 rankings = ranker.rank([*part.values()])
                 for ((place, number), query), ranking in zip(part.items(), rankings, strict=True):
@@ -225,6 +231,17 @@ class MprReranker(LinkingPipe):
             found = self._proposer(self.matcher, docs).reread(docs, due)
         return {at: replace(mentions[at[0]][at[1]], candidates=x) for at, x in found.items()}
 
+    def _margin_of(self, mention: Mention) -> float:
+        """The tuned margin for a mention of its kind."""
+        if self.detected_margin is None:
+            return self.tuned_margin
+        if mention.given:
+            return 1.0 if mention.settled == NIL else self.tuned_margin
+        # A wiki's dev pages say nothing of added entities.
+        rivals = (kb_id for kb_id, _ in mention.candidates[:2])
+        has_added = self.matcher and any(map(self.require_kb().is_added_id, rivals))
+        return self.tuned_margin if has_added else self.detected_margin
+
     def _is_due(self, mention: Mention, margin: float, ranker: Ranker) -> bool:
         if ranker.leaves_all_to_matcher and self.require_kb().is_added_id(mention.best):
             return not mention.settled
@@ -245,6 +262,32 @@ class MprReranker(LinkingPipe):
         """Learn from the references' mentions, whatever the pipes before it would find."""
         examples, losses = list(examples), {} if losses is None else losses
         validate_examples(examples, "MprReranker.update")
+        losses[self.name] = losses.get(self.name, 0.0) + self.backprop(examples, drop)
+        if sgd not in (None, False):
+            self.finish_update(sgd)
+        return losses
+
+    def searcher(self) -> Searcher | None:
+        """What does this pipe's `search_job`s in another process, unless it searches nothing."""
+        ranker = self._ranker()
+        if ranker.skip_added and ranker.search.has_only_added:
+            return None
+        return Searcher(Parts.of(self.model).encoder.splitter, ranker.skip_added, self.exact)
+
+    def search_job(self, examples: Sequence[Example]) -> SearchJob | None:
+        """The search that `update` would make for the examples, if they have any mention."""
+        ranker, sources = self._ranker(), [Source(example.reference) for example in examples]
+        gold = [(Query(x, span, []), span.kb_id_) for x in sources for span in gold_spans(x.doc)]
+        if not (queries := [query for query, _ in gold]):
+            return None
+        with self._computing():
+            vectors = ranker.search.embed_queries(queries)
+        return SearchJob.of(queries, vectors, wanted_rows(ranker, gold))
+
+    def backprop(
+        self, examples: Sequence[Example], drop: float, result: SearchResult | None = None
+    ) -> float:
+        """Add the examples' gradients, and return the loss. `result` is their `search_job`'s."""
         set_dropout_rate(self.model, drop)
         docs = [example.reference for example in examples]
         spans = [*map(gold_spans, docs)]
@@ -256,15 +299,25 @@ class MprReranker(LinkingPipe):
         ]
         self._knows_added |= any(self.require_kb().is_added_id(kb_id) for _, kb_id in gold)
         with self._computing():
-            losses[self.name] = losses.get(self.name, 0.0) + learn(self._ranker(), gold)
-        if sgd not in (None, False):
-            self.finish_update(sgd)
-        return losses
+            ranker = self._ranker()
+            pools = result.pools([query for query, _ in gold], ranker.search) if result else None
+            return learn(ranker, gold, pools)
 
     def link_gold_mentions(
         self, examples: Sequence[Example], linked: Mentions | None = None
     ) -> list[list[Mention]]:
         return self._rerank_gold(examples, linked)
+
+    def tune_detected_margin(self, examples: Sequence[Example]) -> None:
+        """From now on, reread a linker's detected mentions only within a margin where that pays.
+
+        The examples' predicted docs have passed the linker.
+        """
+        docs, known = [example.predicted for example in examples], self.require_kb().entities
+        before = [earlier_mentions(doc, self.spans_key, self.scope, known) for doc in docs]
+        cases = zip(examples, before, self.rerank(docs, before, USUAL_MARGIN), strict=True)
+        gains = [gain for case in cases for gain in rereading_gains(*case, self.thresholds)]
+        self.detected_margin = paying_margin(gains)
 
     @contextmanager
     def finetuning(self, share: float, train_encoder: bool) -> Iterator[None]:
@@ -345,11 +398,13 @@ class MprReranker(LinkingPipe):
     def _state(self) -> tuple[dict[str, Any], dict[str, Any]]:
         index = self.search and self.search.built_index
         meta = {"margin": self.tuned_margin, "cascade": self._stored_cascade}
+        meta |= {"detected_margin": self.detected_margin}
         meta |= {"has_index": index is not None, "knows_added": self._knows_added}
         return meta, {"index": index}
 
     def _restore(self, stored: Stored) -> None:
         self.tuned_margin = stored.meta["margin"]
+        self.detected_margin = stored.meta.get("detected_margin")
         self._stored_cascade, self._knows_added = stored.meta["cascade"], stored.meta["knows_added"]
         self._load_model(stored)
         if stored.meta["has_entities"]:

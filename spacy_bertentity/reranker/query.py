@@ -7,9 +7,12 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from spacy.tokens import Doc, Span
 
 from spacy_bertentity import gold
+from spacy_bertentity.encoding.encoder import spaced_words
+from spacy_bertentity.encoding.pieces import PieceSplitter
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import Keys, keys_of, loose_form
 from spacy_bertentity.kb.restriction import UNRESTRICTED, Restriction
@@ -17,6 +20,7 @@ from spacy_bertentity.mentions import Candidates, Mention, scaled
 from spacy_bertentity.search.terms import words_of
 
 Result = TypeVar("Result")
+DocPieces = tuple[NDArray[np.int64], NDArray[np.int64]]  # ids, and the token of each
 
 _CONTEXT_TOKENS = 32
 
@@ -30,6 +34,7 @@ class Source:
         self.lists: Mapping[str, Sequence[str]] = doc.user_data.get(gold.CANDIDATES, {})
         if not isinstance(self.lists, Mapping) or not all(map(_is_list, self.lists.items())):
             raise InputError('user_data["candidates"] must be like {"START:END": [id, ...]}.')
+        self.pieces: DocPieces | None = None
         self._remembered: dict[str, Any] = {}
 
     def remembered(self, work_out: Callable[["Source"], Result]) -> Result:
@@ -37,6 +42,11 @@ class Source:
         if work_out.__qualname__ not in self._remembered:
             self._remembered[work_out.__qualname__] = work_out(self)
         return self._remembered[work_out.__qualname__]
+
+    def split(self, splitter: PieceSplitter) -> DocPieces:
+        """The doc in the reader's word pieces, which are kept as `pieces`."""
+        self.pieces = self.pieces or splitter.split(spaced_words(self.doc))
+        return self.pieces
 
     def narrows(self, mention: Mention) -> bool:
         """Whether the doc limits the mention's choice, which the linker knew nothing of."""

@@ -1,9 +1,9 @@
 """From queries to ranked candidates: search, shortlist, read."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -12,20 +12,19 @@ import torch
 from numpy.typing import NDArray
 from spacy.util import minibatch
 
-from spacy_bertentity.encoding.encoder import spaced_words
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NO_ROW
 from spacy_bertentity.mentions import Candidates, best_first
 from spacy_bertentity.reranker.cascade import Cascade, repeat_key
 from spacy_bertentity.reranker.model import Parts, RerankerModel
-from spacy_bertentity.reranker.paragraphs import BriefReading, DocPieces, Reading
-from spacy_bertentity.reranker.query import Query, Source
-from spacy_bertentity.reranker.search import Search
+from spacy_bertentity.reranker.paragraphs import BriefReading, Reading
+from spacy_bertentity.reranker.query import Query
+from spacy_bertentity.reranker.search import Pool, Search
 from spacy_bertentity.reranker.settings import ReaderSettings
 from spacy_bertentity.reranker.shims import encoding_once
 from spacy_bertentity.reranker.shortlist import Shortlist, softmax
 
-# Enough to fill the encoder's batches, and few enough that a long text costs no more memory.
+# On a CPU: enough to fill the encoder's batches, and so few that a long text costs no more memory.
 QUERIES_AT_ONCE = 64
 _LEAST_MATCHED = 0.03
 
@@ -45,7 +44,7 @@ class Scored(NamedTuple):
     """A query's pool, with the first stage's logit for each entity and then for NIL."""
 
     ids: list[str]
-    logits: torch.Tensor
+    logits: NDArray[np.float32]
 
 
 class _Case(NamedTuple):
@@ -73,6 +72,12 @@ class Ranker:
         """Whether there is nothing to search for and nothing to read."""
         return self.skip_added and self.search.has_only_added and not self.reads_added
 
+    @property
+    def queries_at_once(self) -> int:
+        """A GPU gets all of a batch's queries together, as the host waits for it in every round."""
+        is_on_cpu = Parts.of(self.model).network.first_stage.nil.is_cpu
+        return QUERIES_AT_ONCE if is_on_cpu else sys.maxsize
+
     @torch.no_grad()
     def rank(self, queries: Sequence[Query]) -> list[Ranking]:
         """In a cascade, a name's repeats share its first mention's search and reading."""
@@ -83,22 +88,36 @@ class Ranker:
                 rankings[place] = Ranking(proposed, proposed)
             else:
                 repeats[repeat_key(query) if self.cascade else place].append(place)
-        for part in minibatch(repeats.values(), QUERIES_AT_ONCE):
+        for part in minibatch(repeats.values(), self.queries_at_once):
             groups = [[queries[place] for place in places] for places in part]
             rankings.update(zip(chain(*part), self._rank(groups), strict=True))
         return [rankings[place] for place in range(len(queries))]
 
     def first_stage(self, queries: Sequence[Query], also: Sequence[Sequence[str]]) -> list[Scored]:
         """Each pool also holds the query's listed candidates, and its ids from `also`."""
-        entities, fuse = self.search.kb.entities, Parts.of(self.model).network.first_stage
-        wanted = [
-            [*self._listed_rows(query), *entities.rows(ids)]
+        wanted = self.wanted_rows(queries, also)
+        return self.fuse(self.search.pools(queries, wanted, skip_added=self.skip_added))[1]
+
+    def wanted_rows(
+        self, queries: Sequence[Query], also: Sequence[Sequence[str]]
+    ) -> list[list[int]]:
+        """For each query, the rows of its listed candidates and of its ids from `also`."""
+        return [
+            [*self._listed_rows(query), *self.search.kb.entities.rows(ids)]
             for query, ids in zip(queries, also, strict=True)
         ]
-        tensor = partial(torch.tensor, device=fuse.nil.device)
-        return [
-            Scored(entities.values("id", rows.tolist()), fuse(tensor(features)))
-            for rows, features in self.search.pools(queries, wanted, skip_added=self.skip_added)
+
+    def fuse(self, pools: Sequence[Pool]) -> tuple[torch.Tensor, list[Scored]]:
+        """The first stage's logits: padded on its device with NIL's last, and for each pool."""
+        entities, network = self.search.kb.entities, Parts.of(self.model).network.first_stage
+        shape = len(pools), max(len(pool.rows) for pool in pools), len(network.weights)
+        features = np.zeros(shape, np.float32)
+        for padded, pool in zip(features, pools, strict=True):
+            padded[: len(pool.rows)] = pool.features
+        logits = network(torch.from_numpy(features).to(network.nil.device))
+        return logits, [
+            Scored(entities.values("id", rows.tolist()), np.append(row[: len(rows)], row[-1]))
+            for (rows, _), row in zip(pools, logits.detach().cpu().numpy(), strict=True)
         ]
 
     def shortlist(self, query: Query, scored: Scored, allowed: Iterable[str] | None) -> Shortlist:
@@ -111,7 +130,7 @@ class Ranker:
         places = [place for place, kb_id in enumerate(scored.ids) if kb_id in chosen]
         whole = Shortlist.of(
             [scored.ids[place] for place in places],
-            scored.logits.detach().cpu().numpy()[[*places, -1]],
+            scored.logits[[*places, -1]],
             [candidate for candidate in query.proposed if candidate[0] in chosen],
             nil=self.settings.nil_rate > 0,
         )
@@ -125,10 +144,7 @@ class Ranker:
             kb_id.replace("_", " ") if row == NO_ROW else entities[row].text
             for kb_id, row in zip(ids, entities.rows(ids), strict=True)
         ]
-        return Reading(query.span, texts, query.source.remembered(self._pieces))
-
-    def _pieces(self, source: Source) -> DocPieces:
-        return Parts.of(self.model).encoder.splitter.split(spaced_words(source.doc))
+        return Reading(query.span, texts, query.source.split(Parts.of(self.model).encoder.splitter))
 
     def base_logits(self, shortlist: Shortlist) -> NDArray[np.float64]:
         """What the reader's scores are added to, for the candidates and then NIL."""

@@ -12,12 +12,13 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from spacy.tokens import Span
+from spacy.util import minibatch
 
 from spacy_bertentity.exact import is_exact
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.changes import Change
 from spacy_bertentity.kb.keys import Keys, exact_keys, keys_of, loose_form
-from spacy_bertentity.reranker.cosines import NAME, SUMMARY, Cosines
+from spacy_bertentity.reranker.cosines import NAME, SUMMARY, Cosines, Gaps
 from spacy_bertentity.reranker.features import (
     COUNT_FEATURES,
     TEXT_FEATURES,
@@ -40,12 +41,20 @@ _MOST_SENSES = 128
 _SUBJECT_WORDS, _TOPIC_WORDS = 8, 60
 _NEIGHBOURS = 8  # tokens on each side
 _ONLY_SCORED = 0  # entities from a signal that is too vague to propose any
+_VECTOR_QUERIES_AT_ONCE = 64
 _ARTICLE = 300  # bytes, on average
 
 
 class Pool(NamedTuple):
     rows: NDArray[np.int64]  # ascending
     features: NDArray[np.float32]
+
+
+class Findings(NamedTuple):
+    """A pool before the encoder has seen those of its entities that have no stored vectors."""
+
+    facts: PoolFacts
+    gaps: Gaps | None
 
 
 _NO_POOL = Pool(
@@ -113,15 +122,35 @@ class Search:
         """
         if skip_added and self.has_only_added and all(query.listed is None for query in queries):
             return [_NO_POOL] * len(queries)
-        vectors = self.embed([query.span.text for query in queries])
-        pools, by_words = [], []
+        vectors = self.embed_queries(queries)
+        return self.complete(self.find(queries, vectors, wanted, skip_added=skip_added), vectors)
+
+    def embed_queries(self, queries: Sequence[Query]) -> Floats:
+        return self.embed([query.span.text for query in queries])
+
+    def find(
+        self,
+        queries: Sequence[Query],
+        vectors: Floats,
+        wanted: Sequence[Sequence[int]],
+        *,
+        skip_added: bool,
+    ) -> list[Findings]:
+        """All the work of `pools` that needs no encoder."""
+        findings, cosines = [], self._cosines
         for query, signals, rows in zip(
             queries, self._signals(queries, vectors), wanted, strict=True
         ):
-            pools.append(self._facts(query, signals, rows, skip_added))
-            by_words.append(_found(signals, without=(NAME, SUMMARY)))
+            facts = self._facts(query, signals, rows, skip_added)
+            gaps = cosines.gaps(facts, _found(signals, (NAME, SUMMARY))) if cosines else None
+            findings.append(Findings(facts, gaps))
+        return findings
+
+    def complete(self, findings: Sequence[Findings], vectors: Floats) -> list[Pool]:
+        """The pools of what `find` gave for the queries with these vectors."""
+        pools = [found.facts for found in findings]
         if self._cosines:
-            self._cosines.complete(pools, vectors, by_words)
+            self._cosines.complete(pools, vectors, [x.gaps for x in findings if x.gaps])
         return [Pool(facts.rows, feature_matrix(facts)) for facts in pools]
 
     @cached_property
@@ -140,8 +169,9 @@ class Search:
 
     def _signals(self, queries: Sequence[Query], vectors: Floats) -> Iterator[dict[str, Signal]]:
         done, search = 0, self._lookup.by_vectors
-        for world, run in groupby(queries, lambda query: query.source.world):
-            group, among = list(run), self.kb.rows_of(world)
+        runs = groupby(queries, lambda query: query.source.world)
+        for group in (x for _, run in runs for x in minibatch(run, _VECTOR_QUERIES_AT_ONCE)):
+            among = self.kb.rows_of(group[0].source.world)
             own, done = vectors[done : done + len(group)], done + len(group)
             names = search("name_vectors", own, among, _FROM_EACH_SIGNAL)
             summaries = search("summary_vectors", own, among, _FROM_EACH_SIGNAL)
@@ -197,7 +227,6 @@ class Search:
             text=query.span.text,
             page=fingerprint(query.source.words),
             rows=rows,
-            kb=self.kb,
             traits=self._lookup.traits(rows),
             scores=scores,
             links=np.maximum(self.kb.entities.links[rows] - own_links, 0),

@@ -16,7 +16,12 @@ from transformers import AutoModelForSequenceClassification
 from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
 from spacy_bertentity.encoding.pieces import Pieces
 from spacy_bertentity.encoding.sentences import SentenceEncoder
-from spacy_bertentity.encoding.sequences import Batching, encode_sequences
+from spacy_bertentity.encoding.sequences import (
+    Batching,
+    PaddedSequences,
+    encode_sequences,
+    with_ready_mask,
+)
 from spacy_bertentity.encoding.shim import TransformerShim
 from spacy_bertentity.encoding.weights import Columns, dump_weights
 from spacy_bertentity.errors import InputError
@@ -64,6 +69,10 @@ class ReaderShim(TransformerShim):
             known.update(zip(new, self._encode(new), strict=True))
         return torch.stack([known[sequence] for sequence in sequences])
 
+    def encode_padded(self, sequences: PaddedSequences) -> Tensor:
+        """What `encode` gives, for sequences that are on the encoder's device already."""
+        return sequences.encode(self.batching.precision, self._vector_and_logit)
+
     def _encode(self, sequences: Sequence[Pieces]) -> Tensor:
         return encode_sequences(sequences, self.transformer, self.batching, self._vector_and_logit)
 
@@ -71,7 +80,7 @@ class ReaderShim(TransformerShim):
         if packed := self.packed(self.batching.precision):
             first, model = packed.first_states(inputs), self.transformer
             return torch.cat([first, model.classifier(model.bert.pooler(first[:, None]))], 1)
-        output = self.runner(self.batching.precision)(**inputs)
+        output = self.runner(self.batching.precision)(**with_ready_mask(inputs, self.transformer))
         return torch.cat([output.hidden_states[-1][:, 0], output.logits], 1)
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import torch
+from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_bertentity.corpora.excerpts import Excerpt
@@ -14,13 +16,23 @@ from spacy_bertentity.corpora.tokens import MAX_STRINGS
 from spacy_bertentity.corpora.workers import in_processes
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker.preparation import Preparer
+from spacy_bertentity.reranker.pipe import MprReranker
+from spacy_bertentity.reranker.searching_ahead import (
+    Searcher,
+    SearchJob,
+    SearchResult,
+    read_search,
+    write_search,
+)
 from spacy_bertentity.training.batches import Position
 
 
 class Step(NamedTuple):
     position: Position
     n_words: int
-    parts: dict[int, Any]  # this rank's, by number: each its examples, or a `PreparedBatch`
+    parts: dict[
+        int, Any
+    ]  # this rank's, by number: examples, a `PreparedBatch` or a `SearchedBatch`
 
     @classmethod
     def of(cls, position: Position, batch: Sequence[Any], numbers: range) -> "Step":
@@ -30,6 +42,11 @@ class Step(NamedTuple):
             n: ordered[n * len(batch) // count : (n + 1) * len(batch) // count] for n in numbers
         }
         return cls(position, sum(map(len, batch)), {n: own for n, own in parts.items() if own})
+
+
+class SearchedBatch(NamedTuple):
+    examples: list[Example]
+    result: SearchResult | None  # unless they have no mention
 
 
 def prepared_steps(
@@ -49,7 +66,36 @@ def prepared_steps(
             yield waiting.popleft()._replace(parts=pickle.loads(parts))
 
 
+def searched_steps(steps: Iterable[Step], reranker: MprReranker, workers: int) -> Iterator[Step]:
+    """The same steps in the same order, with the candidates for each part's mentions found."""
+    searcher, search, waiting = reranker.searcher(), reranker.search, deque[Step]()
+    if not (searcher and search):
+        yield from steps
+        return
+
+    def jobs() -> Iterator[dict[int, SearchJob]]:
+        for step in steps:
+            waiting.append(step)
+            yield {n: job for n, part in step.parts.items() if (job := reranker.search_job(part))}
+
+    with TemporaryDirectory() as folder:
+        write_search(search, Path(folder))  # which all workers then read in place
+        for results in in_processes(_search, jobs(), workers, _start_search, searcher, folder):
+            step = waiting.popleft()
+            parts = {n: SearchedBatch(part, results.get(n)) for n, part in step.parts.items()}
+            yield step._replace(parts=parts)
+
+
 _worker: dict[str, Any] = {}
+
+
+def _start_search(searcher: Searcher, folder: str) -> None:
+    torch.set_num_threads(1)  # the other cores have workers of their own
+    _worker.update(searcher=searcher, search=read_search(Path(folder)))
+
+
+def _search(jobs: dict[int, SearchJob]) -> dict[int, SearchResult]:
+    return {n: _worker["searcher"](job, _worker["search"]) for n, job in jobs.items()}
 
 
 def _start(preparer: Preparer, kb_folder: str) -> None:

@@ -8,7 +8,7 @@ from itertools import islice, repeat
 from math import ceil
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
@@ -20,10 +20,13 @@ from spacy_bertentity.linker.pipe import BertEntityLinker
 from spacy_bertentity.linker.preparation import PreparedBatch
 from spacy_bertentity.pipe import LinkingPipe
 from spacy_bertentity.pipeline.saving import save_pipeline
+from spacy_bertentity.reranker.pipe import MprReranker
 from spacy_bertentity.training.batches import Batches, Position, reseed
 from spacy_bertentity.training.distributed import Ranks
-from spacy_bertentity.training.feeding import Step, prepared_steps
+from spacy_bertentity.training.feeding import SearchedBatch, Step, prepared_steps, searched_steps
 from spacy_bertentity.training.learners import Learners, State
+
+Pipe = TypeVar("Pipe", bound=LinkingPipe)
 
 
 @dataclass
@@ -73,7 +76,7 @@ class Trainer:
     ) -> None:
         """The first rank evaluates, logs and saves. `save` is told whether this is the best yet.
 
-        `workers` are processes that prepare a lone linker's batches. They change no result.
+        `workers` are processes that prepare a lone component's batches. They change no result.
         """
         with closing(self._steps(workers)) as steps:
             self._train(steps, save, seconds_between_saves)
@@ -81,19 +84,22 @@ class Trainer:
     def _steps(self, workers: int) -> Generator[Step, None, None]:
         ranks, start = self.ranks, Position(self.progress.epoch, self.progress.batch)
         n_parts = ranks.count * ceil(self.settings["accumulate_gradient"] / ranks.count)
-        linker = self._lone_linker() if workers and self._batches.has_excerpts else None
+        linker = self._lone(BertEntityLinker) if workers and self._batches.has_excerpts else None
         preparer = linker and linker.preparer()
         batches = self._batches.read(self.nlp, start, as_excerpts=bool(preparer))
         steps = (Step.of(*own, range(ranks.own, n_parts, ranks.count)) for own in batches)
         if linker and preparer:
             yield from prepared_steps(steps, preparer, linker.require_kb(), workers)
+        elif workers and (reranker := self._lone(MprReranker)):
+            yield from searched_steps(steps, reranker, workers)
         else:
             yield from steps
 
-    def _lone_linker(self) -> BertEntityLinker | None:
+    def _lone(self, kind: type[Pipe]) -> Pipe | None:
+        """The component of that kind, if nothing else learns or annotates in a step."""
         pipes = [*self.learners.pipes.values()]
         is_alone = len(pipes) == 1 and not self.settings["annotating_components"]
-        return pipes[0] if is_alone and isinstance(pipes[0], BertEntityLinker) else None
+        return pipes[0] if is_alone and isinstance(pipes[0], kind) else None
 
     def _train(
         self,
@@ -134,10 +140,14 @@ class Trainer:
             settings["before_update"](self.nlp, {"step": progress.steps, "epoch": position.epoch})
         for number, part in step.parts.items():
             reseed(settings["seed"], "step", progress.steps, number)
-            if isinstance(part, PreparedBatch) and (linker := self._lone_linker()):
+            if isinstance(part, PreparedBatch) and (linker := self._lone(BertEntityLinker)):
                 losses[linker.name] = losses.get(linker.name, 0) + linker.update_prepared(
                     part, dropout
                 )
+                continue
+            if isinstance(part, SearchedBatch) and (reranker := self._lone(MprReranker)):
+                loss = reranker.backprop(part.examples, dropout, part.result)
+                losses[reranker.name] = losses.get(reranker.name, 0) + loss
                 continue
             self.nlp.update(
                 part,

@@ -10,6 +10,8 @@ from spacy.tokens import DocBin
 from thinc.api import Config
 
 from spacy_bertentity.linker.preparation import Preparer
+from spacy_bertentity.reranker import learning
+from spacy_bertentity.search import coverage
 from spacy_bertentity.training.batches import Position
 from spacy_bertentity.training.feeding import Step
 from spacy_bertentity.training.loop import Trainer
@@ -72,13 +74,15 @@ def test_ten_interruptions_lose_nothing(bertentity, command, indexed, tmp_path):
     assert not list((tmp_path / "stopped").glob("earlier*"))
 
 
-@pytest.mark.parametrize("command", ["linker"], indirect=True)
 def test_workers_prepare_the_same_batches_in_the_same_order(
     bertentity, command, tmp_path, monkeypatch
 ):
     command.append("--training.accumulate_gradient=2")
+    monkeypatch.setattr(coverage, "_MOST_INDEXED", 12)  # as a large wiki's search has it
+    monkeypatch.setattr(coverage, "_MOST_EMBEDDED", 4)
     assert bertentity(*command, "-o", tmp_path / "alone") == 0
     monkeypatch.delattr(Preparer, "__call__")  # so that only the workers can
+    monkeypatch.delattr(learning, "wanted_rows")
     assert bertentity(*command, "-o", tmp_path / "fed", "--workers", 2) == 0
     assert_same_run(tmp_path / "alone", tmp_path / "fed", tolerance=0)
 

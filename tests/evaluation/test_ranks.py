@@ -2,7 +2,7 @@ import pytest
 import spacy
 
 from spacy_bertentity.evaluation.retrieval import score_ranks
-from spacy_bertentity.evaluation.thresholds import best_margin
+from spacy_bertentity.evaluation.thresholds import NO_MARGIN, best_margin, paying_margin
 from spacy_bertentity.mentions import Mention, Thresholds
 from tests.reranker.helpers import example
 
@@ -51,3 +51,17 @@ def test_recall_and_accuracy_by_world_and_category():
 )
 def test_the_margin_is_where_reading_gains_most(gains, margin):
     assert best_margin(gains) == margin
+
+
+@pytest.mark.parametrize(
+    ("gains", "margin"),
+    [
+        ([], NO_MARGIN),
+        ([(0.15, 1)] * 9 + [(0.25, -1), (0.25, 1)], 0.2),
+        ([(0.15, 1)] * 9 + [(0.15, -1)] * 5, NO_MARGIN),  # it may be chance
+        ([(0.15, 1)] * 9 + [(0.15, 0)] * 100, NO_MARGIN),  # it costs too much
+        ([(0.05, 1)] * 9 + [(0.35, 1)] + [(0.35, 0)] * 20, 0.1),
+    ],
+)
+def test_detected_mentions_get_a_margin_only_where_reading_clearly_pays(gains, margin):
+    assert paying_margin(gains) == margin

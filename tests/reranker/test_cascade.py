@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 import spacy
 
+from spacy_bertentity.evaluation.thresholds import NO_MARGIN
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.mentions import Mention, Thresholds
+from spacy_bertentity.mentions import Mention, Thresholds, write_mentions
 from spacy_bertentity.reranker import model
 from spacy_bertentity.reranker.cascade import Cascade, repeat_key
 from spacy_bertentity.reranker.paragraphs import BriefReading
 from spacy_bertentity.reranker.query import Query, Source
-from tests.reranker.helpers import ENTITIES, RERANKER, make_reranker
+from tests.reranker.helpers import ENTITIES, RERANKER, example, make_reranker
 
 CASCADE = Cascade(Thresholds(0.5, 0.1), KnowledgeBase.from_entities(ENTITIES))
 SOURCE = Source(spacy.blank("en")("Jordan and Jordan met Xaver"))
@@ -117,3 +118,34 @@ def test_a_mention_that_cannot_reach_the_threshold_is_left_as_it_came(read):
     unknown = replace(CLOSE, candidates=[("Jordan", 0.01)], settled="NIL")
     assert read([faint]) == read([unknown], least_linker_score=0.05) == []
     assert read([faint], cascade=False) and read([unknown])
+
+
+def test_given_mentions_are_still_read_where_detected_ones_are_not(encoder, tmp_path):
+    nlp = make_reranker(encoder)
+    nlp.get_pipe(RERANKER).detected_margin, nlp.get_pipe(RERANKER).tuned_margin = NO_MARGIN, 0.1
+    nlp.to_disk(tmp_path)
+    reranker, is_open = spacy.load(tmp_path).get_pipe(RERANKER), replace(CLOSE, given=True)
+    is_nil = replace(is_open, candidates=[("Jordan", 0.2)], settled="NIL")
+    is_sure = replace(is_nil, settled="Jordan")
+
+    def is_read(mention):
+        return reranker.rerank([SOURCE.doc], [[mention]])[0] != [mention]
+
+    assert [*map(is_read, (CLOSE, is_open, is_nil, is_sure))] == [False, True, True, False]
+    reranker.margin = 0.1
+    assert is_read(CLOSE)
+
+
+@pytest.mark.parametrize(("answer", "margin"), [("Michael_Jordan", 0.1), ("Jordan", NO_MARGIN)])
+def test_detected_mentions_are_read_if_that_mends_dev_pages(encoder, monkeypatch, answer, margin):
+    def predict(_, readings):
+        return np.array([9 * ("player" in x) for read in readings for x in read.texts], np.float32)
+
+    nlp = make_reranker(encoder)
+    reranker = nlp.get_pipe(RERANKER)
+    monkeypatch.setattr(type(reranker.model), "predict", predict)
+    examples = [example(nlp, "Jordan left.", {"Jordan": answer}) for _ in range(9)]
+    for case in examples:
+        write_mentions(case.predicted, [replace(CLOSE, label="ENTITY")], Thresholds())
+    reranker.tune_detected_margin(examples)
+    assert reranker.detected_margin == margin
