@@ -8,7 +8,6 @@ from spacy_bertentity import remove_entities
 from spacy_bertentity.corpora.fragments import KeepCapped
 from spacy_bertentity.corpora.reader import FragmentReader
 from spacy_bertentity.encoding.placement import download, upload
-from spacy_bertentity.linker.head import Head
 from spacy_bertentity.pipeline.devices import use_device
 from tests.helpers import LINKER, make_nlp
 from tests.simulated_gpu import GPU, offline_gpu
@@ -49,27 +48,13 @@ def test_a_training_step_waits_ten_times_at_most(gpu, task):
     assert 0 < gpu.waits.total() <= 10, gpu.waits
 
 
-def test_the_encoder_and_the_head_wait_once_a_call_at_most(gpu, task, monkeypatch):
+def test_linking_a_batch_waits_twenty_times_at_most(gpu, task):
     nlp, examples = task
     nlp.update(examples, sgd=Adam(1e-3))
-    waits = {}
-
-    def count(owner, name):
-        method = getattr(owner, name)
-
-        def counted(*arguments, **keywords):
-            before = gpu.waits.total()
-            result = method(*arguments, **keywords)
-            waits[name] = max(waits.get(name, 0), gpu.waits.total() - before)
-            return result
-
-        monkeypatch.setattr(owner, name, counted)
-
-    count(nlp.get_pipe(LINKER), "_token_vectors")
-    count(Head, "terms")
-    count(Head, "top")
-    list(nlp.pipe(example.reference.copy() for example in examples))
-    assert len(waits) == 3 and max(waits.values()) == 1, waits
+    gpu.waits.clear()
+    docs = [*nlp.pipe(example.reference.copy() for example in examples * 4)]
+    assert sum(len(doc.ents) for doc in docs) > 50
+    assert 0 < gpu.waits.total() <= 20, gpu.waits
 
 
 def test_arrays_of_any_type_go_up_and_come_down_in_one_transfer_each(gpu):
