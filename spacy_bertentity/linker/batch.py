@@ -72,8 +72,8 @@ class Batch:
         settings, numbers = self.settings, dict[tuple[int, str], int]()
         if not (settings.priors and len(rows)):
             widths = len(QUERY_FEATURES), len(pair_weights(settings.context))
-            matrices = [np.zeros((0, width), np.float32) for width in widths]
-            return [*matrices, *np.zeros((2, 0), np.int64), np.zeros(0, bool)]
+            empty = [np.zeros((0, width), np.float32) for width in widths]
+            return [*empty, *np.zeros((2, 0), np.int64), np.zeros(0, bool)]
         place = self._places[1][rows]
         keys = zip(place.tolist(), map(self.texts.__getitem__, rows.tolist()), strict=True)
         which = np.array([numbers.setdefault(key, len(numbers)) for key in keys])

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from torch import Tensor
 
 from spacy_bertentity.arrays import Array, Table, among, paired, ranges
-from spacy_bertentity.encoding.placement import upload
+from spacy_bertentity.encoding.placement import download, upload
 from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import NO_ROW
 from spacy_bertentity.linker.batch import Batch
@@ -99,8 +99,8 @@ def _spans(
 def _detected(head: Head, passages: Passages, vectors: Tensor) -> Table:
     is_first = np.diff(passages.passage, prepend=-1) > 0
     if head.gate is not None:
-        (features,) = upload([token_features(passages)], vectors.device)
-        inside, begins = head.gate(vectors, features).sigmoid().cpu().numpy().T
+        (of_words,) = upload([token_features(passages)], vectors.device)
+        inside, begins = head.gate(vectors, of_words).sigmoid().cpu().numpy().T
         return gated_spans(inside, np.maximum(begins, is_first))
     if not len(head.table):
         return equal_runs(np.zeros(0, np.int64))
@@ -143,8 +143,8 @@ class _Ranking:
         # A given mention is linked even to a weak match; a detected one is not.
         k, is_detected = self.options.n_candidates, (~spans.is_given).tolist()
         top = head.top(terms, k, head.settings.popularity, is_detected, self.options.is_restricted)
-        logits, entities = (column.cpu() for column in top)
-        scores, entities = logits.double().sigmoid().numpy(), entities.numpy()
+        logits, found = download(top)
+        scores, entities = logits.double().sigmoid().numpy(), found.numpy()
         scores[kb.are_concepts(entities) & spans.is_named[:, None]] = 0
         order = np.argsort(-scores, 1, kind="stable")
         entities, scores = (np.take_along_axis(x, order, 1) for x in (entities, scores))

@@ -75,7 +75,7 @@ class Preparer:
         columns = named.start, named.end, _labels(named), named.is_stated
         for start, end, label, is_stated in zip(*columns, strict=True):
             labels[start:end], weight[start:end] = [label] * (end - start), is_stated
-        weight = weight / np.diff(passages.edges)[passages.passage] / len(passages.docs)
+        weight /= np.diff(passages.edges)[passages.passage] * len(passages.docs)
         batch = Batch.of_words(passages, self.settings, self.layout)
         _, features = batch.inputs(batch.start, supervision.names)
         return EntityTargets(None, features, self._targets(labels, weight, features))

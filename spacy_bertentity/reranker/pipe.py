@@ -397,7 +397,7 @@ class MprReranker(LinkingPipe):
 
     def _state(self) -> tuple[dict[str, Any], dict[str, Any]]:
         index = self.search and self.search.built_index
-        meta = {"margin": self.tuned_margin, "cascade": self._stored_cascade}
+        meta: dict[str, Any] = {"margin": self.tuned_margin, "cascade": self._stored_cascade}
         meta |= {"detected_margin": self.detected_margin}
         meta |= {"has_index": index is not None, "knows_added": self._knows_added}
         return meta, {"index": index}

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from functools import cached_property
 from operator import add
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from spacy.attrs import IDX, LENGTH, ORTH, SPACY
 from spacy.tokens import Doc
 
@@ -23,9 +25,9 @@ class OwnLinks:
 
     def __init__(
         self,
-        passages: Sequence[int] = (),
+        passages: ArrayLike = (),
         anchors: Sequence[str] = (),
-        entities: Sequence[int] = (),
+        entities: ArrayLike = (),
     ) -> None:
         self.passage, self.entity = np.array(passages, np.int64), np.array(entities, np.int64)
         self._keys = name_keys(anchors)
@@ -72,7 +74,7 @@ class Passages:
         self.token_texts: list[str] = []
         tables = [doc.to_array([ORTH, IDX, LENGTH, SPACY]).reshape(-1, 4) for doc in docs]
         for doc, table in zip(docs, tables, strict=True):
-            strings = [*map(doc.vocab.strings.__getitem__, table[:, 0].tolist())]
+            strings: list[Any] = [*map(doc.vocab.strings.__getitem__, table[:, 0].tolist())]
             spaces = map(("", " ").__getitem__, table[:, 3].tolist())
             self.texts.append("".join(map(add, strings, spaces)))
             self.token_texts += strings

@@ -158,7 +158,8 @@ def _add_annotated(pipes: Sequence[LinkingPipe], links: Sequence[tuple[str, str]
         lacked = [kb_id for kb_id in anchors if not pipe.kb or kb_id not in pipe.kb.entities]
         entities = [known.get(kb_id) or Entity(kb_id, anchors[kb_id]) for kb_id in lacked]
         pipe.add_entries([Entry(entity, is_declared=False) for entity in entities])
-        if kb := pipe.kb:  # an annotated concept is to be found unasked, as an added entity is
+        if pipe.kb:  # an annotated concept is to be found unasked, as an added entity is
+            kb = pipe.kb
             rows = np.array(kb.entities.rows([*anchors]), np.int64)
             concepts = rows[kb.are_concepts(rows)].tolist()
             pipe.add_entries([Entry(kb.entities[row]) for row in concepts], merge=True)
