@@ -31,6 +31,7 @@ from spacy_bertentity.storage import check_version, read_meta, reading, write_me
 FORMAT = 5
 ENTITIES, ALIASES, NEIGHBOURS = "entities.arrow", "aliases.arrow", "neighbours.arrow"
 
+_WORDS_A_LINK = 30  # in a wiki's text
 _WIKIDATA_ID = re.compile(r"Q[1-9][0-9]*")
 
 
@@ -197,6 +198,10 @@ class KnowledgeBase:
         links = np.asarray(links, float)
         discount = self.nil_rate / (1 - self.nil_rate) * links
         return links / np.maximum(links + np.maximum(unlinked - discount, 0), 1e-9)
+
+    def expected_uses(self, log_probabilities: ArrayLike) -> NDArray[np.float64]:
+        """How often the wiki's text should have phrases that are this likely in the language."""
+        return np.exp(log_probabilities) * _WORDS_A_LINK * max(self.aliases.n_links, 1)
 
     def weak_label(self, text: str) -> dict[int, float]:
         """p(e|m) for an unlinked use of an alias. What is missing from 1 belongs to Nil."""

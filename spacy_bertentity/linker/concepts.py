@@ -10,7 +10,6 @@ from spacy_bertentity.text.frequencies import RARE
 from spacy_bertentity.text.words import Analyzer
 
 _LONGEST_CONCEPT = 4  # words
-_WORDS_A_LINK = 30  # in a wiki's text
 _LINKED_SHARE = np.log([0.002, 0.03])  # of its uses, from which a phrase may be a mention, and is
 
 
@@ -34,7 +33,7 @@ def find_concepts(passages: Passages, analyzer: Analyzer, is_taken: Array) -> Ta
     runs, places = ranges(starts, ends - starts)
     frequencies = np.array([*map(analyzer.frequencies.log_probability, words)])
     frequency = np.maximum(group_sum(runs, frequencies[places], len(starts)), RARE)
-    uses = np.exp(frequency) * _WORDS_A_LINK * max(passages.kb.aliases.n_links, 1)
+    uses = passages.kb.expected_uses(frequency)
     confidence = ramp(np.log(links / uses + 1e-12), *_LINKED_SHARE)
     chosen = leftmost_longest(starts, ends, confidence > 0)
     return Table(start=starts[chosen], end=ends[chosen], confidence=confidence[chosen])

@@ -37,7 +37,7 @@ class Options:
     is_restricted: bool  # so that a lower candidate may be the answer
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def link_passages(
     head: Head,
     passages: Passages,

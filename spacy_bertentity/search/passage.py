@@ -14,6 +14,9 @@ from spacy_bertentity.arrays import Array, among, paired, prefix_sums, totals
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.aliases import Matches
 from spacy_bertentity.kb.keys import is_visible, name_keys
+from spacy_bertentity.text.frequencies import Frequencies
+
+_LARGE_WIKI, _MANY_USES = 10_000, 50  # links, and a word's expected uses
 
 
 class OwnLinks:
@@ -123,7 +126,20 @@ class Passages:
     def match_probabilities(self) -> Array:
         """How likely each match is a mention. A title that nobody linked counts as half a link."""
         links = self.matches.links + 0.5 * (self.matches.is_name > 0)
-        return self.kb.link_probability(links, self.matches.unlinked)
+        return self.kb.link_probability(links, self._unlinked())
+
+    def _unlinked(self) -> Array:
+        """Converting counts the unlinked uses only of much linked entities' aliases. For another
+        that is a common word, as "Wednesday" is, the language's frequencies stand in."""
+        matches, kb = self.matches, self.kb
+        due = np.flatnonzero((matches.unlinked == 0) & (matches.ends - matches.starts == 1))
+        if not (kb.n_named and len(due)) or kb.aliases.n_links < _LARGE_WIKI:
+            return matches.unlinked
+        frequency = Frequencies(self.docs[0].lang_, {}).log_probability
+        uses = kb.expected_uses([frequency(self.words[at]) for at in matches.starts[due].tolist()])
+        unlinked = matches.unlinked.astype(float)
+        unlinked[due] = uses * (uses >= _MANY_USES)
+        return unlinked
 
     def word_surfaces(self) -> list[str]:
         """For each word, the longest alias that it is part of, or else the word itself."""
