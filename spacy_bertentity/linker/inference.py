@@ -18,6 +18,7 @@ from spacy_bertentity.linker.concepts import find_concepts
 from spacy_bertentity.linker.decoding import equal_runs, gated_spans, whole_names
 from spacy_bertentity.linker.head import Head
 from spacy_bertentity.linker.longer_names import Name, has_short_forms, longer_names
+from spacy_bertentity.linker.preparation import NEVER_A_NAME
 from spacy_bertentity.linker.token_features import token_features
 from spacy_bertentity.matching.linking import by_offsets
 from spacy_bertentity.matching.support import LEAST_CHECKED, checked, with_first_name
@@ -27,6 +28,7 @@ from spacy_bertentity.text.words import analyzer_for
 
 # A longer name whose best entity is less likely than this counts as linking to nothing.
 _SURE_NAME = 0.3
+_DOUBT = 0.1  # what is left of the scores of a detected word that editors leave unlinked
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,13 @@ def _detected(head: Head, passages: Passages, vectors: Tensor) -> Table:
     return equal_runs(best.cpu().numpy(), is_first)
 
 
+def _is_never_linked(batch: Batch) -> Array:
+    """Whether each run is an alias such as "Monday", of which a wiki has too few to teach."""
+    matches, is_so = batch.passages.matches, batch.passages.match_probabilities < NEVER_A_NAME
+    is_so &= matches.links > 0
+    return among(paired(batch.start, batch.end), paired(matches.starts, matches.ends)[is_so])
+
+
 class _Ranking:
     """Each run's best `entities` with their `scores`, and whether each `is_listed` for its text."""
 
@@ -133,6 +142,8 @@ class _Ranking:
         best = np.where(self.scores[:, 0] >= _SURE_NAME, self.entities[:, 0], NO_ROW)[is_long]
         names = [(*name, entity) for name, entity in zip(longer, best.tolist(), strict=True)]
         self._rank(np.flatnonzero(is_short), names)
+        if self.head.settings.priors:
+            self.scores[~is_short & ~self.spans.is_given & _is_never_linked(self.batch)] *= _DOUBT
 
     def _rank(self, rows: Array, names: Sequence[Name] = ()) -> None:
         if not len(rows):

@@ -24,7 +24,7 @@ from spacy_bertentity.linker.token_features import token_features
 Label = dict[int, float]  # y for one query: entity to probability
 Floats = NDArray[np.float32]
 
-_NEVER_A_NAME, _ALWAYS_A_NAME = 0.01, 0.25  # link probabilities of a capitalised alias
+NEVER_A_NAME, _ALWAYS_A_NAME = 0.01, 0.25  # link probabilities of a capitalised alias
 
 
 class GateTargets(NamedTuple):
@@ -139,7 +139,7 @@ def _overshadowed(features: Features, gold: Array) -> Array:
 
 def _name_probability(link_probability: Array) -> Array:
     """Editors link "U.S." one time in 25 and "January" one in 1,000; only the first is a name."""
-    return ramp(np.log(link_probability + 1e-9), *np.log([_NEVER_A_NAME, _ALWAYS_A_NAME]))
+    return ramp(np.log(link_probability + 1e-9), *np.log([NEVER_A_NAME, _ALWAYS_A_NAME]))
 
 
 def _labels(mentions: Table) -> list[Label]:
