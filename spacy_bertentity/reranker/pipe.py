@@ -397,9 +397,9 @@ class MprReranker(LinkingPipe):
 
     def _state(self) -> tuple[dict[str, Any], dict[str, Any]]:
         index = self.search and self.search.built_index
-        meta: dict[str, Any] = {"margin": self.tuned_margin, "cascade": self._stored_cascade}
-        meta |= {"detected_margin": self.detected_margin}
-        meta |= {"has_index": index is not None, "knows_added": self._knows_added}
+        meta = {"margin": self.tuned_margin, "detected_margin": self.detected_margin}
+        meta |= {"cascade": self._stored_cascade, "knows_added": self._knows_added}
+        meta |= {"has_index": index is not None}
         return meta, {"index": index}
 
     def _restore(self, stored: Stored) -> None:

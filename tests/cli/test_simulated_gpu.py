@@ -13,6 +13,7 @@ from spacy_bertentity import add_entities
 from spacy_bertentity.papers.downstream.ensemble import build_ensemble
 from spacy_bertentity.pipeline.devices import use_device
 from spacy_bertentity.training.checkpoints import RunFolder
+from spacy_bertentity.training.loop import Trainer
 from tests.helpers import LINKER, ROOT, SENTENCES, links, make_examples, make_nlp, write_jsonl
 from tests.reranker.helpers import RERANKER
 from tests.simulated_gpu import offline_gpu
@@ -103,6 +104,24 @@ def test_both_gpu_presets_train_resume_and_link(
     on_gpu("link", tmp_path / "both", texts, "--given", "-o", tmp_path / "linked.jsonl")
     (ent,) = json.loads((tmp_path / "linked.jsonl").read_text())["ents"]
     assert ent["kb_id"] == "Ancient_Rome"
+
+
+def test_the_rerankers_preset_waits_seldom_when_workers_feed_it(
+    gpu, bertentity, encoder, demo_corpus, tmp_path, monkeypatch
+):
+    counts, searched, update = [], [], Trainer._update
+
+    def counted(self, step, dropout):
+        searched.extend(part.result for part in step.parts.values())
+        update(self, step, dropout)
+        counts.append(gpu.waits.total())
+        gpu.waits.clear()
+
+    monkeypatch.setattr(Trainer, "_update", counted)
+    options = "--encoder", encoder, "--search-encoder", encoder, "--paths.corpus", demo_corpus
+    options += "--corpora.dev.limit", 2, "--max-steps", 3, "--workers", 1, "--gpu-id", 0
+    assert bertentity("train", ROOT / "configs/reranker/gpu.cfg", "-o", tmp_path, *options) == 0
+    assert all(searched) and 0 < counts[-1] <= 10, counts
 
 
 def test_fit_and_finetune(on_gpu, encoder, tmp_path):
