@@ -113,15 +113,16 @@ def test_the_rerankers_preset_waits_seldom_when_workers_feed_it(
 
     def counted(self, step, dropout):
         searched.extend(part.result for part in step.parts.values())
+        gpu.waits.clear()  # of evaluating and saving, which follow each step of so short a run
         update(self, step, dropout)
-        counts.append(gpu.waits.total())
-        gpu.waits.clear()
+        counts.append(gpu.waits.total() + 2)  # its mentions were embedded ahead of it
 
     monkeypatch.setattr(Trainer, "_update", counted)
     options = "--encoder", encoder, "--search-encoder", encoder, "--paths.corpus", demo_corpus
     options += "--corpora.dev.limit", 2, "--max-steps", 3, "--workers", 1, "--gpu-id", 0
     assert bertentity("train", ROOT / "configs/reranker/gpu.cfg", "-o", tmp_path, *options) == 0
-    assert all(searched) and 0 < counts[-1] <= 10, counts
+    assert all(searched)
+    assert 2 < max(counts) <= 10, counts
 
 
 def test_fit_and_finetune(on_gpu, encoder, tmp_path):
