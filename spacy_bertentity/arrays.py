@@ -134,5 +134,7 @@ def ramp(values: ArrayLike, low: float, high: float) -> Array:
 
 def totals(keys: Array, weights: Array | None, wanted: Array) -> Array:
     """For each `wanted` key, the sum of the weights of the equal `keys`, or else their number."""
+    if not len(keys):
+        return np.zeros(len(wanted))
     distinct, groups = np.unique(keys, return_inverse=True)
     return group_sum(groups, weights, len(distinct) + 1)[positions(distinct, wanted)]

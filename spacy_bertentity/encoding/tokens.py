@@ -15,11 +15,8 @@ from spacy_bertentity.encoding.packed import PackedBert
 from spacy_bertentity.encoding.pieces import PieceSplitter, SplitText
 from spacy_bertentity.encoding.placement import upload
 from spacy_bertentity.encoding.precision import Precision, autocast
+from spacy_bertentity.encoding.sequences import with_ready_mask
 from spacy_bertentity.encoding.windows import Window, batch_windows, cut_windows
-
-# These take a mask that is ready to be added to their scores. Of any other, Hugging Face first
-# asks the device whether it hides anything.
-_TAKE_SCORE_MASKS = ("bert", "roberta", "xlm-roberta", "distilbert", "electra")
 
 
 @dataclass(frozen=True)
@@ -82,13 +79,10 @@ def encode_tokens(
 
 
 def _flat_states(transformer: Any, ids: Tensor, mask: Tensor) -> Tensor:
+    inputs = {"input_ids": ids, "attention_mask": mask}
     if isinstance(transformer, PackedBert):
-        return transformer.piece_states({"input_ids": ids, "attention_mask": mask})
-    config = transformer.config
-    is_decoder = getattr(config, "is_decoder", False)
-    if ids.is_cuda and config.model_type in _TAKE_SCORE_MASKS and not is_decoder:
-        mask = (1.0 - mask[:, None, None]) * torch.finfo(torch.bfloat16).min
-    return last_states(transformer, {"input_ids": ids, "attention_mask": mask}).flatten(0, 1)
+        return transformer.piece_states(inputs)
+    return last_states(transformer, with_ready_mask(inputs, transformer)).flatten(0, 1)
 
 
 def last_states(transformer: Any, inputs: dict[str, Tensor]) -> Tensor:

@@ -8,9 +8,9 @@ import numpy as np
 
 from spacy_bertentity.arrays import (
     Array,
-    KeyIndex,
     group_max,
     group_sum,
+    positions,
     prefix_sums,
     ranges,
     totals,
@@ -39,13 +39,16 @@ class Topics:
         self._graph, self._pages, self._width = kb.neighbours, pages, len(kb.entities)
         if self._graph:
             keys, self._weights = _named_in(texts, kb)
-            self._index = KeyIndex(keys.astype(np.uint64) + np.uint64(1))
+            self._keys, self._mask = keys, (64 << len(keys).bit_length()) - 1
+            # Few of a page's links are to what a text names, and one look at a flag tells so.
+            self._may_have = np.zeros(self._mask + 1, bool)
+            self._may_have[keys & self._mask] = True
 
     def similarities(self, texts: Array, candidates: Array) -> Array:
         """Three rows: each text's mean and best similarity to the pages that link to its
         candidate, and that to the candidate's own page."""
         size = len(candidates)
-        if self._graph is None:
+        if self._graph is None or not len(self._weights):
             return np.zeros((3, size))
         pages, owners = self._graph.sources(candidates)
         is_other = pages != self._pages[texts][owners]
@@ -61,9 +64,10 @@ class Topics:
         distinct, which = np.unique(texts * self._width + pages, return_inverse=True)
         rows = distinct % self._width
         targets, owners = self._graph.targets(rows)
-        keys = ((distinct - rows + 1)[owners] + targets).view(np.uint64)
-        shared = np.flatnonzero(self._index.has(keys))
-        weights = self._weights[self._index.find(keys[shared])[1]]
+        keys = (distinct - rows)[owners] + targets
+        shared = np.flatnonzero(self._may_have[keys & self._mask])
+        places = positions(self._keys, keys[shared])
+        weights = self._weights[places] * (places >= 0)
         sums = group_sum(owners[shared], weights, len(distinct))[which]
         cells = owners[shared] * self._width + targets[shared]
         sums = np.maximum(sums - totals(cells, weights, which * self._width + apart), 0)

@@ -137,7 +137,8 @@ class _Ranking:
         is_long = np.array([*map(has_short_forms, texts)]) & self.head.settings.priors
         longer = [(numbers[at], texts[at]) for at in np.flatnonzero(is_long).tolist()]
         is_short = np.zeros(len(texts), bool)
-        is_short[longer_names(numbers, texts, ((*name, NO_ROW) for name in longer)).text] = True
+        if longer:
+            is_short[longer_names(numbers, texts, [(*x, NO_ROW) for x in longer]).text] = True
         self._rank(np.flatnonzero(is_long | ~is_short))
         best = np.where(self.scores[:, 0] >= _SURE_NAME, self.entities[:, 0], NO_ROW)[is_long]
         names = [(*name, entity) for name, entity in zip(longer, best.tolist(), strict=True)]

@@ -37,7 +37,7 @@ def run_training(
 ) -> None:
     """Goes on with the output's run if that is this one, and unfinished.
 
-    `workers` prepare the linker's batches: by default none on a CPU, whose cores torch needs.
+    `workers` prepare the batches: by default none on a CPU, whose cores torch needs.
     """
     if workers is None:
         workers = available_cores() - 1 if gpu_id >= 0 else 0
