@@ -23,8 +23,9 @@ def find_concepts(passages: Passages, analyzer: Analyzer, is_taken: Array) -> Ta
     firsts = np.flatnonzero(is_edge & ~is_taken)
     counts = np.minimum(passages.limits[firsts] - firsts, _LONGEST_CONCEPT)
     owners, ends = ranges(firsts + 1, counts)
-    starts, n_taken = firsts[owners], prefix_sums(is_taken)
-    is_due = is_edge[ends - 1] & (n_taken[ends] == n_taken[starts])
+    is_mark = np.array([word != "-" and not word[-1].isalnum() for word in words], bool)
+    starts, n_barred = firsts[owners], prefix_sums(is_taken | is_mark)
+    is_due = is_edge[ends - 1] & (n_barred[ends] == n_barred[starts])
     starts, ends = starts[is_due], ends[is_due]
     texts = [text.lower() for text in passages.surfaces(starts, ends)]
     lookup = Lookup(passages, passages.passage[starts], texts)

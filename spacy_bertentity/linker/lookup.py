@@ -19,7 +19,7 @@ class Alias(IntEnum):
 
     EXACT = 0
     LOOSE = 1
-    START = 2  # for an unknown name, the longest alias that starts it
+    START = 2  # the longest alias that starts an unknown name, or a plural's singular
     END = 3
 
 
@@ -104,23 +104,22 @@ class Lookup:
         if due := [at for at, text in enumerate(texts) if shorter[at] != text]:
             for at in np.compress(~self._exact(due, [texts[at] for at in due]).is_known, due):
                 texts[at] = shorter[at]
-        if due := [at for at, text in enumerate(texts) if text.endswith("s") and text.islower()]:
-            self._make_singular(texts, due)
+        if due := self._plurals(texts):
+            loose = Senses(self.passages, self.numbers[due], [texts[at] for at in due], 0)
+            for at in np.compress(~loose.is_known, due):
+                texts[at] = texts[at][:-1]
         return texts
 
-    def _make_singular(self, texts: list[str], due: list[int]) -> None:
-        """A concept's page has the singular, and its plural may only be the title of some work."""
-        spellings = [texts[at] for at in due] + [texts[at][:-1] for at in due]
-        senses = Senses(self.passages, self.numbers[due * 2], spellings, len(due))
-        is_unlinked, has_singular = senses.total[: len(due)] == 0, senses.is_known[len(due) :]
-        loose = Senses(self.passages, self.numbers[due], spellings[: len(due)], 0)
-        is_commoner = (senses.total[len(due) :] > loose.total) | ~loose.is_known
-        for at in np.compress(is_unlinked & has_singular & is_commoner, due):
-            texts[at] = texts[at][:-1]
+    def _plurals(self, texts: Sequence[str]) -> list[int]:
+        """A concept's page has the singular, though its plural may be the title of some work."""
+        has_concepts = bool(self.passages.kb.concepts)
+        return [at for at, x in enumerate(texts) if has_concepts and x[-1:] == "s" and x.islower()]
 
     def _known_parts(self, unknown: Array) -> list[tuple[Senses, Array]]:
         """The longest aliases that start and end names: "Costco Wholesale", "OAO Gazprom"."""
-        size, cells, parts = len(self.texts), [], []
+        size, plurals = len(self.texts), self._plurals(self.texts)
+        cells = [Alias.START * size + at for at in plurals]
+        parts = [self.texts[at][:-1] for at in plurals]
         for at in unknown.tolist():
             words = self.texts[at].split()
             for cut in range(1, len(words) if len(words) <= _MAX_NAME_WORDS else 0):

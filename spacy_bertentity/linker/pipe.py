@@ -364,7 +364,8 @@ class BertEntityLinker(LinkingPipe):
         tokens = self._token_vectors(docs)
         is_restricted = any(self.restrictions(docs))
         count = max(self.n_candidates, _RESTRICTED_CANDIDATES * is_restricted)
-        options = Options(count, detect and self.is_trained, self.find_concepts, is_restricted)
+        find_concepts = self.find_concepts and bool(kb.concepts)
+        options = Options(count, detect and self.is_trained, find_concepts, is_restricted)
         return link_passages(head, Passages(docs, kb), tokens, sources, given, options)
 
     def _choose_thresholds(

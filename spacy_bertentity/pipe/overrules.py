@@ -113,6 +113,10 @@ class Overrules:
         """The wiki's entities with this text as a title or a name, if any must be linked."""
         assert self.always is not None
         kb, rows = self.kb, [row for row in {*senses.named, *senses.links} if row >= 0]
+        found = np.array(rows, np.int64)
+        for row in found[kb.are_concepts(found) & self.always[found]].tolist():
+            if kb.entities.text("name", row).lower() == text.lower():
+                return [row]  # the linker would choose among its named namesakes only
         rows = [row for row in rows if row in senses.named or kb.entities.text("name", row) == text]
         rows = [row for row in rows if not kb.is_added(row)]
         return rows if self.always[rows].any() else []

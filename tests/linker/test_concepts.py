@@ -55,13 +55,14 @@ def test_concepts_are_found_only_on_request_and_that_is_saved(nlp):
     nlp.get_pipe(LINKER).find_concepts = True
     expected = {"Oslo": "Oslo", "barge": "Barge", "ice hockey": "Ice_hockey"}
     assert links(copy_of(nlp)(text)) == expected
+    assert not links(nlp("We like ice, hockey and tea."))
 
 
 def test_always_link_takes_a_concept_only_by_its_id(nlp):
     nlp = copy_of(nlp)
-    for always, expected in (True, {}), (["Barge"], {"Barge": "Barge"}):
+    for always, expected in (True, {}), (["Barge"], {"Barge": "Barge", "barge": "Barge"}):
         nlp.get_pipe(LINKER).always_link = always
-        assert links(nlp("a Barge")) == expected
+        assert links(nlp("a Barge or a barge")) == expected
 
 
 def test_an_annotated_concept_is_found_unasked(nlp):
