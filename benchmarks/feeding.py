@@ -34,6 +34,7 @@ def main(corpus: Path, batches: int = 120, context: bool = True) -> None:
         build_linker(build_encoder(), context=context).shims[0].settings,
         TableLayout(len(kb.entities), kb.tail, int(kb.entities.links[kb.n_linkable - 1])),
         PieceSplitter(tokenizer),
+        "en",
     )
     reader = FragmentReader(
         str(corpus / "train"), str(corpus / "kb"), KeepCapped(20), ROWS, overlap=8, shards_at_once=1

@@ -89,7 +89,7 @@ def _spans(
         is_taken = np.zeros(len(passages), bool)
         for part in parts:
             is_taken[ranges(part.start, part.end - part.start)[1]] = True
-        parts.append(find_concepts(passages, analyzer_for(passages.docs[0].lang_), is_taken))
+        parts.append(find_concepts(passages, analyzer_for(passages.lang), is_taken))
     names = "start", "end", "confidence"
     spans = Table(**{x: np.concatenate([getattr(part, x) for part in parts]) for x in names})
     spans.is_given = np.arange(len(spans.start)) < len(starts)

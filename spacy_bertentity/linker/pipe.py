@@ -221,7 +221,9 @@ class BertEntityLinker(LinkingPipe):
         shims = self.model.get_ref("encoder").shims
         if not shims or not isinstance(shims[0], EncoderShim):
             return None
-        return Preparer(self.shim.settings, self.parts()[1].layout, shims[0].splitter)
+        return Preparer(
+            self.shim.settings, self.parts()[1].layout, shims[0].splitter, self.vocab.lang
+        )
 
     def get_loss(
         self, examples: Sequence[Example], vectors: list[Floats2d]

@@ -52,9 +52,10 @@ class Preparer:
     settings: HeadSettings
     layout: TableLayout
     splitter: PieceSplitter | None = None
+    lang: str = ""  # the pipeline's, which a worker's docs do not know
 
     def __call__(self, examples: Sequence[Example], kb: KnowledgeBase) -> PreparedBatch:
-        supervision = Supervision(examples, kb, self.settings.unsure_weight)
+        supervision = Supervision(examples, kb, self.settings.unsure_weight, self.lang)
         passages, gate, entities = supervision.passages, None, None
         if len(passages) and self.settings.gate:
             gate, entities = self._gate_targets(supervision), self._mention_targets(supervision)

@@ -23,11 +23,13 @@ class Supervision:
     has a `label`, and `is_whole_name` or not.
     """
 
-    def __init__(self, examples: Sequence[Example], kb: KnowledgeBase, unsure_weight: float):
+    def __init__(
+        self, examples: Sequence[Example], kb: KnowledgeBase, unsure_weight: float, lang: str = ""
+    ):
         references = [example.reference for example in examples]
         if not all(_have_same_text(x.reference, x.predicted) for x in examples):
             raise ValueError("An example's predicted and reference docs must have the same text.")
-        self.passages = passages = Passages([example.predicted for example in examples], kb)
+        self.passages = passages = Passages([example.predicted for example in examples], kb, lang)
         spans = [_gold_spans(reference, kb) for reference in references]
         self.names = self._read_pages(references, spans)
         self.mentions = self._mentions(spans)

@@ -69,8 +69,10 @@ class Passages:
     to `end`. Passage n has the words from `edges[n]` to `edges[n + 1]`.
     """
 
-    def __init__(self, docs: Sequence[Doc], kb: KnowledgeBase) -> None:
+    def __init__(self, docs: Sequence[Doc], kb: KnowledgeBase, lang: str = "") -> None:
+        """`lang` is for docs whose vocab has none, as a worker's."""
         self.docs, self.kb, self.own_links = docs, kb, OwnLinks()
+        self.lang = lang or docs[0].lang_ or "xx"
         # For a fragment of a training page: that page's entity, and the text around the fragment.
         self.pages, self.page_texts = np.full(len(docs), NO_ROW), [""] * len(docs)
         self.texts: list[str] = []
@@ -135,7 +137,7 @@ class Passages:
         due = np.flatnonzero((matches.unlinked == 0) & (matches.ends - matches.starts == 1))
         if not (kb.n_named and len(due)) or kb.aliases.n_links < _LARGE_WIKI:
             return matches.unlinked
-        frequency = Frequencies(self.docs[0].lang_, {}).log_probability
+        frequency = Frequencies(self.lang, {}).log_probability
         uses = kb.expected_uses([frequency(self.words[at]) for at in matches.starts[due].tolist()])
         unlinked = matches.unlinked.astype(float)
         unlinked[due] = uses * (uses >= _MANY_USES)

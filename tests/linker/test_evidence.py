@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 from thinc.api import Model
 
 from spacy_bertentity.kb import KnowledgeBase
@@ -65,3 +69,11 @@ def test_popularity_raises_the_much_linked_and_lowers_the_rest(encoder):
     plain, adjusted = scores(0), scores(0.5)
     assert adjusted["Oslo"] > plain["Oslo"]
     assert adjusted["Amman"] < plain["Amman"]
+
+
+def test_a_common_word_whose_unlinked_uses_were_not_counted_is_no_sure_name():
+    rare = [("Wednesday", "Wednesday"), ("Zorblatt", "Zorblatt")]
+    kb = replace(KnowledgeBase.from_links([("Oslo", "Oslo")] * 500_000 + rare), n_named=3)
+    doc = Doc(Vocab(), words=["Wednesday", "Zorblatt"])  # as in a worker
+    common, name = Passages([doc], kb, "en").match_probabilities
+    assert common < 0.02 < 0.99 < name
