@@ -14,7 +14,7 @@ import typer
 from spacy_bertentity import get_kb
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.changes import with_entries
-from spacy_bertentity.kb.sources import read_entries
+from spacy_bertentity.readers.entities import read_entries
 
 
 def main(entities: Path, queries: int = 1000, k: int = 5) -> None:

@@ -10,10 +10,10 @@ import spacy
 import srsly
 from spacy.tokens import Doc
 
-from spacy_bertentity.corpora.tokens import split_tokens
 from spacy_bertentity.evaluation.counts import Counts
 from spacy_bertentity.evaluation.scorer import read_truth, to_link
 from spacy_bertentity.kb import NIL
+from spacy_bertentity.text.tokens import split_tokens
 
 NLP = spacy.blank("en")
 

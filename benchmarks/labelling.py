@@ -15,13 +15,13 @@ import typer
 from spacy.language import Language
 from spacy.training import Example
 
-from spacy_bertentity.corpora.annotated import reference_doc
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.corpora.suggestions import answered
 from spacy_bertentity.evaluation.scorer import read_truth, score_links
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.pipeline.answering import with_predictions
 from spacy_bertentity.pipeline.suggesting import suggest_mentions
+from spacy_bertentity.readers.annotations.annotated import reference_doc
 from spacy_bertentity.training.finetune import FinetuneSettings, finetune_and_measure
 
 Place = tuple[str, int, int]  # a text, and offsets in it

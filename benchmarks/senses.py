@@ -22,7 +22,7 @@ from spacy_bertentity import add_entities
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.kb.sources import read_entries
+from spacy_bertentity.readers.entities import read_entries
 from spacy_bertentity.training.fit import FitSettings, fit_pipeline, new_pipeline
 
 LINKER, RERANKER = "bert_entity_linker", "mpr_reranker"

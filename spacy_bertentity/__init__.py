@@ -26,9 +26,9 @@ _LATE = {
 }
 
 if TYPE_CHECKING:
-    from spacy_bertentity.kb.sources.vocabularies.wikidata import read_wikidata
     from spacy_bertentity.pipeline.browsing import get_kb
     from spacy_bertentity.pipeline.explaining import explain
+    from spacy_bertentity.readers.entities.vocabularies.wikidata import read_wikidata
 else:
 
     def __getattr__(name: str) -> object:

@@ -8,7 +8,7 @@ from benchmarks.catalogues.plain.gazetteer import gazetteer
 from benchmarks.catalogues.plain.nearest import by_trigrams
 from benchmarks.catalogues.table import best_plain, leads
 from benchmarks.catalogues.tasks import LEFT_OUT, PLAIN, Catalogue, Row, Scores
-from spacy_bertentity.kb.sources import read_entries
+from spacy_bertentity.readers.entities import read_entries
 
 ENGLISH = Catalogue("test")
 

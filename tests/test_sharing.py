@@ -4,7 +4,7 @@ import pytest
 import spacy
 
 from spacy_bertentity import add_entities, remove_entities
-from spacy_bertentity.kb.sources import read_entries
+from spacy_bertentity.readers.entities import read_entries
 from tests.helpers import LINKER, catalogue, links
 from tests.reranker.helpers import RERANKER
 

@@ -14,8 +14,8 @@ from benchmarks.catalogues.tasks import PLAIN, Row, Scores, Task
 from benchmarks.catalogues.tool import Tool
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.evaluation.scorer import gold_spans
-from spacy_bertentity.kb.sources import read_entries
 from spacy_bertentity.mentions import Thresholds, bare
+from spacy_bertentity.readers.entities import read_entries
 
 _TOOLS = {
     "matcher": {f"{PLAIN}PhraseMatcher": phrases.phrase_matcher},

@@ -19,7 +19,7 @@ from benchmarks.catalogues.ours import LINKER, RERANKER, empty_pipeline
 from benchmarks.catalogues.tasks import Row, Task
 from benchmarks.speed.timing import peak_gigabytes
 from spacy_bertentity import add_entities
-from spacy_bertentity.kb.sources import read_entries
+from spacy_bertentity.readers.entities import read_entries
 
 _NEW_ENTITY = {"id": "benchmark:new", "name": "Zorblatt Quintessence"}
 

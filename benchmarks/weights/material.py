@@ -12,7 +12,6 @@ from spacy.training import Example
 
 from benchmarks.catalogues.tasks import Catalogue, Scores
 from spacy_bertentity import add_entities
-from spacy_bertentity.corpora.annotated import Annotated, Mark, reference_doc
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.evaluation.counts import Counts, Link
 from spacy_bertentity.kb import NIL
@@ -20,6 +19,7 @@ from spacy_bertentity.matching.answers import Answer, answers
 from spacy_bertentity.matching.ranking import Ranking
 from spacy_bertentity.mentions import Thresholds
 from spacy_bertentity.model.scorer import Scorer
+from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, reference_doc
 from spacy_bertentity.training.matcher.choices import Lesson
 from tests.matching.cases import CASES, parse
 

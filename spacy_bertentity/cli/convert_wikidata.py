@@ -23,7 +23,7 @@ def wikidata(
     lang: Annotated[str, Option(help="The language of names and descriptions.")] = "en",
 ) -> None:
     """Filter Wikidata's JSON dump into a file of entities."""
-    from spacy_bertentity.kb.sources.vocabularies.wikidata import read_wikidata
+    from spacy_bertentity.readers.entities.vocabularies.wikidata import read_wikidata
     from spacy_bertentity.storage.atomic import replacing
     from spacy_bertentity.storage.guards import refuse_overwriting
 

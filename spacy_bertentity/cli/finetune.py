@@ -46,11 +46,11 @@ def finetune(
         raise InputError("--column names the headings of an entity file. Give --kb too.")
 
     from spacy_bertentity.corpora.annotations import read_examples
-    from spacy_bertentity.kb.sources import read_entries
     from spacy_bertentity.pipeline.devices import use_device
     from spacy_bertentity.pipeline.editing import KnownIds
     from spacy_bertentity.pipeline.loading import DEFAULT_NAMES, last_trained, load_pipeline
     from spacy_bertentity.pipeline.saving import check_output, save_beside_earlier
+    from spacy_bertentity.readers.entities import read_entries
     from spacy_bertentity.storage.guards import (
         check_pipeline_output,
         refuse_overwriting,

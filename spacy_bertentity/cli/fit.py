@@ -44,9 +44,9 @@ def fit(
         raise InputError(f"{texts} is not a file.")
 
     from spacy_bertentity.corpora.annotations import read_examples
-    from spacy_bertentity.kb.sources import read_entries
     from spacy_bertentity.pipeline.devices import use_device
     from spacy_bertentity.pipeline.saving import check_output, save_beside_earlier
+    from spacy_bertentity.readers.entities import read_entries
     from spacy_bertentity.storage.guards import refuse_overwriting, saved_entries
     from spacy_bertentity.training.fit import FitSettings, fit_pipeline, new_pipeline
 
@@ -75,8 +75,8 @@ def fit(
 
 def _read_texts(path: Path, field: str) -> Iterator[str]:
     """The first ones, up to a limit."""
-    from spacy_bertentity.corpora.texts import TOO_LONG, TextFormat
-    from spacy_bertentity.lines import without_surrogates
+    from spacy_bertentity.readers.lines import without_surrogates
+    from spacy_bertentity.readers.texts import TOO_LONG, TextFormat
     from spacy_bertentity.training.fit import MOST_TEXTS
 
     text_format = TextFormat(field=field)

@@ -98,10 +98,10 @@ def link(
         if not path.exists() or path.is_dir():
             raise InputError(f"{path} is not a file.")
 
-    from spacy_bertentity.corpora.texts import TextFormat
     from spacy_bertentity.corpora.workers import available_cores
     from spacy_bertentity.pipeline.linking.chunks import LinkSettings
     from spacy_bertentity.pipeline.linking.run import LinkRun
+    from spacy_bertentity.readers.texts import TextFormat
 
     texts = TextFormat(kind.value, field, given, output_field if chosen == Format.jsonl else "")
     is_terminal = output == _STANDARD and sys.stdout.isatty()
@@ -120,7 +120,7 @@ def link(
 
 
 def _usual_format(output: Path) -> Format:
-    from spacy_bertentity.kb.sources.files import content_suffix
+    from spacy_bertentity.readers.files import content_suffix
 
     if (suffix := content_suffix(output)) in _SUFFIXES:
         return _SUFFIXES[suffix]

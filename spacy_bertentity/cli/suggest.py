@@ -54,10 +54,10 @@ def suggest(
     from tqdm import tqdm
 
     from spacy_bertentity.corpora.suggestions import label_studio, prodigy, sheet
-    from spacy_bertentity.corpora.texts import TextReader
     from spacy_bertentity.pipeline.devices import use_device
     from spacy_bertentity.pipeline.loading import choose_mentions, last_trained, load_pipeline
     from spacy_bertentity.pipeline.suggesting import suggest_mentions
+    from spacy_bertentity.readers.texts import TextReader
 
     use_device(gpu_id)
     nlp = load_pipeline(pipeline)

@@ -8,19 +8,19 @@ from spacy.language import Language
 from spacy.tokens import DocBin
 from spacy.training import Example
 
-from spacy_bertentity.corpora import aida, brat, jsonl, label_studio, pubtator
-from spacy_bertentity.corpora.annotation_file import AnnotationFile
-from spacy_bertentity.corpora.brat_files import document_files
 from spacy_bertentity.corpora.reader import PageReader
 from spacy_bertentity.corpora.shards import MANIFEST
 from spacy_bertentity.corpora.suggestions import label_studio as suggested_tasks
 from spacy_bertentity.corpora.suggestions import sheet
-from spacy_bertentity.corpora.tokens import blank_pipeline
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.gold import gold_mentions
 from spacy_bertentity.kb import NIL
+from spacy_bertentity.readers.annotations import aida, brat, jsonl, label_studio, pubtator
+from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile
+from spacy_bertentity.readers.annotations.brat_files import document_files
 from spacy_bertentity.storage import replacing
 from spacy_bertentity.storage.guards import refuse_overwriting
+from spacy_bertentity.text.tokens import blank_pipeline
 
 # The first that recognises a file reads it.
 FORMATS = (

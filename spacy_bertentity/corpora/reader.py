@@ -15,11 +15,11 @@ from spacy.vocab import Vocab
 from spacy_bertentity.corpora.excerpts import Excerpt, Page
 from spacy_bertentity.corpora.fragments import KeepRule, check_overlap, cut_fragments
 from spacy_bertentity.corpora.shards import list_shards, read_shard
-from spacy_bertentity.corpora.tokens import sentence_starts
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.gold import page_data
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.benchmark import BenchmarkEntities
+from spacy_bertentity.text.tokens import sentence_starts
 
 _Fragment = tuple[Page, int, int, list[int]]  # its page, token range and vocabulary rows
 

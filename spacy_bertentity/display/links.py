@@ -14,11 +14,11 @@ from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
 from spacy_bertentity.corpora.json_source import with_members
-from spacy_bertentity.corpora.texts import TOO_LONG, Origin
 from spacy_bertentity.display.pages import TEMPLATES, Shown
 from spacy_bertentity.gold import current_spans, link_groups
 from spacy_bertentity.kb import NIL, KnowledgeBase
-from spacy_bertentity.lines import printable
+from spacy_bertentity.readers.lines import printable
+from spacy_bertentity.readers.texts import TOO_LONG, Origin
 
 Linked = Iterable[tuple[Doc | None, Origin]]  # a text that is too long has no doc
 

@@ -6,8 +6,8 @@ from typing import Any, TextIO
 
 from spacy_bertentity.corpora.csv_cells import Numeral, write_row
 from spacy_bertentity.corpora.json_source import member_sources
-from spacy_bertentity.corpora.texts import Origin
 from spacy_bertentity.display.links import NOT_LINKED, EntityFields, Linked, mention_records
+from spacy_bertentity.readers.texts import Origin
 
 SEPARATORS = {"csv": ",", "tsv": "\t"}
 

@@ -29,7 +29,6 @@ from spacy_bertentity.evaluation.thresholds import choose_thresholds
 from spacy_bertentity.kb import NIL, KnowledgeBase
 from spacy_bertentity.kb.benchmark import BenchmarkEntities
 from spacy_bertentity.kb.changes import Change, added_entries
-from spacy_bertentity.kb.sources import read_entries
 from spacy_bertentity.linker.files import find_linker, linker_format
 from spacy_bertentity.linker.head import Head
 from spacy_bertentity.linker.inference import Options, link_passages
@@ -52,6 +51,7 @@ from spacy_bertentity.mentions import (
     narrowed,
 )
 from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
+from spacy_bertentity.readers.entities import read_entries
 from spacy_bertentity.search.passage import Passages
 from spacy_bertentity.storage.component import ComponentFormat, Stored
 

@@ -11,9 +11,9 @@ from spacy.language import Language
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.columns import numbers
-from spacy_bertentity.lines import without_surrogates
 from spacy_bertentity.pipe import LinkingPipe
 from spacy_bertentity.pipeline.editing import our_pipes
+from spacy_bertentity.readers.lines import without_surrogates
 from spacy_bertentity.reranker.pipe import MprReranker
 from spacy_bertentity.search.name_search import LONGEST_QUERY, NameSearch
 from spacy_bertentity.search.signals import find_sorted

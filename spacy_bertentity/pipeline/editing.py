@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
     from spacy_bertentity.kb.changes import Entry
-    from spacy_bertentity.kb.sources import Source
-    from spacy_bertentity.kb.sources.layout import Columns
     from spacy_bertentity.pipe import LinkingPipe
+    from spacy_bertentity.readers.entities import Source
+    from spacy_bertentity.readers.entities.layout import Columns
 
 
 def add_entities(
@@ -26,8 +26,8 @@ def add_entities(
 
         add_entities(nlp, "sp500.csv", columns={"id": "Symbol", "name": "Security"})
     """
-    from spacy_bertentity.kb.sources import read_entries
     from spacy_bertentity.pipe.entities import add_entries
+    from spacy_bertentity.readers.entities import read_entries
 
     pipes, entries = our_pipes(nlp), read_entries(entities, columns, nlp.lang or "en")
     if not entries:

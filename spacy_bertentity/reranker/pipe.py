@@ -29,11 +29,11 @@ from spacy_bertentity.evaluation.thresholds import (
 from spacy_bertentity.gold import LINKS, NUMERIC_LABELS
 from spacy_bertentity.kb import NIL, KnowledgeBase
 from spacy_bertentity.kb.changes import Change, added_entries
-from spacy_bertentity.kb.sources import read_entries
 from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.matching.support import checked
 from spacy_bertentity.mentions import Mention, Thresholds, bare, described, scaled
 from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
+from spacy_bertentity.readers.entities import read_entries
 from spacy_bertentity.reranker.cascade import Cascade
 from spacy_bertentity.reranker.files import reranker_format
 from spacy_bertentity.reranker.handover import (

@@ -12,7 +12,6 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_bertentity.corpora.excerpts import Excerpt
-from spacy_bertentity.corpora.tokens import MAX_STRINGS
 from spacy_bertentity.corpora.workers import in_processes
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker.preparation import Preparer
@@ -24,6 +23,7 @@ from spacy_bertentity.reranker.searching_ahead import (
     read_search,
     write_search,
 )
+from spacy_bertentity.text.tokens import MAX_STRINGS
 from spacy_bertentity.training.batches import Position
 
 

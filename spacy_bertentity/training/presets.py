@@ -12,7 +12,7 @@ from spacy.util import load_config_from_str
 from thinc.api import Config, ConfigValidationError
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.lines import read_text
+from spacy_bertentity.readers.lines import read_text
 
 _OWN = "preset"
 

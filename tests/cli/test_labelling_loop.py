@@ -9,13 +9,13 @@ import spacy
 from spacy.training import Example
 
 from spacy_bertentity import add_entities
-from spacy_bertentity.corpora.annotated import Annotated, Mark, reference_doc
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.mentions import Thresholds
 from spacy_bertentity.pipeline import suggesting
 from spacy_bertentity.pipeline.tuning import retune
+from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, reference_doc
 from tests.helpers import LINKER, links, make_nlp, write_jsonl
 from tests.reranker.helpers import add_reranker, given
 

@@ -30,8 +30,8 @@ def nlp(encoder):
 @pytest.fixture
 def link(bertentity, nlp, tmp_path, monkeypatch):
     monkeypatch.setattr(spacy, "load", lambda name: nlp)
-    monkeypatch.setattr("spacy_bertentity.corpora.texts.MAX_TEXT_CHARACTERS", 100)
-    monkeypatch.setattr("spacy_bertentity.lines.MAX_LINE_BYTES", 200)
+    monkeypatch.setattr("spacy_bertentity.readers.texts.MAX_TEXT_CHARACTERS", 100)
+    monkeypatch.setattr("spacy_bertentity.readers.lines.MAX_LINE_BYTES", 200)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "nlp").mkdir()
     for name, content in INPUTS.items():
@@ -99,6 +99,6 @@ def test_every_format_marks_it(link, tmp_path):
 
 @pytest.mark.parametrize("kind", ["jsonl", "lines", "whole"])
 def test_a_record_too_large_to_hold_stops_the_run(link, tmp_path, monkeypatch, kind):
-    monkeypatch.setattr("spacy_bertentity.corpora.texts.MAX_RECORD_BYTES", 1000)
+    monkeypatch.setattr("spacy_bertentity.readers.texts.MAX_RECORD_BYTES", 1000)
     assert "line 2: the line is longer" in link("in.jsonl", "--input", kind, "-o", "in.jsonl")
     assert (tmp_path / "in.jsonl").read_text() == INPUTS["in.jsonl"]

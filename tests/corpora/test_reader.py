@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from spacy_bertentity.corpora.excerpts import Page
 from spacy_bertentity.corpora.fragments import KeepCapped, KeepInformative, cut_fragments
 from spacy_bertentity.corpora.reader import FragmentReader, PageReader
-from spacy_bertentity.corpora.tokens import split_tokens
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.text.tokens import split_tokens
 from tests.helpers import annotate, links
 
 NLP = spacy.blank("en")

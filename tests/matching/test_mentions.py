@@ -6,7 +6,7 @@ import pytest
 from spacy.tokens import Span
 
 from spacy_bertentity import add_entities
-from spacy_bertentity.corpora.annotated import Mark, marked_doc
+from spacy_bertentity.readers.annotations.annotated import Mark, marked_doc
 from tests.helpers import LINKER, ROOT, links
 from tests.matching.cases import CASES, parse
 from tests.reranker.helpers import RERANKER, given

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from spacy_bertentity.lines import without_surrogates
+from spacy_bertentity.readers.lines import without_surrogates
 
 _BLOCK = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
 _PROPERTY = re.compile(r"^[^\n:=]+[:=]", re.M)

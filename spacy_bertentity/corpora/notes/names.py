@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from spacy_bertentity.corpora.notes.files import is_html, is_note
-from spacy_bertentity.lines import without_surrogates
+from spacy_bertentity.readers.lines import without_surrogates
 
 
 def without_suffix(path: str) -> str:

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from spacy_bertentity.corpora.annotated import Annotated, checked_mark
 from spacy_bertentity.kb import NIL
+from spacy_bertentity.readers.annotations.annotated import Annotated, checked_mark
 
 NONE_OF_THESE = "Nothing in the KB, or no mention at all"
 

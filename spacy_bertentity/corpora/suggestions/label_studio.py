@@ -5,11 +5,11 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from spacy_bertentity.corpora.annotation_file import AnnotationFile, Format, Placed
-from spacy_bertentity.corpora.label_studio import chosen_annotation, results_of
 from spacy_bertentity.corpora.suggestions import Suggestion, answered
 from spacy_bertentity.corpora.suggestions.typed import typed_id
-from spacy_bertentity.lines import at_place
+from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
+from spacy_bertentity.readers.annotations.label_studio import chosen_annotation, results_of
+from spacy_bertentity.readers.lines import at_place
 
 logger = logging.getLogger(__name__)
 

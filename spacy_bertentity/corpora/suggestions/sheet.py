@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from spacy_bertentity.corpora.annotation_file import AnnotationFile, Format, Placed
 from spacy_bertentity.corpora.csv_cells import write_row
 from spacy_bertentity.corpora.suggestions import Suggestion, answered
 from spacy_bertentity.corpora.suggestions.typed import is_nil, typed_id
-from spacy_bertentity.corpora.text_tables import csv_records
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.lines import at_line
+from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
+from spacy_bertentity.readers.lines import at_line
+from spacy_bertentity.readers.text_tables import csv_records
 
 logger = logging.getLogger(__name__)
 

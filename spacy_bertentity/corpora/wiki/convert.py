@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from spacy_bertentity.corpora import shards as corpus_folder
-from spacy_bertentity.corpora.tokens import blank_pipeline
 from spacy_bertentity.corpora.wiki.dump import find_shards, read_site
 from spacy_bertentity.corpora.wiki.graph import LinkGraph
 from spacy_bertentity.corpora.wiki.page_props import (
@@ -21,6 +20,7 @@ from spacy_bertentity.corpora.wiki.parse import ParseCounts, batch_file, parse_s
 from spacy_bertentity.corpora.wiki.report import Report
 from spacy_bertentity.corpora.workers import available_cores, connected
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.text.tokens import blank_pipeline
 
 logger = logging.getLogger(__name__)
 

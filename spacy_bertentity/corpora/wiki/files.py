@@ -11,7 +11,7 @@ from typing import IO
 from smart_open.compression import compression_wrapper
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.kb.sources.files import unzipped
+from spacy_bertentity.readers.files import unzipped
 
 
 @contextmanager

@@ -10,10 +10,10 @@ from spacy.language import Language
 from spacy.tokens import Span
 
 from spacy_bertentity import gold
-from spacy_bertentity.corpora.tokens import sentence_starts, split_tokens, token_edges
 from spacy_bertentity.corpora.wiki.graph import Target
 from spacy_bertentity.corpora.wiki.implied import implied_names
 from spacy_bertentity.corpora.wiki.matcher import AliasMatcher
+from spacy_bertentity.text.tokens import sentence_starts, split_tokens, token_edges
 
 _MISSING, _INSIDE, _OUTSIDE, _BEGIN = range(4)  # spaCy's ENT_IOB values
 _OWN_NAMES = 3

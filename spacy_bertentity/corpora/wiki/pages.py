@@ -15,12 +15,12 @@ from tqdm import tqdm
 
 from spacy_bertentity.corpora.job_results import SUFFIX, once
 from spacy_bertentity.corpora.shards import LinkBin
-from spacy_bertentity.corpora.tokens import MAX_STRINGS, blank_pipeline
 from spacy_bertentity.corpora.wiki.graph import LinkGraph, Target
 from spacy_bertentity.corpora.wiki.labels import LabelledPage
 from spacy_bertentity.corpora.wiki.matcher import MAX_ALIASES, AliasMatcher
 from spacy_bertentity.corpora.workers import run_jobs
 from spacy_bertentity.storage import replacing
+from spacy_bertentity.text.tokens import MAX_STRINGS, blank_pipeline
 
 _SHARD_CHARACTERS = 1_500_000
 _TOKENIZER_CACHE = 200_000

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.lines import Item, read_lines
+from spacy_bertentity.readers.lines import Item, read_lines
 
 DOCUMENTS, MENTIONS, CANDIDATES = "documents", "mentions", "tfidf_candidates"
 

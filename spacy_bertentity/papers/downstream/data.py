@@ -12,8 +12,8 @@ import pyarrow.parquet as parquet
 from huggingface_hub import snapshot_download
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.lines import at_line, read_lines
 from spacy_bertentity.papers.downstream.tasks import TASKS, Task
+from spacy_bertentity.readers.lines import at_line, read_lines
 
 HUB = "hub"
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from spacy_bertentity.corpora.benchmark import BenchmarkReader
-from spacy_bertentity.corpora.tokens import blank_pipeline
 from spacy_bertentity.linker.pipe import BertEntityLinker
 from spacy_bertentity.papers.studies.lab import Lab
 from spacy_bertentity.papers.studies.results import Row, Tables
 from spacy_bertentity.pipeline.loading import find_trained, load_pipeline
+from spacy_bertentity.text.tokens import blank_pipeline
 
 SYSTEMS = ("bert", "setting-1-frozen", "setting-1", "setting-2-frozen", "setting-2")
 _SCORED = ("testa", "testb")

@@ -12,7 +12,6 @@ import numpy as np
 from spacy.training import Example
 
 from spacy_bertentity.corpora.shards import require_manifest
-from spacy_bertentity.corpora.tokens import blank_pipeline
 from spacy_bertentity.display.plot import Point, render_plot
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.retrieval import score_ranks
@@ -28,6 +27,7 @@ from spacy_bertentity.reranker.model import Parts
 from spacy_bertentity.reranker.pipe import MprReranker
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.ranking import Ranker
+from spacy_bertentity.text.tokens import blank_pipeline
 
 SYSTEMS = ("baseline", "baseline-wem", "uni-mpr-no-wem", "uni-mpr", "bi-mpr-no-wem", "bi-mpr")
 LENGTHS = tuple(f"length-{number}" for number in range(1, 7))

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import torch
 from spacy.language import Language
 
-from spacy_bertentity.corpora.texts import Origin, TextFormat, TextReader
 from spacy_bertentity.display import links, rows
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.pipeline.answering import enabled_pipes
 from spacy_bertentity.pipeline.devices import use_device
 from spacy_bertentity.pipeline.linking.entity_fields import check_entity_fields, entity_fields
 from spacy_bertentity.pipeline.loading import choose_mentions, last_trained, load_pipeline
+from spacy_bertentity.readers.texts import Origin, TextFormat, TextReader
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,6 @@ from spacy.util import get_package_version
 from tqdm import tqdm
 
 from spacy_bertentity.corpora.shards import fingerprints
-from spacy_bertentity.corpora.texts import TOO_LONG, Origin
 from spacy_bertentity.corpora.workers import available_cores, run_jobs
 from spacy_bertentity.display.rows import SEPARATORS
 from spacy_bertentity.errors import InputError
@@ -34,6 +33,7 @@ from spacy_bertentity.pipeline.linking.chunks import (
     output_ends,
 )
 from spacy_bertentity.pipeline.linking.journal import Journal, journalled
+from spacy_bertentity.readers.texts import TOO_LONG, Origin
 from spacy_bertentity.storage.guards import refuse_overwriting
 
 logger = logging.getLogger(__name__)

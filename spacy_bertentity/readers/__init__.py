@@ -1,0 +1,1 @@
+"""Users' files: entities, vocabularies, annotations and texts."""

@@ -1,0 +1,88 @@
+"""The rows of CSV and TSV as spreadsheets and programs save them, with any usual separator."""
+
+import csv
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import IO
+
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.readers.lines import MAX_LINE_BYTES
+from spacy_bertentity.readers.streams import buffered, text_lines
+
+Row = tuple[int, list[str]]  # its number, or that of its first line, and its cells
+
+ROWS_SAMPLED = 50
+RUNS_ON = "a quote here runs on into the next rows. Double it, within quotes."
+
+_SEPARATORS = "\t;,|"
+_LINES_SAMPLED = 1000
+
+
+class DelimitedText:
+    """A file in UTF-8, or in UTF-16 with its byte order mark, which is read once, as a stream."""
+
+    def __init__(self, content: IO[bytes], name: object, limit: int | None = None) -> None:
+        """`limit` is the most characters of a line or a cell."""
+        csv.field_size_limit(max(csv.field_size_limit(), limit or MAX_LINE_BYTES))
+        self._name, self._rest = name, _lines(content, name, limit)
+        self._head = list(islice(self._rest, _LINES_SAMPLED))
+        self.samples: Mapping[str, list[Row]] = {own: self._sample(own) for own in _SEPARATORS}
+
+    @property
+    def likeliest_separator(self) -> str:
+        return max(self.samples, key=lambda separator: _fitness(self.samples[separator]))
+
+    def rows(self, separator: str) -> Iterator[Row]:
+        """Those that are not blank, nor Excel's `sep=` line."""
+        return _filled_rows(chain(self._head, self._rest), separator, self._name)
+
+    def _sample(self, separator: str) -> list[Row]:
+        rows: list[Row] = []
+        with suppress(InputError):  # under the wrong separator, quotes are in odd places
+            for row in islice(_filled_rows(self._head, separator, self._name), ROWS_SAMPLED):
+                rows.append(row)
+        return rows
+
+
+def runs_on(cells: Sequence[str], separator: str, width: int) -> bool:
+    """Whether a TSV's row is really several, which two stray quotes have joined."""
+    if separator != "\t" or "\n" not in (row := "\t".join(cells)):
+        return False
+    widths = {line.count("\t") + 1 for line in row.split("\n")}
+    return widths == {width} or (len(cells) > 1 and widths == {len(cells)})
+
+
+def _fitness(rows: Sequence[Row]) -> tuple[int, int]:
+    """The right separator parts every row, and comes before any other, as ids hold none."""
+    parted = [cells for _, cells in rows if len(cells) > 1]
+    return len(parted), -sum(len(cells[0]) for cells in parted)
+
+
+def _filled_rows(lines: Iterable[str], separator: str, name: object) -> Iterator[Row]:
+    for line, cells in _rows(iter(lines), separator, name):
+        if any(map(str.strip, cells)) and not (line == 1 and cells[0].startswith("sep=")):
+            yield line, cells
+
+
+def _rows(lines: Iterator[str], separator: str, name: object) -> Iterator[Row]:
+    latest, line = "", 1
+    watched = (latest := own for own in lines)
+    reader = csv.reader(watched, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if separator != "\t" or reader.line_num != line or "expected after" not in str(error):
+            cause = f"a quoted cell is not closed properly, or is too long ({error})"
+            raise InputError(f"{name}, line {line}: {cause}.") from error
+        # Programs write TSV without quoting, so there `"Low", an album` is just a text.
+        for number, text in enumerate(chain([latest], lines), line):
+            yield number, text.rstrip("\r\n").split("\t")
+
+
+def _lines(content: IO[bytes], name: object, limit: int | None) -> Iterator[str]:
+    with buffered(content) as reader:
+        for _, line in text_lines(reader, name, 'In a spreadsheet, save it as "CSV UTF-8".', limit):
+            yield line

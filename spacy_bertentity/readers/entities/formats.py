@@ -1,0 +1,27 @@
+"""The formats of entity files. The first that has a file's suffix and recognises it reads it."""
+
+from spacy_bertentity.readers.entities.frames import read_parquet
+from spacy_bertentity.readers.entities.objects import (
+    is_json_array,
+    read_json_array,
+    read_json_lines,
+)
+from spacy_bertentity.readers.entities.source_file import Format
+from spacy_bertentity.readers.entities.spreadsheet import read_delimited
+from spacy_bertentity.readers.entities.vocabularies import obo, obo_graph, rdf, scispacy, wikidata
+from spacy_bertentity.readers.entities.workbook import read_workbook
+
+FORMATS = (
+    Format((".csv", ".tsv", ".tab", ".txt"), read_delimited),
+    Format((".xlsx", ".xlsm"), read_workbook, unit="row"),
+    Format((".parquet",), read_parquet, unit="row"),
+    obo.OBO,
+    obo_graph.OBO_GRAPH,
+    rdf.RDF,
+    rdf.JSON_LD,
+    scispacy.SCISPACY,
+    wikidata.WIKIDATA,
+    # These two take any JSON, so they come last.
+    Format((".json", ".jsonl", ".ndjson"), read_json_array, is_json_array, unit="item"),
+    Format((".json", ".jsonl", ".ndjson"), read_json_lines),
+)

@@ -1,0 +1,89 @@
+"""Entities from objects that have their own keys: dicts, JSON Lines and JSON arrays."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.readers.entities.headings import REQUIRED
+from spacy_bertentity.readers.entities.json_head import first_key_paths
+from spacy_bertentity.readers.entities.layout import Layout, Mapped, find_layout
+from spacy_bertentity.readers.entities.messages import what_is_lacking, what_was_taken
+from spacy_bertentity.readers.entities.source_file import HEAD_BYTES, Records, Report, SourceFile
+from spacy_bertentity.readers.json_arrays import array_items
+from spacy_bertentity.readers.lines import listed, numbered_values
+from spacy_bertentity.readers.streams import buffered
+
+_BOM = b"\xef\xbb\xbf"
+_MOST_LAYOUTS = 1000  # that are remembered
+
+
+def read_json_lines(file: SourceFile) -> Records:
+    objects = numbered_values(file.content, file.path)
+    try:
+        yield from object_records(objects, file.columns, file.report, file.path, "line")
+    except InputError:
+        _refuse_nested_array(file)
+        raise
+
+
+def read_json_array(file: SourceFile) -> Records:
+    with buffered(file.content) as content:
+        items = array_items(content, file.path, "item")
+        yield from object_records(items, file.columns, file.report, file.path, "item")
+
+
+def is_json_array(head: bytes) -> bool:
+    return head.removeprefix(_BOM).lstrip().startswith(b"[")
+
+
+def object_records(
+    objects: Records, mapped: Mapped, report: Report, name: object, unit: str
+) -> Iterator[tuple[int, Any]]:
+    """Objects with their values by field. Any may lack a mapped key, but not all of them."""
+    layouts = _Layouts(mapped)
+    for number, item in objects:
+        try:
+            if isinstance(item, Mapping):  # anything else is for `parse_entry` to refuse
+                item = layouts.of(tuple(map(str, item))).record([*item.values()], {})
+        except ValueError as error:
+            raise InputError(f"{name}, {unit} {number}: {error}") from error
+        yield number, item
+    if layouts.known:
+        if (whole := find_layout([*layouts.every_key], mapped)).missing:
+            raise InputError(f"{name}: {what_is_lacking(whole, mapped, 'key')}")
+        report(f"{name}: {what_was_taken(layouts.known.values())}.")
+
+
+class _Layouts:
+    """The first object settles the keys of the id and the name, so that no other stands in."""
+
+    def __init__(self, mapped: Mapped) -> None:
+        self._mapped = mapped
+        self._settled: Mapped = {}
+        self.known: dict[tuple[str, ...], Layout] = {}
+        self.every_key: dict[str, None] = {}
+
+    def of(self, keys: tuple[str, ...]) -> Layout:
+        if keys in self.known:
+            return self.known[keys]
+        layout = find_layout(keys, {**self._mapped, **self._settled})
+        if layout.lacking:
+            raise ValueError(what_is_lacking(layout, self._mapped, "key"))
+        self._settled = self._settled or {own: [keys[layout.fields[own]]] for own in REQUIRED}
+        self.every_key |= dict.fromkeys(keys)
+        if len(self.known) < _MOST_LAYOUTS:
+            self.known[keys] = layout
+        return layout
+
+
+def _refuse_nested_array(file: SourceFile) -> None:
+    """Names the true cause for a file such as `{"entities": [...]}`."""
+    file.content.seek(0)
+    paths = sorted(first_key_paths(file.content.read(HEAD_BYTES)))
+    outer = [path for path in paths if path and "." not in path]
+    for key in dict.fromkeys(path.partition(".item.")[0] for path in paths if ".item." in path):
+        inner = [path.removeprefix(f"{key}.item.") for path in paths if path not in outer]
+        has_entities = len(outer) == 1 or not find_layout(inner, file.columns).lacking
+        if has_entities and find_layout(outer, file.columns).lacking:
+            cause = f"has its array nested under the key {listed([key])}"
+            raise InputError(f"{file.path} {cause}. Save that array alone.")

@@ -1,0 +1,140 @@
+"""One entity from the rows that share its id, as MedCAT and UMLS have a row for each name."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.kb.changes import Entry
+from spacy_bertentity.kb.keys import loose_form
+from spacy_bertentity.readers.entities.cells import BLANKS
+from spacy_bertentity.readers.entities.headings import Heading
+from spacy_bertentity.readers.lines import listed
+
+_FIX = 'If the rows are synonyms, map their heading to both "name" and "aliases"'
+_TEXTS = ("description", "type", "url")
+_PREFERENCE_HEADINGS = {"namestatus", "ispref", "ispreferred", "preferred"}
+_PREFERRED = {"p", "y", "yes", "true", "1"}
+# Only a table of names has these columns, so its rows may differ in anything.
+_NAME_HEADINGS = _PREFERENCE_HEADINGS | {"ontologies", "sab", "tty", "aui"}
+_NAME_HEADINGS |= {"nametype", "synonymtype", "termtype"}
+_HARMLESS_HEADINGS = {"lang", "language", "source", "vocabulary"}
+# With fewer further names than this for each id, a table is not one of synonyms.
+_LEAST_SYNONYMS = 0.25
+
+
+class Synonyms:
+    """The rows of one id."""
+
+    def __init__(self, first: Entry, place: str) -> None:
+        self._rows, self._place = [first], place
+        self._stated = dict(_facts(first))
+        self._names = {loose_form(name) for name in first.names}
+        # Of each new name: the description and URL that it repeats, and what a refusal would say.
+        self._further: list[tuple[set[str], str]] = []
+
+    def add(self, row: Entry, place: str) -> None:
+        """Raises `ValueError` if the row seems to be of another entity."""
+        duplicate = f"the id {listed([row.entity.id])} is a duplicate of {self._place}'s"
+        if row.entity.id in BLANKS:
+            raise ValueError(f"{duplicate}, and seems to stand for no id.")
+        if not _is_only_a_name(row) and (conflicts := self._conflicts(row)):
+            raise ValueError(f"{duplicate}, with another {conflicts[0]}. {_FIX}.")
+        if not _is_only_a_name(row) and not self._is_tied(row):
+            names = listed([self._rows[0].entity.name, row.entity.name], " and ")
+            repeated = _telling_texts(row) & _telling_texts(self._rows[0])
+            self._further.append((repeated, f"{place}: {duplicate}, with the names {names}"))
+        self._names.update(map(loose_form, row.names))
+        self._rows.append(row)
+
+    def doubts(self, n_uses: Counter[str]) -> list[str]:
+        """Of each name that only its id ties to the entity. A text that other ids use does not."""
+        return [doubt for texts, doubt in self._further if all(n_uses[text] > 1 for text in texts)]
+
+    def _is_tied(self, row: Entry) -> bool:
+        """By a name that it repeats, or as a translation."""
+        first, entity = self._rows[0].entity, row.entity
+        languages = (key for key in entity.meta if _plain(key) in ("lang", "language"))
+        is_translated = any(entity.meta[key] != first.meta.get(key) for key in languages)
+        return is_translated or not self._names.isdisjoint(map(loose_form, row.names))
+
+    def _conflicts(self, row: Entry) -> list[str]:
+        """Under one name, a row for each alias may have its own count and further columns."""
+        first = self._rows[0]
+        is_alias = row.entity.name == first.entity.name and row.aliases != first.aliases
+        keys = [key for key, value in _facts(row) if self._stated.setdefault(key, value) != value]
+        return [key for key in keys if key in _TEXTS or not is_alias]
+
+    @property
+    def n_further_rows(self) -> int:
+        return len(self._rows) - 1
+
+    def joined(self) -> Entry:
+        """Its name is the first that is marked as preferred, or else the first."""
+        rows = sorted(self._rows, key=lambda row: not _is_preferred(row))
+        entities = [row.entity for row in rows]
+        texts: dict[str, Any] = {
+            field: next(filter(None, (getattr(own, field) for own in entities)), "")
+            for field in _TEXTS
+        }
+        count = max(own.count for own in entities)
+        entity = replace(entities[0], **texts, count=count, meta=_joined_meta(rows))
+        aliases = {name: 0 for row in rows for name in row.names if name != entity.name}
+        return Entry(entity, aliases)
+
+
+def refuse_slips(repeated: Collection[Synonyms], firsts: Collection[Entry], name: object) -> None:
+    """Where nearly every id has one name, a second is likelier another entity's.
+
+    `firsts` has each id's first row.
+    """
+    n_ids, n_further = len(firsts), sum(synonyms.n_further_rows for synonyms in repeated)
+    if n_ids < 2 or not 0 < n_further < max(2, _LEAST_SYNONYMS * n_ids):
+        return
+    n_uses = Counter(text for row in firsts for text in _telling_texts(row))
+    if doubts := [doubt for synonyms in repeated for doubt in synonyms.doubts(n_uses)]:
+        more = f" {len(doubts) - 1:,} more row(s) are like it." if doubts[1:] else ""
+        raise InputError(f"{name}, {doubts[0]}, while most ids have one row.{more} {_FIX}.")
+
+
+def _telling_texts(row: Entry) -> set[str]:
+    return {row.entity.description, row.entity.url} - {""}
+
+
+def _facts(row: Entry) -> Iterator[tuple[str, Any]]:
+    """What the row says of its entity, as opposed to its name."""
+    for key, value in row.entity.meta.items():
+        is_blank = isinstance(value, str) and (value in BLANKS or value == "NA")
+        if not is_blank and _plain(key) not in _HARMLESS_HEADINGS:
+            yield f'"{key}"', value
+    for field in (*_TEXTS, "count"):
+        if value := getattr(row.entity, field):
+            yield field, value
+
+
+def _is_only_a_name(row: Entry) -> bool:
+    """By its table's headings, or as a user has mapped one column to the name and the aliases."""
+    is_marked = any(_plain(heading) in _NAME_HEADINGS for heading in row.entity.meta)
+    return is_marked or [*row.aliases] == [row.entity.name]
+
+
+def _is_preferred(row: Entry) -> bool:
+    marks = (value for key, value in row.entity.meta.items() if _plain(key) in _PREFERENCE_HEADINGS)
+    return any(str(mark).lower() in _PREFERRED for mark in marks)
+
+
+def _joined_meta(rows: Sequence[Entry]) -> dict[str, Any]:
+    """A column in which the rows differ gives the list of its values."""
+    values: dict[str, dict[str, Any]] = {}
+    for row in rows:
+        for heading, value in row.entity.meta.items():
+            values.setdefault(heading, {})[repr(value)] = value
+    lists = {heading: [*own.values()] for heading, own in values.items()}
+    return {heading: own if len(own) > 1 else own[0] for heading, own in lists.items()}
+
+
+@lru_cache(maxsize=1024)
+def _plain(heading: str) -> str:
+    return Heading.of(heading).plain
