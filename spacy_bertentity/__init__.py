@@ -22,7 +22,7 @@ __all__ = [
 _LATE = {
     "explain": "pipeline.explaining",
     "get_kb": "pipeline.browsing",
-    "read_wikidata": "kb.sources.vocabularies.wikidata",
+    "read_wikidata": "readers.entities.vocabularies.wikidata",
 }
 
 if TYPE_CHECKING:
