@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spacy_bertentity.cli.tables import print_table
-from spacy_bertentity.readers.lines import printable
+from spacy_bertentity.readers.messages import printable
 
 _SIDES = {"model": "Model", "linker": "Linker alone", "dictionary": "Dictionary"}
 _HEADLINE_SIDES = _SIDES | {"folded_names": "Names in any case", "nearest_name": "Nearest name"}

@@ -11,7 +11,7 @@ from rich.table import Column, Table
 
 from spacy_bertentity.display.pages import TEMPLATES
 from spacy_bertentity.matching.reasons import Reason
-from spacy_bertentity.readers.lines import printable
+from spacy_bertentity.readers.messages import printable
 
 _TITLES = ("Span", "Outcome", "Score", "Threshold", "Candidates", "Evidence")
 _SHOWN_CANDIDATES = 3

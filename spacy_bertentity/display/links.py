@@ -17,7 +17,7 @@ from spacy_bertentity.corpora.json_source import with_members
 from spacy_bertentity.display.pages import TEMPLATES, Shown
 from spacy_bertentity.gold import current_spans, link_groups
 from spacy_bertentity.kb import NIL, KnowledgeBase
-from spacy_bertentity.readers.lines import printable
+from spacy_bertentity.readers.messages import printable
 from spacy_bertentity.readers.texts import TOO_LONG, Origin
 
 Linked = Iterable[tuple[Doc | None, Origin]]  # a text that is too long has no doc

@@ -7,8 +7,7 @@ from itertools import chain, islice
 from typing import IO
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.lines import MAX_LINE_BYTES
-from spacy_bertentity.readers.streams import buffered, text_lines
+from spacy_bertentity.readers.lines import MAX_LINE_BYTES, numbered_lines
 
 Row = tuple[int, list[str]]  # its number, or that of its first line, and its cells
 
@@ -83,6 +82,4 @@ def _rows(lines: Iterator[str], separator: str, name: object) -> Iterator[Row]:
 
 
 def _lines(content: IO[bytes], name: object, limit: int | None) -> Iterator[str]:
-    with buffered(content) as reader:
-        for _, line in text_lines(reader, name, 'In a spreadsheet, save it as "CSV UTF-8".', limit):
-            yield line
+    return (line for _, line in numbered_lines(content, name, limit, is_table=True))

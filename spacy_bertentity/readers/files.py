@@ -1,22 +1,30 @@
-"""Opening an entity file, which may be compressed."""
+"""Opening a user's file, which may be compressed, large or a pipe."""
 
 import io
 import lzma
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
+import webencodings
 from smart_open.compression import compression_wrapper
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.messages import listed
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
 
 _BUFFER_BYTES = 2**20
+_HEAD_BYTES = 2**16
+_ADVICE = {
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), 'Save it as "CSV UTF-8"'),
+    **dict.fromkeys((".7z", ".rar", ".tar", ".tgz", ".zst"), "Unpack it first"),
+}
 
 
 def content_suffix(path: Path) -> str:
@@ -83,3 +91,59 @@ def _unpacking(path: Path) -> Iterator[None]:
     except (OSError, zlib.error, lzma.LZMAError, BadZipFile) as error:
         cause = f"is damaged, or is no {path.suffix.lower()} file ({error})"
         raise InputError(f"{path} {cause}.") from error
+
+
+class _Pieces(io.RawIOBase):
+    """Bytes that come in pieces, as a file."""
+
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        self._pieces, self._piece = iter(pieces), io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := self._piece.readinto(buffer)):
+            if (piece := next(self._pieces, None)) is None:
+                break
+            self._piece = io.BytesIO(piece)
+        return size
+
+
+@contextmanager
+def buffered(content: Iterable[bytes]) -> Iterator[io.BufferedReader]:
+    """A file, or its lines, as a reader that can look ahead. The file is left open."""
+    is_file = isinstance(content, io.IOBase) and content.seekable()
+    raw: Any = content if is_file else _Pieces(_with_telling_start(content))
+    reader = io.BufferedReader(raw, _HEAD_BYTES)
+    try:
+        yield reader
+    finally:
+        with suppress(ValueError):  # the file was closed first
+            reader.detach()
+
+
+def _with_telling_start(content: Iterable[bytes]) -> Iterator[bytes]:
+    """A pipe's bytes as they come, but that the first piece has enough to tell its format by."""
+    if hasattr(content, "read1"):
+        pieces = iter(partial(content.read1, _HEAD_BYTES), b"")
+    else:
+        pieces = (line if line.endswith(b"\n") else line + b"\n" for line in content)
+    start = b""
+    for piece in pieces:
+        start += piece
+        if len(start) >= _HEAD_BYTES or b"\n" in start.lstrip(b" \t\r\n[{" + BOM_UTF8):
+            break
+    yield start
+    yield from pieces
+
+
+def head(content: io.BufferedReader) -> str:
+    """The start of the text, which stays to be read."""
+    return webencodings.decode(content.peek(_HEAD_BYTES)[:_HEAD_BYTES], webencodings.UTF8)[0]
+
+
+def refuse_unreadable(name: object, suffix: str) -> None:
+    """Names the true cause for a binary file, which would otherwise be called bad UTF-8."""
+    if suffix in _ADVICE:
+        raise InputError(f"{name} is a {suffix} file, which cannot be read. {_ADVICE[suffix]}.")

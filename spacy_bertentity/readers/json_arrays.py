@@ -8,7 +8,8 @@ from typing import Any, TextIO
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers import lines
-from spacy_bertentity.readers.streams import check_decoded, decoded
+from spacy_bertentity.readers.lines import check_decoded, decoded
+from spacy_bertentity.readers.messages import at_place
 
 _BLOCK_CHARACTERS = 2**16
 _VISIBLE = re.compile(r"\S")
@@ -76,7 +77,7 @@ def sourced_items(
             raise InputError(f"{name} is not a JSON array.")
         while not cursor.skip("]"):
             number += 1
-            with lines.at_place(f"{name}, {unit} {number}"):
+            with at_place(f"{name}, {unit} {number}"):
                 if number > 1 and not cursor.skip(","):
                     raise ValueError('expected "," or "]". Is the file cut short?')
                 item, source = cursor.value()

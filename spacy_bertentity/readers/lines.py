@@ -1,58 +1,30 @@
-"""Text files, whose faults are reported with file and line."""
+"""From a file's bytes to its text, its lines or its JSON Lines."""
 
+import io
 import json
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import webencodings
+from charset_normalizer import from_bytes
 
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.readers.files import buffered
+from spacy_bertentity.readers.messages import at_line, printable
+
+logger = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 
 MAX_LINE_BYTES = 32_000_000
 
-_MOST_LISTED = 100
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def at_line(name: object, number: int) -> AbstractContextManager[None]:
-    """Says in which file and line a `ValueError` arose."""
-    return at_place(f"{name}, line {number}")
-
-
-@contextmanager
-def at_place(place: str) -> Iterator[None]:
-    """Turns a `ValueError` into an `InputError` that starts with the place."""
-    try:
-        yield
-    except UnicodeEncodeError as error:
-        half = ascii(error.object[error.start])
-        cause = f"{half} is half of a surrogate pair, which is no character"
-        raise InputError(f"{place}: {cause}.") from error
-    except UnicodeError as error:
-        raise InputError(f"{place}: the text is not UTF-8.") from error
-    except json.JSONDecodeError as error:
-        cause = f"not one JSON object on one line ({error.msg} at column {error.colno})"
-        raise InputError(f"{place}: {cause}.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{place}: {error}") from error
-
-
-def listed(names: Iterable[str], separator: str = ", ") -> str:
-    """For a message."""
-    quoted = [f'"{name:.60}"' for name in names]
-    more = f" and {len(quoted) - _MOST_LISTED:,} more" if len(quoted) > _MOST_LISTED else ""
-    return separator.join(quoted[:_MOST_LISTED]) + more or "none"
-
-
-def printable(text: str) -> str:
-    """A terminal would act on control characters."""
-    return "".join(char if char.isprintable() else " " for char in text)
+_NOT_UTF8 = 'the text is not UTF-8. Save it so, which a spreadsheet calls "CSV UTF-8".'
 
 
 def without_surrogates(text: str) -> str:
@@ -63,19 +35,60 @@ def without_surrogates(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
+@contextmanager
+def decoded(content: io.BufferedReader, name: object) -> Iterator[io.TextIOWrapper]:
+    """UTF-8, or UTF-16 with its mark. Bad bytes are kept for `check_decoded` to find."""
+    _, encoding = webencodings.decode(content.peek(3)[:3], webencodings.UTF8)
+    codec = "utf-8-sig" if encoding.name == "utf-8" else "utf-16"
+    text = io.TextIOWrapper(content, codec, errors="surrogateescape", newline="")
+    try:
+        yield text
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name}: its UTF-16 is damaged ({error.reason}).") from error
+    finally:
+        with suppress(ValueError):  # the file was closed first
+            text.detach()
+
+
+def check_decoded(text: str) -> None:
+    if _SURROGATE.search(text):
+        raise UnicodeError
+
+
 def numbered_lines(
-    lines: Iterable[bytes], name: object, limit: int | None = None
+    content: Iterable[bytes], name: object, limit: int | None = None, *, is_table: bool = False
 ) -> Iterator[tuple[int, str]]:
-    """No more of a line is read than it takes to see that it has more bytes than `limit`."""
-    limit = limit or MAX_LINE_BYTES
-    if hasattr(lines, "readline"):
-        lines = iter(partial(lines.readline, limit + 1), b"")
-    for number, line in enumerate(lines, start=1):
-        with at_line(name, number):
+    """Lines with their ends, which may be Windows' or an old Mac's.
+
+    No more of a line is read than shows it to have over `limit` characters. A table may also be in
+    Windows-1252, as Excel saves it.
+    """
+    limit, encoding = limit or MAX_LINE_BYTES, ""
+    with buffered(content) as reader, decoded(reader, name) as text:
+        for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), 1):
             if len(line) > limit:
-                raise ValueError(f"the line is longer than {limit:,} bytes.")
-            text = line.decode("utf-8-sig")
-        yield number, text
+                cause = f"the line is longer than {limit:,} characters"
+                raise InputError(f"{name}, line {number}: {cause}.")
+            if not line.isascii():
+                data, place = line.encode(errors="surrogateescape"), f"{name}, line {number}"
+                is_utf8 = not _SURROGATE.search(line)
+                if is_table and not (encoding or is_utf8):
+                    encoding = _legacy_encoding(data, reader.peek(), place)
+                encoding = encoding or "utf_8"
+                if is_utf8 != (encoding == "utf_8"):  # which one file cannot be of both
+                    raise InputError(f"{place}: {_NOT_UTF8}")
+                with at_line(name, number):
+                    line = data.decode(encoding)
+            yield number, line
+
+
+def _legacy_encoding(line: bytes, following: bytes, place: str) -> str:
+    """Its bytes cannot tell Windows-1252 from its neighbours, so the user is shown a sample."""
+    if not from_bytes(line + following, cp_isolation=["cp1252"], preemptive_behaviour=False):
+        return ""
+    sample = printable(line.decode("cp1252", "replace")).strip()
+    logger.warning("%s: the file is read as Windows-1252. Is this right? %.200s", place, sample)
+    return "cp1252"
 
 
 def json_lines(
@@ -103,15 +116,10 @@ def read_lines(
         yield item
 
 
-def read_text(path: Path) -> str:
-    """A whole file in UTF-8, or in UTF-16 with its byte order mark, as spreadsheets save."""
-    return decode_text(path.read_bytes(), path)
-
-
 def decode_text(data: bytes, path: Path) -> str:
+    """A whole file in UTF-8, or in UTF-16 with its byte order mark."""
     try:
         return webencodings.decode(data, webencodings.UTF8, errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        fix = 'In a spreadsheet, save it as "CSV UTF-8"'
-        raise InputError(f"{path}, line {line}: the text is not UTF-8. {fix}.") from error
+        raise InputError(f"{path}, line {line}: {_NOT_UTF8}") from error

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.delimited import RUNS_ON, DelimitedText, runs_on
-from spacy_bertentity.readers.lines import at_line, at_place, listed
+from spacy_bertentity.readers.messages import at_line, at_place, listed
 
 Records = Iterator[tuple[int, dict[str, Any]]]
 

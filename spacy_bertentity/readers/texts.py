@@ -13,10 +13,16 @@ from spacy.tokens import Doc
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.annotations.annotated import marked_doc
 from spacy_bertentity.readers.annotations.jsonl import span_marks
-from spacy_bertentity.readers.files import content_suffix, open_content
+from spacy_bertentity.readers.files import (
+    buffered,
+    content_suffix,
+    head,
+    open_content,
+    refuse_unreadable,
+)
 from spacy_bertentity.readers.json_arrays import sourced_items
-from spacy_bertentity.readers.lines import at_place, json_lines, numbered_lines
-from spacy_bertentity.readers.streams import buffered, head, refuse_unreadable
+from spacy_bertentity.readers.lines import json_lines, numbered_lines
+from spacy_bertentity.readers.messages import at_place
 from spacy_bertentity.readers.text_tables import csv_records, parquet_records
 
 MAX_TEXT_CHARACTERS = 1_000_000  # spaCy's own `max_length`

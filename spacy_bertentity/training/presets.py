@@ -12,7 +12,7 @@ from spacy.util import load_config_from_str
 from thinc.api import Config, ConfigValidationError
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.lines import read_text
+from spacy_bertentity.readers.lines import decode_text
 
 _OWN = "preset"
 
@@ -75,7 +75,7 @@ def _layers(path: Path, heirs: tuple[Path, ...]) -> dict[Path, configparser.Conf
         raise InputError(f"The config {path} extends itself.")
     own, layers = _parser(), dict[Path, configparser.ConfigParser]()
     try:
-        own.read_string(read_text(path), str(path))
+        own.read_string(decode_text(path.read_bytes(), path), str(path))
     except configparser.Error as error:
         raise InputError(f"Cannot read the config: {error}") from error
     for name in _extended(own, path):

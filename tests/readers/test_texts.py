@@ -106,7 +106,7 @@ def test_parquets_values_become_jsons():
         ("a.csv", "id,text\n1,Oslo, Norway", "line 2: 3 cells"),
         ("a.csv", 'id,text\n1,"Oslo\n2,Orlo\n', "line 2: a quoted cell"),
         ("a.tsv", 'id\ttext\n1\t"Oslo\n2\tOrlo"\n', "line 2: a quote here runs on"),
-        ("a.csv", b"id,text\n1,a\n2,Malm\xf6", "line 3: .*not UTF-8"),
+        ("a.csv", b"id,text\n1,\xc3\xa9\n2,Malm\xf6", "line 3: .*not UTF-8"),
         ("a.json", b'["a", "Malm\xf6"]', "record 2: .*not UTF-8"),
         ("a.json", '["a", "b', "record 2: .*cut short"),
         ("a.json", '["a"', "record 2: .*cut short"),

@@ -9,7 +9,7 @@ from spacy_bertentity.corpora.suggestions import Suggestion, answered
 from spacy_bertentity.corpora.suggestions.typed import typed_id
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
 from spacy_bertentity.readers.annotations.label_studio import chosen_annotation, results_of
-from spacy_bertentity.readers.lines import at_place
+from spacy_bertentity.readers.messages import at_place
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from spacy_bertentity.corpora.suggestions import Suggestion, answered
 from spacy_bertentity.corpora.suggestions.typed import is_nil, typed_id
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
-from spacy_bertentity.readers.lines import at_line
+from spacy_bertentity.readers.messages import at_line
 from spacy_bertentity.readers.text_tables import csv_records
 
 logger = logging.getLogger(__name__)

@@ -13,7 +13,8 @@ from huggingface_hub import snapshot_download
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.papers.downstream.tasks import TASKS, Task
-from spacy_bertentity.readers.lines import at_line, read_lines
+from spacy_bertentity.readers.lines import read_lines
+from spacy_bertentity.readers.messages import at_line
 
 HUB = "hub"
 

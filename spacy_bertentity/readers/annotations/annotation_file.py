@@ -13,10 +13,16 @@ from spacy.training import Example
 
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations.annotated import Annotated, reference_doc
-from spacy_bertentity.readers.files import content_suffix, open_content
+from spacy_bertentity.readers.files import (
+    buffered,
+    content_suffix,
+    head,
+    open_content,
+    refuse_unreadable,
+)
 from spacy_bertentity.readers.json_arrays import array_items
-from spacy_bertentity.readers.lines import at_place, numbered_values
-from spacy_bertentity.readers.streams import buffered, head, refuse_unreadable, text_lines
+from spacy_bertentity.readers.lines import numbered_lines, numbered_values
+from spacy_bertentity.readers.messages import at_place
 
 Placed = tuple[str, Annotated]  # after its file and line, for messages
 
@@ -48,7 +54,7 @@ class AnnotationFile(ExitStack):
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered, and without their ends."""
-        return ((n, line.rstrip("\r\n")) for n, line in text_lines(self.content, self.path))
+        return ((n, line.rstrip("\r\n")) for n, line in numbered_lines(self.content, self.path))
 
     def records(self) -> Iterator[tuple[str, Any]]:
         """The values of JSON Lines or of a JSON array, each after its place."""

@@ -16,7 +16,7 @@ from spacy_bertentity.readers.annotations.annotated import (
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
 from spacy_bertentity.readers.annotations.brat_files import Member, is_collection, read_documents
 from spacy_bertentity.readers.annotations.offsets import find_quoted, refuse_miscounted
-from spacy_bertentity.readers.lines import at_line, at_place
+from spacy_bertentity.readers.messages import at_line, at_place
 
 logger = logging.getLogger(__name__)
 

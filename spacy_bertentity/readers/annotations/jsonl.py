@@ -9,7 +9,7 @@ from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, checked_mark
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
 from spacy_bertentity.readers.annotations.offsets import refuse_miscounted, refuse_misquoted
-from spacy_bertentity.readers.lines import at_place
+from spacy_bertentity.readers.messages import at_place
 
 logger = logging.getLogger(__name__)
 

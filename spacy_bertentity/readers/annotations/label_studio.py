@@ -19,7 +19,7 @@ from spacy_bertentity.readers.annotations.annotated import (
 )
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
 from spacy_bertentity.readers.annotations.offsets import refuse_miscounted
-from spacy_bertentity.readers.lines import at_place
+from spacy_bertentity.readers.messages import at_place
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, quoted_mark
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
-from spacy_bertentity.readers.lines import at_line
+from spacy_bertentity.readers.messages import at_line
 
 _PASSAGE = re.compile(r'([^|\t{"]+)\|([a-z]+)\|(.*)', re.I)
 _TITLE = re.compile(r'^[^|\t{"\r\n]+\|t\|', re.I | re.M)

@@ -9,7 +9,7 @@ from spacy_bertentity.kb.keys import exact_form
 from spacy_bertentity.readers.entities.cells import split_aliases
 from spacy_bertentity.readers.entities.counts import COUNT_HEADINGS, first_count, parse_count
 from spacy_bertentity.readers.entities.headings import FIELDS, REQUIRED, alias_places, find_fields
-from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.messages import listed
 
 Columns: TypeAlias = Mapping[str, str | Sequence[str]]  # as a user gives them
 Mapped: TypeAlias = Mapping[str, Sequence[str]]  # the same, checked

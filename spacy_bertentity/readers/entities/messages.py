@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from spacy_bertentity.readers.entities.headings import ENDINGS, Heading
 from spacy_bertentity.readers.entities.layout import ALL_FIELDS, Layout, Mapped
-from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.messages import listed
 
 
 def what_was_taken(layouts: Collection[Layout]) -> str:

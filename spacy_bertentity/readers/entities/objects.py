@@ -9,9 +9,10 @@ from spacy_bertentity.readers.entities.json_head import first_key_paths
 from spacy_bertentity.readers.entities.layout import Layout, Mapped, find_layout
 from spacy_bertentity.readers.entities.messages import what_is_lacking, what_was_taken
 from spacy_bertentity.readers.entities.source_file import HEAD_BYTES, Records, Report, SourceFile
+from spacy_bertentity.readers.files import buffered
 from spacy_bertentity.readers.json_arrays import array_items
-from spacy_bertentity.readers.lines import listed, numbered_values
-from spacy_bertentity.readers.streams import buffered
+from spacy_bertentity.readers.lines import numbered_values
+from spacy_bertentity.readers.messages import listed
 
 _BOM = b"\xef\xbb\xbf"
 _MOST_LAYOUTS = 1000  # that are remembered

@@ -11,7 +11,7 @@ from spacy_bertentity.kb.changes import Entry
 from spacy_bertentity.kb.keys import loose_form
 from spacy_bertentity.readers.entities.cells import BLANKS
 from spacy_bertentity.readers.entities.headings import Heading
-from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.messages import listed
 
 _FIX = 'If the rows are synonyms, map their heading to both "name" and "aliases"'
 _TEXTS = ("description", "type", "url")

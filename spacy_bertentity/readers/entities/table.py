@@ -26,7 +26,7 @@ from spacy_bertentity.readers.entities.layout import (
 )
 from spacy_bertentity.readers.entities.messages import what_was_taken
 from spacy_bertentity.readers.entities.source_file import Report
-from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.messages import listed
 
 logger = logging.getLogger(__name__)
 

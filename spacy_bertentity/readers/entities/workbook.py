@@ -18,7 +18,7 @@ from spacy_bertentity.readers.entities.layout import find_layout
 from spacy_bertentity.readers.entities.number_formats import as_shown
 from spacy_bertentity.readers.entities.source_file import Records, SourceFile
 from spacy_bertentity.readers.entities.table import Table
-from spacy_bertentity.readers.lines import at_place, listed
+from spacy_bertentity.readers.messages import at_place, listed
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
 from spacy_bertentity.readers.entities.vocabularies.terms import Term, short_id, term_records
-from spacy_bertentity.readers.lines import at_line, numbered_lines
+from spacy_bertentity.readers.lines import numbered_lines
+from spacy_bertentity.readers.messages import at_line
 
 _STANZA = re.compile(r"\[\s*(\w+)\s*\]\s*(!.*)?")
 _QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"(?=$|[\s\[!{])')

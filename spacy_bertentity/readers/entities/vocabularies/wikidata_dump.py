@@ -9,7 +9,8 @@ from typing import IO, Any
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.files import open_content
-from spacy_bertentity.readers.lines import MAX_LINE_BYTES, at_line, numbered_lines
+from spacy_bertentity.readers.lines import MAX_LINE_BYTES, numbered_lines
+from spacy_bertentity.readers.messages import at_line
 
 Item = dict[str, Any]
 

@@ -1,0 +1,35 @@
+import io
+
+import pytest
+
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.readers.lines import numbered_lines
+
+
+def read(data, **options):
+    return "".join(line for _, line in numbered_lines(io.BytesIO(data), "kb.csv", **options))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_table_is_the_same_however_excel_saved_it(encoding, caplog):
+    text = "id,name\r\n" + "0,Oslo\r\n" * 20_000 + "1,Nestlé\r\n2,L’Oréal – 5 €\r\n"
+    assert read(text.encode(encoding), is_table=True) == text
+    assert ("line 20002" in caplog.text and "Nestlé" in caplog.text) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize(
+    ("data", "line"),
+    [
+        ("1,Oslo\n2,Санкт-Петербург\n".encode("cp1251"), 2),
+        ("1,Malmö\n".encode() + "2,Zürich\n".encode("cp1252"), 2),
+        ("1,Malmö\n".encode("cp1252") + "2,Zürich\n".encode(), 2),
+    ],
+)
+def test_another_encoding_or_a_mix_is_refused_with_its_line(data, line):
+    with pytest.raises(InputError, match=f"line {line}: the text is not UTF-8"):
+        read(data, is_table=True)
+
+
+def test_only_a_table_may_be_in_windows_1252():
+    with pytest.raises(InputError, match="not UTF-8"):
+        read("Malmö".encode("cp1252"))
