@@ -15,6 +15,7 @@ MAX_NOTES = 1_000_000  # their names are all in memory
 
 # Hidden files, and what editors, archivers and site generators keep beside the pages.
 _IGNORED_FOLDERS = (".*", "__macosx", "node_modules", "_modules", "_sources", "_static")
+_LOGSEQ_BACKUPS = ("bak", "version-files")
 _IGNORED_FILES = (".*", "*.excalidraw.md", "404.html", "genindex*.html", "py-modindex.html")
 
 
@@ -46,7 +47,8 @@ def _walk(folder: Path) -> Iterator[NoteFile]:
     root = folder.resolve()
     seen = {root}
     for parent, folders, names in os.walk(root, onerror=_refuse, followlinks=True):
-        inner = [Path(parent, name) for name in _without(_IGNORED_FOLDERS, folders)]
+        backups = _LOGSEQ_BACKUPS if Path(parent).name == "logseq" else ()
+        inner = [Path(parent, name) for name in _without(_IGNORED_FOLDERS + backups, folders)]
         folders[:] = [path.name for path in inner if _is_new(path, root, seen)]
         for name in _without(_IGNORED_FILES, list(filter(is_note, names))):
             if (path := Path(parent, name)).is_file():

@@ -19,6 +19,7 @@ class FrontMatter:
     aliases: list[str] = field(default_factory=list)
     warning: str = ""
     type: str = ""
+    description: str = ""  # in Markdown
 
 
 def split_front_matter(source: str) -> tuple[FrontMatter, str]:

@@ -12,12 +12,13 @@ from spacy_bertentity.corpora.notes.prose import Element, classes, parse_html, r
 _CHARSET = re.compile(rb"<(?:meta[^<>]*?charset|\?xml[^<>]*?encoding)\s*=\s*[\"']?([\w-]+)", re.I)
 _REFRESH = re.compile(r"\s*\d[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.I)
 _NOT_RELATIVE = re.compile(r"[/#]|[a-z][a-z\d+.-]*:", re.I)
-_SITE_NAME = re.compile(r" [|–—·•»-] (?!.* [|–—·•»-] ).*")
-_SECTION_NUMBER = re.compile(r"^(?:\d+\.)+ ")
+_NOINDEX = {"noindex", "none"}
+_MENU_LINKS = 5
+_MENU_SHARE = 0.8  # of a page's letters, in anchors
 _MAIN = (
     ".//main[not(@hidden)] | .//*[@role='main']",
-    ".//*[@id='main-content' or @id='content' or @id='main']",
-    ".//article",
+    ".//*[@id='main-content' or @id='content' or @id='main'][.//p or .//pre]",  # not a heading
+    ".//article[.//p]",
 )
 _NAVIGATION_ROLES = {"navigation", "banner", "contentinfo", "search", "complementary", "dialog"}
 _NAVIGATION_NAMES = {
@@ -39,19 +40,32 @@ def declared_language(source: str) -> str:
 
 
 def read_html(source: str) -> Note:
+    """A page's prose and links. Its name is its heading, until `Site` has seen the other pages."""
     root = parse_html(source)
     if address := _redirect(root):
         return Note(redirect=address)
     _apply_base(root)
     content = _main_content(root)
-    name = _heading(content) or _SITE_NAME.sub("", " ".join(root.findtext(".//title", "").split()))
+    heading = _heading(content)
     for element in list(_navigation(content)):
         element.set("hidden", "")
     note = read_prose(content)
-    note.name = _SECTION_NUMBER.sub("", name)
-    subject, dash, _ = note.name.partition(" — ")  # "gzip — Support for gzip files"
-    note.aliases = [subject] if dash else []
+    if _is_menu(note):
+        note = Note()
+    note.name, note.title = heading, " ".join(root.findtext(".//title", "").split())
+    note.is_noindex = any(
+        meta.get("name", "").lower() == "robots"
+        and _NOINDEX.intersection(re.split(r"[\s,]+", meta.get("content", "").lower()))
+        for meta in root.iter("meta")
+    )
     return note
+
+
+def _is_menu(note: Note) -> bool:
+    """Whether a page is a table of contents or an index that is not marked up as one."""
+    anchors = "".join(note.text[start:end] for start, end, *_ in note.references)
+    linked, letters = (sum(map(str.isalpha, text)) for text in (anchors, note.text))
+    return len(note.references) >= _MENU_LINKS and linked >= _MENU_SHARE * letters
 
 
 def _redirect(root: Element) -> str:
@@ -74,8 +88,8 @@ def _apply_base(root: Element) -> None:
 
 def _main_content(root: Element) -> Element:
     for query in _MAIN:
-        # Many articles are a list of posts, and a heading may have the id "content".
-        found = [element for element in root.xpath(query) if element.find(".//p") is not None]
+        found = root.xpath(query)  # many articles are a list of posts
+        found = [element for element in found if element.find(".//p") is not None] or found
         if found and all(found[0] in element.iterancestors() for element in found[1:]):
             return found[0]
     return root
@@ -84,8 +98,8 @@ def _main_content(root: Element) -> Element:
 def _heading(content: Element) -> str:
     """The first h1, unless it is in the site's banner and so names the site."""
     banners = set(_navigation(content))
-    own = (h1 for h1 in content.iter("h1") if banners.isdisjoint(h1.iterancestors()))
-    return next((read_prose(h1).text.replace("\n", " ") for h1 in own), "")
+    headings = (h1 for h1 in content.iter("h1") if banners.isdisjoint(h1.iterancestors()))
+    return next((read_prose(h1).text.replace("\n", " ") for h1 in headings), "")
 
 
 def _navigation(content: Element) -> Iterator[Element]:

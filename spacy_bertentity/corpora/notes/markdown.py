@@ -12,7 +12,8 @@ from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
-from spacy_bertentity.corpora.notes.front_matter import split_front_matter
+from spacy_bertentity.corpora.notes import logseq
+from spacy_bertentity.corpora.notes.front_matter import FrontMatter, split_front_matter
 from spacy_bertentity.corpora.notes.names import composed, without_suffix
 from spacy_bertentity.corpora.notes.note import Note
 from spacy_bertentity.corpora.notes.prose import WIKILINK, Element, parse_html, read_prose
@@ -43,12 +44,14 @@ _RAW_TEXT_TAG = re.compile(r"<(title|textarea|style|script|iframe|xmp|plaintext)
 _SLUG = re.compile(r"[a-z\d_.-]+|README")
 
 
-def read_markdown(source: str, path: str) -> Note:
+def read_markdown(source: str, path: str, is_in_graph: bool = False) -> Note:
+    """A note's prose, links and names. One that is in a Logseq graph is read as an outline."""
     properties, body = split_front_matter(re.sub(r"\r\n?", "\n", source))
-    body = _CODE_OR_UNSHOWN.sub(r"\g<code>", body)
-    body = _HIGHLIGHT.sub(r"\g<code>\g<shown>", body)
-    root = parse_html(f"<body>{_parser().render(body)}")
-    note, stem = read_prose(root), composed(PurePosixPath(path).stem)
+    stem = composed(PurePosixPath(path).stem)
+    if is_in_graph or logseq.looks_like_page(body, stem):
+        return _read_logseq_page(body, stem, properties)
+    root = _render(body)
+    note = read_prose(root)
     note.aliases, note.warning = properties.aliases, properties.warning
     note.type = properties.type
     if _SLUG.fullmatch(stem):  # "getting-started" or "202401311200" is no name for a reader
@@ -56,6 +59,22 @@ def read_markdown(source: str, path: str) -> Note:
     elif properties.title:
         note.name, note.aliases = properties.title, [*note.aliases, stem]
     return note
+
+
+def _read_logseq_page(outline: str, stem: str, front_matter: FrontMatter) -> Note:
+    properties, body = logseq.read_outline(outline)
+    note, (name, *aliases) = read_prose(_render(body)), logseq.page_names(stem)
+    note.name = properties.title or front_matter.title or (name if name != stem else "")
+    note.aliases = [*properties.aliases, *front_matter.aliases, *aliases]
+    note.type, note.warning = properties.type or front_matter.type, front_matter.warning
+    note.lead = read_prose(_render(properties.description)).lead or note.lead
+    return note
+
+
+def _render(markdown: str) -> Element:
+    markdown = _CODE_OR_UNSHOWN.sub(r"\g<code>", markdown)
+    markdown = _HIGHLIGHT.sub(r"\g<code>\g<shown>", markdown)
+    return parse_html(f"<body>{_parser().render(markdown)}")
 
 
 def _opening_heading(root: Element) -> str:

@@ -25,3 +25,5 @@ class Note:
     warning: str = ""
     skipped: str = ""  # why it has no text
     type: str = ""  # as its front matter words it
+    title: str = ""  # an HTML page's, which may have the site's name in it
+    is_noindex: bool = False  # it asks search engines to leave it out

@@ -18,6 +18,7 @@ from spacy_bertentity.corpora.notes.names import composed, note_name
 from spacy_bertentity.corpora.notes.note import Note
 from spacy_bertentity.corpora.notes.read import read_note
 from spacy_bertentity.corpora.notes.resolver import Resolver
+from spacy_bertentity.corpora.notes.site import Site
 from spacy_bertentity.corpora.wiki.markup import Article, Link, SectionLink
 from spacy_bertentity.corpora.wiki.parse import (
     ParseCounts,
@@ -51,15 +52,30 @@ def parse_notes(
         for number, paths in enumerate(_grouped(files))
     ]
     resolver, counts = Resolver([file.path for file in files]), ParseCounts(batches=len(batches))
+    site = Site()
     results = run_jobs(_read_once, batches, workers, ray)
     for notes in tqdm(results, "Parsing", len(batches), unit="batch", disable=None):
         for path, note in notes.items():
-            urls = (url for _, _, url, is_wikilink in note.references if not is_wikilink)
-            resolver.learn(path, [note.name, *note.aliases], urls)
+            site.learn(path, note)
             _report_faults(composed(path), note, counts)
     for batch in batches:
-        notes = _read_once(batch)
-        rows = [_row(path, note, resolver, counts.dropped_links) for path, note in notes.items()]
+        for path, note in _read_once(batch).items():
+            if cause := site.why_left_out(path, note):
+                resolver.left_out.add(path)
+                counts.unread_pages[cause] += 1
+            elif (original := site.original(path, note)) != path:
+                resolver.originals[path] = original
+                counts.unread_pages["copies of other pages"] += 1
+            else:
+                urls = (url for _, _, url, is_wikilink in note.references if not is_wikilink)
+                name, aliases = site.name(path, note)
+                resolver.learn(path, [name, *aliases], urls)
+    for batch in batches:
+        rows = [
+            _row(path, note, site, resolver, counts.dropped_links)
+            for path, note in _read_once(batch).items()
+            if path not in resolver.left_out and path not in resolver.originals
+        ]
         write_batch(output, batch.number, rows)
     return counts
 
@@ -91,7 +107,9 @@ def _report_faults(path: str, note: Note, counts: ParseCounts) -> None:
         logger.warning("Skipped the page %s", counts.skipped_pages[-1])
 
 
-def _row(path: str, note: Note, resolver: Resolver, dropped: Counter[str]) -> dict[str, Any]:
+def _row(
+    path: str, note: Note, site: Site, resolver: Resolver, dropped: Counter[str]
+) -> dict[str, Any]:
     title = resolver.ids[path]
     if note.redirect:
         to = resolver.resolve(path, note.redirect)
@@ -106,7 +124,8 @@ def _row(path: str, note: Note, resolver: Resolver, dropped: Counter[str]) -> di
             kind = SectionLink if destination.is_section else Link
             links.append(kind(start, end, destination.id))
     article = Article(note.text, links, note.bold_names, note.lead, False, Counter())
-    name = note.name or note_name(path).replace("_", " ")
+    name, aliases = site.name(path, note)
+    name = name or note_name(path).replace("_", " ")
     label = type_of_property(note.type) or lead_type(name, note.lead)
-    columns = {"title": title, "name": name, "aliases": note.aliases, "type": label}
+    columns = {"title": title, "name": name, "aliases": aliases, "type": label}
     return columns | article_columns(article)

@@ -6,6 +6,7 @@ import webencodings
 
 from spacy_bertentity.corpora.notes.files import is_html
 from spacy_bertentity.corpora.notes.html import declared_encoding, read_html
+from spacy_bertentity.corpora.notes.logseq import is_in_graph
 from spacy_bertentity.corpora.notes.markdown import read_markdown
 from spacy_bertentity.corpora.notes.note import Note
 from spacy_bertentity.corpora.wiki.marks import MarkupError
@@ -18,7 +19,9 @@ def read_note(file: Path) -> Note:
     """A note that is past a limit has no text, and says why. Links to it are still sound."""
     try:
         source = read_source(file)
-        return read_html(source) if is_html(file.name) else read_markdown(source, file.name)
+        if is_html(file.name):
+            return read_html(source)
+        return read_markdown(source, file.name, is_in_graph(file))
     except MarkupError as error:
         return Note(skipped=str(error))
 

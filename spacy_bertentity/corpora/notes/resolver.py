@@ -33,6 +33,8 @@ class Resolver:
 
     def __init__(self, paths: Sequence[str]) -> None:
         self.ids = note_ids(paths)
+        self.left_out: set[str] = set()
+        self.originals: dict[str, str] = {}  # by the paths of their copies
         self._by_path = _grouped(paths, whole=True)
         self._by_name = _grouped(paths, whole=False)
         self._by_alias: defaultdict[str, set[str]] = defaultdict(set)
@@ -50,16 +52,23 @@ class Resolver:
         if not is_wikilink and _ELSEWHERE.match(address.strip()):
             return Destination(dropped="to another site")
         written, section = _split_wikilink(address) if is_wikilink else _split_url(address)
+        if is_wikilink and "#" in address[1:] and (whole := self._aliased(address)):
+            return self._destination(whole)  # as in Logseq's [[C#]]
         found = self._find(source, written, is_wikilink) if written else source
         if found == source and (section or not written):
             return Destination(dropped="to a section of the same page")
         if found:
-            return Destination(self.ids[found], bool(section))
+            return self._destination(found, bool(section))
         if len(self._by_alias.get(_loosely(without_suffix(written)), ())) > 1 and is_wikilink:
             return Destination(dropped="to an alias of several notes")
         if (_ATTACHMENT if is_wikilink else _FILE).search(written) and not is_note(written):
             return Destination(dropped="to a file that is no note")
         return Destination(self._missing_id(source, written), bool(section))
+
+    def _destination(self, path: str, is_section: bool = False) -> Destination:
+        if path in self.left_out:
+            return Destination(dropped="to a page that is left out")
+        return Destination(self.ids[self.originals.get(path, path)], is_section)
 
     def _find(self, source: str, written: str, is_wikilink: bool) -> str | None:
         if is_wikilink and not written.startswith(("./", "../")):

@@ -98,9 +98,12 @@ def test_an_interrupted_run_goes_on_and_an_edit_is_noticed(tmp_path, monkeypatch
     assert len(read) == 9
 
 
-def test_a_vault_of_concepts_is_told_what_to_do(tmp_path, caplog):
+def test_a_vault_of_concepts_links_them_or_is_told_how_to(tmp_path, caplog):
     vault = write(tmp_path / "in", CONCEPTS)
-    assert convert_notes(vault, tmp_path / "out").vocabulary_size == 1
+    assert convert_notes(vault, tmp_path / "auto").vocabulary_size == 3
+    assert (
+        convert_notes(vault, tmp_path / "out", WikiSettings(entities="named")).vocabulary_size == 1
+    )
     assert "Try --entities all --min-links 1." in caplog.text
     assert convert_notes(vault, tmp_path / "out", WikiSettings(1, entities="all")).coverage == [
         (4, 1.0)

@@ -23,18 +23,23 @@ MENU = '<p><a href="index.html">Home</a></p>'
 )
 def test_only_the_main_content_is_read(body):
     note = read_html(f"<!doctype html><title>Orlo | Site</title><body>{body}")
-    assert (note.name, note.text) == ("Orlo", "2.1. Orlo\nA port near Old Tessel .")
+    assert (note.name, note.text) == ("2.1. Orlo", "2.1. Orlo\nA port near Old Tessel .")
     assert [(note.text[a:b], url) for a, b, url, _ in note.references] == [
         ("Old Tessel", "tessel.html")
     ]
 
 
-def test_without_a_heading_the_title_names_the_page():
-    assert read_html("<title>Orlo - North — Site</title><p>Text").name == "Orlo - North"
+@pytest.mark.parametrize("tag", ["main", "div role='main'", "div id='content'"])
+def test_a_page_of_code_gets_nothing_from_around_it(tag):
+    note = read_html(f"<h1>Site</h1><p>Press S to search.</p><{tag}><pre>code</pre>")
+    assert (note.name, note.text) == ("", "")
 
 
-def test_a_headings_subject_is_an_alias():
-    assert read_html("<h1>tides — Tables of ebb and flow</h1>").aliases == ["tides"]
+def test_a_page_of_bare_links_has_no_text():
+    links = "".join(f'<li>{n}. <a href="{n}.html">Port Orlo</a>' for n in range(5))
+    menu = read_html(f"<h1>Ports</h1>{links}")
+    assert (menu.name, menu.text, menu.references) == ("Ports", "", [])
+    assert len(read_html(links.replace("</a>", "</a> is old.")).references) == 5
 
 
 def test_all_of_several_articles_are_read():

@@ -5,9 +5,9 @@ import pytest
 from spacy_bertentity.corpora.notes.markdown import read_markdown
 
 
-def shown(source):
+def shown(source, is_in_graph=False):
     """The text, with each anchor as {anchor→address}."""
-    note = read_markdown(source, "Note.md")
+    note = read_markdown(source, "Note.md", is_in_graph)
     text = note.text
     for start, end, address, _ in reversed(note.references):
         text = f"{text[:start]}{{{text[start:end]}→{address}}}{text[end:]}"
