@@ -12,7 +12,7 @@ from itertools import count, cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from spacy_bertentity.readers.entities.vocabularies.wikidata_dump import read_items
+from spacy_bertentity.readers.entities.vocabularies.wikidata import read_items
 from spacy_bertentity.readers.files import open_content
 
 FIRST_NEW_ID = 1_000_000_000

@@ -1,6 +1,7 @@
 """A user's entities, from wherever they are kept."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -24,13 +25,11 @@ from spacy_bertentity.readers.entities.source_file import (
 )
 from spacy_bertentity.readers.entities.spacy_kb import is_spacy_kb, load_spacy_kb, spacy_kb_entries
 from spacy_bertentity.readers.entities.synonyms import Synonyms, refuse_slips
-from spacy_bertentity.readers.files import (
-    COMPRESSIONS,
-    content_suffix,
-    open_content,
-    refuse_unreadable,
-)
-from spacy_bertentity.readers.messages import listed
+from spacy_bertentity.readers.entities.vocabularies.other_formats import refuse_other_format
+from spacy_bertentity.readers.entities.vocabularies.patterns import is_pattern, pattern_records
+from spacy_bertentity.readers.files import COMPRESSIONS, content_suffix, open_content
+from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.streams import refuse_unreadable
 
 # An iterable is of mappings, or is a data frame.
 Source: TypeAlias = str | PathLike[str] | InMemoryLookupKB | Iterable[Any]
@@ -60,7 +59,10 @@ def read_entries(
         return _parse(frame_records(source, mapped, report), report, DATA_FRAME, "row")
     objects = enumerate([source] if isinstance(source, Mapping) else source, 1)
     place = "The entities", "item"
-    return _parse(object_records(objects, mapped, report, *place), report, *place)
+    first = [*islice(objects, 1)]
+    if first and not mapped and isinstance(first[0][1], Mapping) and is_pattern(first[0][1]):
+        return _parse(pattern_records(chain(first, objects), *place), report, *place)
+    return _parse(object_records(chain(first, objects), mapped, report, *place), report, *place)
 
 
 def _read_path(path: Path, mapped: Mapped, lang: str, report: Report) -> list[Entry]:
@@ -71,7 +73,7 @@ def _read_path(path: Path, mapped: Mapped, lang: str, report: Report) -> list[En
     if path.is_dir():
         _refuse_columns(mapped)
         return spacy_kb_entries(load_spacy_kb(path))
-    form = _format_of(path)
+    form = _format_of(path, mapped)
     if mapped and not form.has_columns:
         raise InputError(f"{path} has no columns to map.")
     with open_content(path) as content:
@@ -79,9 +81,10 @@ def _read_path(path: Path, mapped: Mapped, lang: str, report: Report) -> list[En
         return _parse(records, report, path, form.unit, is_table=form.has_columns)
 
 
-def _format_of(path: Path) -> Format:
+def _format_of(path: Path, mapped: Mapped) -> Format:
     with open_content(path) as content:
         suffix, head = content_suffix(path), content.read(HEAD_BYTES)
+    refuse_other_format(path, head, is_mapped=bool(mapped))
     for form in FORMATS:
         if suffix in form.suffixes and form.recognises(head):
             return form

@@ -8,15 +8,26 @@ from spacy_bertentity.readers.entities.objects import (
 )
 from spacy_bertentity.readers.entities.source_file import Format
 from spacy_bertentity.readers.entities.spreadsheet import read_delimited
-from spacy_bertentity.readers.entities.vocabularies import obo, obo_graph, rdf, scispacy, wikidata
+from spacy_bertentity.readers.entities.vocabularies import (
+    geonames,
+    mesh,
+    obo,
+    patterns,
+    rdf,
+    scispacy,
+    wikidata,
+)
 from spacy_bertentity.readers.entities.workbook import read_workbook
 
 FORMATS = (
+    geonames.GEONAMES,
     Format((".csv", ".tsv", ".tab", ".txt"), read_delimited),
     Format((".xlsx", ".xlsm"), read_workbook, unit="row"),
     Format((".parquet",), read_parquet, unit="row"),
     obo.OBO,
-    obo_graph.OBO_GRAPH,
+    obo.OBO_GRAPH,
+    mesh.MESH,
+    patterns.PATTERNS,
     rdf.RDF,
     rdf.JSON_LD,
     scispacy.SCISPACY,

@@ -86,17 +86,11 @@ def test_any_escaped_text_is_read_back(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("\n[Term]\nname: a", 'line 2: this stanza has 0 "id"'),
-        ("[Term]\nid: A:1\nname: a\n\nid: A:2\nname: b", 'line 1: this stanza has 2 "id"'),
-        ('[Term]\nid: A:1\ndef: "cut sho', "line 3: .* double quotes"),
-        ('[Term]\nid: A:1\nsynonym: "the "big" one" []', "line 3: .* double quotes"),
-        ("<html>\n", 'line 1: expected "tag: value"'),
-        (b"[Term]\nname: caf\xe9", "line 2: the text is not UTF-8"),
         ("[Term]\nid: A:1\nname: a \\", "truncated"),
         ("format-version: 1.2\n", "no entities"),
     ],
 )
-def test_a_bad_obo_file_is_refused_with_its_line(read, text, message):
+def test_a_bad_obo_file_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read("a.obo", text)
 
@@ -115,13 +109,39 @@ def test_an_obo_graph_gives_terms_from_all_its_graphs(read):
 
 
 @pytest.mark.parametrize(
-    ("nodes", "message"),
+    ("flawed", "message"),
     [
-        ('{"id": "A:1", "lbl": "a"}, {"id": "A', "after node 1: .* cut short"),
-        ('{"id": "A:1"}, {"lbl": "a"}]}]}', "node 2: this is not a node"),
-        ('{"id": "A:1", "lbl": 3}]}]}', "node 1: this is not a node"),
+        ("[Term]\nname: a", 'line 4: a stanza without exactly one "id"'),
+        ("[Term]\nid: A:1\nname: a\n\nid: A:2\nname: b", 'line 4: .* exactly one "id"'),
+        ('def: "cut sho', 'line 4: a "def" that is not in double quotes'),
+        ("stray\nwords", 'lines 4, 5: a line that is not "tag: value"'),
     ],
 )
-def test_a_bad_obo_graph_is_refused_with_its_node(read, nodes, message):
-    with pytest.raises(InputError, match=message):
-        read("a.json", '{"graphs": [{"nodes": [' + nodes)
+def test_a_flaw_in_an_obo_file_costs_a_warning(read, flawed, message):
+    with pytest.warns(UserWarning, match=message):
+        assert read("a.obo", f"[Term]\nid: K:1\nname: k\n{flawed}") == {"K:1": ("k", "", [])}
+
+
+@pytest.mark.parametrize("text", ['A kind of "reef knot".', 'a 5" loop', 'the "big" one', '"a"'])
+def test_unescaped_quotes_are_part_of_the_text(read, text):
+    stanza = f'[Term]\nid: K:1\nname: k\ndef: "{text}" [a:b]\nsynonym: "{text}" EXACT lay []'
+    assert read("a.obo", stanza) == {"K:1": ("k", text, [text])}
+
+
+def test_synonym_types_and_subsets_are_no_terms(read):
+    synonym = {"val": "BL", "synonymType": OBO + "OMO_0003000"}
+    nodes = [
+        {"id": OBO + "kn#layperson", "lbl": "layperson term"},
+        {"id": OBO + "KN_1", "lbl": "bowline", "type": "CLASS", "meta": {"synonyms": [synonym]}},
+        {"id": OBO + "OMO_0003000", "lbl": "abbreviation"},
+    ]
+    graph = json.dumps({"graphs": [{"nodes": nodes}]})
+    assert read("a.json", graph) == {"KN:1": ("bowline", "", ["BL"])}
+
+
+def test_a_bad_node_costs_a_warning_and_a_cut_graph_is_refused(read):
+    start = '{"graphs": [{"nodes": [{"id": "A:1", "lbl": "a"}, '
+    with pytest.warns(UserWarning, match="nodes 2, 3: what does not fit"):
+        assert [*read("a.json", start + '{"lbl": "a"}, {"id": "A:2", "lbl": 3}]}]}')] == ["A:1"]
+    with pytest.raises(InputError, match=r"after node 1: .* cut short"):
+        read("a.json", start + '{"id": "A')

@@ -1,24 +1,30 @@
-"""The OBO flat file format, versions 1.0 to 1.4."""
+"""The OBO flat file format, versions 1.0 to 1.4, and OBO Graph JSON."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import ijson
 
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.readers.entities.json_head import first_key_paths
 from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
-from spacy_bertentity.readers.entities.vocabularies.terms import Term, short_id, term_records
-from spacy_bertentity.readers.lines import numbered_lines
-from spacy_bertentity.readers.messages import at_line
+from spacy_bertentity.readers.entities.vocabularies import terms
+from spacy_bertentity.readers.streams import buffered, text_lines
 
 _STANZA = re.compile(r"\[\s*(\w+)\s*\]\s*(!.*)?")
-_QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"(?=$|[\s\[!{])')
+# Some leave quotes unescaped, so the closing one is told by the scope, type or list after it.
+_QUOTED = re.compile(r'"((?:[^"\\]++|\\.|")*?)"(?:\s+[^\s"\[]+){0,2}\s*(?:[\[{!]|$)')
 # Chemical names have braces that are not escaped, so qualifiers are told by their "key=".
-_COMMENT_OR_QUALIFIERS = re.compile(r"(?:^|\s)(?:!|\{\s*[\w:./#-]+\s*=)")
+_UNQUOTED = re.compile(r"(.*?)(?:$|(?:^|(?<!\s)\s++)(?:!|\{\s*[\w:./#-]+\s*=))")
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "t": "\t", "W": " "}
 _SYNONYMS = {"synonym", "exact_synonym", "narrow_synonym", "broad_synonym", "related_synonym"}
 _READ_TAGS = {"id", "idspace", "name", "def", "is_obsolete", *_SYNONYMS}
+_DEPRECATED = ("http://www.w3.org/2002/07/owl#deprecated", "owl:deprecated")
+# OBO gives such IRIs to what has no prefix: synonym types, subsets and relations.
+_UNPREFIXED = re.compile(terms.OBO_NAMESPACE + r"[^#]*#(?!_)")
 
 
 class _Stanza(NamedTuple):
@@ -30,74 +36,107 @@ class _Stanza(NamedTuple):
         return [value for tag, value in self.clauses if tag in tags]
 
 
-def _read(file: SourceFile) -> Records:
-    stanzas = _stanzas(file)
+def _read_flat(file: SourceFile) -> Records:
+    flaws: defaultdict[str, list[int]] = defaultdict(list)
+    stanzas = _stanzas(file, flaws)
     declared = (value.split() for value in next(stanzas).values("idspace"))
     idspaces = {words[0]: words[1] for words in declared if len(words) > 1}
-    terms: defaultdict[str, Term] = defaultdict(Term)  # stanzas with one id describe one term
-    for stanza in stanzas:
-        if stanza.kind in ("term", "instance"):
-            with at_line(file.path, stanza.line):
-                term = terms[_id(stanza, idspaces)]
-            term.names += stanza.values("name")
-            term.synonyms += stanza.values(*_SYNONYMS)
-            term.definitions += stanza.values("def")
-            term.is_obsolete |= "true" in map(str.lower, stanza.values("is_obsolete"))
-    return term_records(terms)
+    found: defaultdict[str, terms.Term] = defaultdict(terms.Term)  # stanzas may share an id
+    for stanza in (stanza for stanza in stanzas if stanza.kind in ("term", "instance")):
+        if len(ids := [*filter(None, stanza.values("id"))]) != 1:
+            flaws['a stanza without exactly one "id" is left out'].append(stanza.line)
+            continue
+        prefix, _, rest = ids[0].partition(":")
+        iri = idspaces[prefix] + rest if prefix in idspaces else ids[0]
+        term = found[short if (short := terms.short_id(iri)) != iri else ids[0]]
+        term.names += stanza.values("name")
+        term.synonyms += stanza.values(*_SYNONYMS)
+        term.definitions += stanza.values("def")
+        term.is_left_out |= "true" in map(str.lower, stanza.values("is_obsolete"))
+    terms.warn_of(flaws, file.path)
+    return terms.term_records(found)
 
 
-def _id(stanza: _Stanza, idspaces: dict[str, str]) -> str:
-    ids = [*filter(None, stanza.values("id"))]
-    if len(ids) != 1:
-        raise ValueError(f'this stanza has {len(ids)} "id" lines, and needs one.')
-    prefix, _, rest = ids[0].partition(":")
-    iri = idspaces[prefix] + rest if prefix in idspaces else ids[0]
-    return short if (short := short_id(iri)) != iri else ids[0]
-
-
-def _stanzas(file: SourceFile) -> Iterator[_Stanza]:
+def _stanzas(file: SourceFile, flaws: defaultdict[str, list[int]]) -> Iterator[_Stanza]:
     """The header comes first, as a stanza of no kind."""
     stanza = _Stanza("", 1, [])
     for number, line in _logical_lines(file):
+        tag, colon, value = line.partition(":")
         if heading := _STANZA.fullmatch(line):
             yield stanza
             stanza = _Stanza(heading[1].lower(), number, [])
-            continue
-        tag, colon, value = line.partition(":")
-        if not colon:
-            expected = 'expected "tag: value" or a heading such as "[Term]"'
-            raise InputError(f"{file.path}, line {number}: {expected}, not {line!r:.60}.")
-        if (tag := tag.strip().lower()) in _READ_TAGS:
-            with at_line(file.path, number):
-                stanza.clauses.append((tag, _plain_text(tag, value.strip())))
+        elif not colon:
+            flaws['a line that is not "tag: value" or a heading is left out'].append(number)
+        elif (tag := tag.strip().lower()) in _READ_TAGS:
+            pattern = _QUOTED if tag == "def" or tag in _SYNONYMS else _UNQUOTED
+            if text := pattern.match(value.strip()):
+                plain = _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), text[1])
+                stanza.clauses.append((tag, plain))
+            else:
+                flaws[f'a "{tag}" that is not in double quotes is left out'].append(number)
     yield stanza
 
 
 def _logical_lines(file: SourceFile) -> Iterator[tuple[int, str]]:
     """Without blank lines and comments. A line that ends in a backslash goes on in the next."""
     parts: list[str] = []
-    texts = (text.rstrip("\r\n") for _, text in numbered_lines(file.content, file.path))
-    for number, line in enumerate((line for text in texts for line in text.split("\r")), 1):
-        if not parts and line.lstrip().startswith("!"):
-            continue
-        if (len(line) - len(line.rstrip("\\"))) % 2:
-            parts.append(line[:-1])
-            continue
-        if whole := "".join([*parts, line]).strip():
-            yield number - len(parts), whole
-        parts = []
+    with buffered(file.content) as content:
+        for number, text in text_lines(content, file.path):
+            line = text.rstrip("\r\n")
+            if not parts and line.lstrip().startswith("!"):
+                continue
+            if (len(line) - len(line.rstrip("\\"))) % 2:
+                parts.append(line[:-1])
+                continue
+            if whole := "".join([*parts, line]).strip():
+                yield number - len(parts), whole
+            parts = []
     if parts:
         raise InputError(f"{file.path} is truncated: its last line ends in a backslash.")
 
 
-def _plain_text(tag: str, value: str) -> str:
-    if tag == "def" or tag in _SYNONYMS:
-        if not (quoted := _QUOTED.match(value)):
-            raise ValueError(rf'a "{tag}" must be in double quotes, with \" for a quote inside.')
-        text = quoted[1]
-    else:
-        text = _COMMENT_OR_QUALIFIERS.split(value, maxsplit=1)[0].strip()
-    return _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), text)
+def _read_graph(file: SourceFile) -> Records:
+    found: defaultdict[str, terms.Term] = defaultdict(terms.Term)  # graphs may share a term
+    flaws: defaultdict[str, list[int]] = defaultdict(list)
+    number, nodes = 0, ijson.items(terms.without_bom(file.content), "graphs.item.nodes.item")
+    try:
+        for number, node in enumerate(nodes, 1):
+            try:
+                _add_node(node, found)
+            except (AttributeError, KeyError, TypeError):
+                flaws["what does not fit the schema of OBO graphs is left out"].append(number)
+    except (ijson.JSONError, UnicodeError) as error:
+        cause = f"the JSON is damaged or cut short ({str(error).splitlines()[0]:.80})"
+        raise InputError(f"{file.path}, after node {number}: {cause}.") from error
+    terms.warn_of(flaws, file.path, "node")
+    return terms.term_records(found)
 
 
-OBO = Format((".obo",), _read, unit="term", has_columns=False)
+def _add_node(node: Any, found: defaultdict[str, terms.Term]) -> None:
+    iri, kind, meta = node["id"], node.get("type"), node.get("meta") or {}
+    is_property = kind == "PROPERTY" or (not kind and _UNPREFIXED.match(iri))
+    if is_property or terms.is_bookkeeping(iri, is_individual=kind == "INDIVIDUAL"):
+        return
+    term, synonyms = found[terms.short_id(iri)], meta.get("synonyms") or []
+    values = meta.get("basicPropertyValues") or []
+    flags = [value.get("val") for value in values if value.get("pred") in _DEPRECATED]
+    term.is_left_out |= any(flag in (True, "true") for flag in [meta.get("deprecated"), *flags])
+    term.names += _texts([node], "lbl")
+    term.synonyms += _texts(synonyms, "val")
+    term.definitions += _texts([meta.get("definition") or {}], "val")
+    # A synonym type may look like any term, and is then known only by its use.
+    for synonym_type in _texts(synonyms, "synonymType"):
+        found[terms.short_id(synonym_type)].is_left_out = True
+
+
+def _texts(objects: list[Any], key: str) -> list[str]:
+    return [item[key].strip() for item in objects if item.get(key)]
+
+
+def _is_graph(head: bytes) -> bool:
+    paths = first_key_paths(head)
+    return bool({"graphs.item.nodes", "graphs.item.meta"} & paths) and "name" not in paths
+
+
+OBO = Format((".obo",), _read_flat, unit="term", has_columns=False)
+OBO_GRAPH = Format((".json",), _read_graph, _is_graph, unit="term", has_columns=False)

@@ -1,17 +1,24 @@
-"""A vocabulary's term, whatever its format, and the entity that it becomes."""
+"""A vocabulary's term, whatever its format and languages, and the entity that it becomes."""
 
 import re
-from collections.abc import Mapping
+import warnings
+from codecs import BOM_UTF8
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import lru_cache
+from typing import IO, Any
 
+from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import exact_form
 from spacy_bertentity.readers.entities.records import MAX_NAME_LENGTH
 from spacy_bertentity.readers.entities.source_file import Records
 
-_OBO_NAMESPACE = r"https?://(?:purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/efo)/"
+Tagged = tuple[str, str]  # a language tag, and a text
+
+OBO_NAMESPACE = r"https?://(?:purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/efo)/"
 _OBO_IRIS = [
-    re.compile(_OBO_NAMESPACE + prefix_and_rest)
+    re.compile(OBO_NAMESPACE + prefix_and_rest)
     for prefix_and_rest in (
         r"([A-Za-z]\w*)_(\d+)",  # the prefix may have an underscore, as in APOLLO_SV_00000001
         r"([A-Za-z][^\W_]*)_([^/#]+)",
@@ -27,37 +34,40 @@ _BUILT_IN = (
     "http://www.geneontology.org/formats/oboInOwl#",
 )
 _CURATION = re.compile(r"https?://(orcid\.org/|purl\.obolibrary\.org/obo/IAO_)")
+_NEUTRAL = ("mul", "", "und", "zxx")
+_MULTILINGUAL_PIPELINES = ("xx", "mul")
+_SAME_LANGUAGE = {"no": "nb", "fil": "tl"}
 
 
 @dataclass(slots=True)
 class Term:
-    """Each list has its best text first."""
+    """What a vocabulary says of one term. Each list has its best text first."""
 
     names: list[str] = field(default_factory=list)
     synonyms: list[str] = field(default_factory=list)
     definitions: list[str] = field(default_factory=list)
     meta: dict[str, Any] = field(default_factory=dict)
-    is_obsolete: bool = False
+    is_left_out: bool = False  # as it is obsolete, or only serves to describe others
 
-    def record(self, id_: str) -> dict[str, Any] | None:
-        """The entity's fields, or None for a term that is obsolete or has no name."""
+    def record(self, id_: str, **fields: Any) -> dict[str, Any] | None:
+        """The entity's fields, or None for a term that is left out or has no name."""
         names = [*filter(_is_usable, dict.fromkeys(self.names))]
         synonyms = [*filter(_is_usable, self.synonyms)]
-        if self.is_obsolete or not self.names or not (names or synonyms):
+        if self.is_left_out or not self.names or not (names or synonyms):
             return None
         name, *aliases = names + synonyms
-        record: dict[str, Any] = {
+        return {
             "id": id_,
             "name": name,
             "description": next(filter(str.strip, self.definitions), ""),
             "aliases": [*dict.fromkeys(aliases)],
-        }
-        if id_.startswith(("http://", "https://")):
-            record["url"] = id_
-        return record | ({"meta": self.meta} if self.meta else {})
+            "url": id_ if id_.startswith(("http://", "https://")) else "",
+            "meta": self.meta,
+        } | fields
 
 
 def term_records(terms: Mapping[str, Term]) -> Records:
+    """The entities of those terms, given by id, that are named and not left out."""
     for number, (id_, term) in enumerate(terms.items(), 1):
         if record := term.record(id_):
             yield number, record
@@ -72,6 +82,81 @@ def short_id(iri: str) -> str:
 def is_bookkeeping(iri: str, *, is_individual: bool) -> bool:
     """Whether this is part of OWL or SKOS themselves, or is a curator or a curation status."""
     return iri.startswith(_BUILT_IN) or (is_individual and bool(_CURATION.match(iri)))
+
+
+def without_bom(content: IO[bytes]) -> IO[bytes]:
+    """The stream at its start, but past the byte order mark that Windows editors write."""
+    content.seek(0)
+    if content.read(len(BOM_UTF8)) != BOM_UTF8:
+        content.seek(0)
+    return content
+
+
+def warn_of(flaws: Mapping[str, list[int]], name: object, unit: str = "line") -> None:
+    """Give one warning for each kind of flaw, with the numbers of the first lines that have it."""
+    for cause, numbers in flaws.items():
+        more = f" and {len(numbers) - 20:,} more" if len(numbers) > 20 else ""
+        places = f"{unit}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:20]))}{more}"
+        warnings.warn(f"{name}, {places}: {cause}.", stacklevel=2)
+
+
+@lru_cache(maxsize=4096)
+def preference(tag: str, lang: str) -> int | None:
+    """How well a text with this tag suits the language `lang`: 0 is best, and None not at all."""
+    tag, lang = tag.lower().replace("_", "-"), lang.lower().replace("_", "-")
+    is_multilingual = lang in _MULTILINGUAL_PIPELINES
+    lang = "en" if is_multilingual else lang
+    tests = [
+        tag == lang,
+        tag == _primary(lang),
+        _primary(tag) == _primary(lang),
+        tag in _NEUTRAL,
+        is_multilingual,
+    ]
+    return tests.index(True) if any(tests) else None
+
+
+def in_language(texts: Iterable[Tagged], lang: str) -> list[str]:
+    """The texts whose tags suit the language, best first."""
+    ranked = [(rank, text) for tag, text in texts if (rank := preference(tag, lang)) is not None]
+    return [text for _, text in sorted(ranked, key=lambda pair: pair[0])]
+
+
+class Coverage:
+    """Counts the terms that are left out because they are named only in other languages."""
+
+    def __init__(self, name: object, lang: str) -> None:
+        self._name, self._lang = name, lang
+        self._named = self._foreign = 0
+        self._tags: Counter[str] = Counter()
+
+    def add(self, tags: list[str]) -> None:
+        """Count one term, by the tags of its names."""
+        if any(preference(tag, self._lang) is not None for tag in tags):
+            self._named += 1
+        elif tags:
+            self._foreign += 1
+            self._tags.update(tags)
+
+    def report(self) -> None:
+        """Warn of those left out, or raise `InputError` if all were."""
+        if not self._foreign:
+            return
+        others = ", ".join(tag for tag, _ in self._tags.most_common(8))
+        if not self._named:
+            raise InputError(
+                f'{self._name} has no names in the language "{self._lang}". It has: {others}.'
+            )
+        warnings.warn(
+            f"{self._name}: {self._foreign:,} of {self._foreign + self._named:,} terms are left "
+            f'out, as they have no name in the language "{self._lang}". They have: {others}.',
+            stacklevel=2,
+        )
+
+
+def _primary(tag: str) -> str:
+    primary = tag.partition("-")[0]
+    return _SAME_LANGUAGE.get(primary, primary)
 
 
 def _is_usable(name: str) -> bool:

@@ -3,36 +3,34 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
+from xml.parsers import expat
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.entities.source_file import SourceFile
-from spacy_bertentity.readers.entities.vocabularies.rdf_xml import SAVE_AS_RDF, check_rdf_xml
-from spacy_bertentity.readers.entities.vocabularies.streams import without_bom
+from spacy_bertentity.readers.entities.source_file import HEAD_BYTES, SourceFile
+from spacy_bertentity.readers.entities.vocabularies.terms import without_bom
 from spacy_bertentity.readers.files import content_suffix
 from spacy_bertentity.readers.lines import decode_text
 
 MAX_JSON_LD_BYTES = 100_000_000  # which is parsed in memory
+MAX_ENTITY_LENGTH = 10_000
 
-_HEAD_BYTES = 2**16
 _SYNTAX_OF_SUFFIX = {".nt": "nt", ".nq": "nq", ".trig": "trig", ".json": "jsonld"}
 _XML = re.compile(rb"\s*<([?!]|[\w:.-]+\s)")  # Turtle's <IRI> has no space
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
-_OTHER_OWL_SYNTAXES = {
-    "OWL's functional syntax": re.compile(rb"(\s|#[^\n]*\n)*(Prefix|Ontology)\s*\("),
-    "OWL's Manchester syntax": re.compile(rb"(\s|#[^\n]*\n)*(Prefix|Ontology):\s"),
-}
 
 
 def read_triples(file: SourceFile) -> Iterator[Any]:
-    """Each is pyoxigraph's, with a `subject`, a `predicate` and an `object`."""
+    """An RDF file's triples, each with a `subject`, a `predicate` and an `object`."""
     try:
         from pyoxigraph import RdfFormat, parse
     except ImportError as error:
         fix = 'pip install "spacy-bertentity[rdf]"'
         raise InputError(f"{file.path} is OWL or SKOS, which needs the extra rdf: {fix}") from error
     syntax = _syntax(file)
-    source = _checked(file, syntax)
+    if syntax == "rdf":
+        _check_xml(file)
+    source = _json_text(file) if syntax == "jsonld" else without_bom(file.content)
     try:
         # Published vocabularies have IRIs with spaces, and language tags such as "en_US".
         yield from parse(source, RdfFormat.from_extension(syntax), lenient=True)
@@ -42,10 +40,7 @@ def read_triples(file: SourceFile) -> Iterator[Any]:
 
 def _syntax(file: SourceFile) -> str:
     """Its usual suffix. The file's own says little, as an .owl file may be in any syntax."""
-    head = without_bom(file.content).read(_HEAD_BYTES)
-    for name, start in _OTHER_OWL_SYNTAXES.items():
-        if start.match(head):
-            raise InputError(f"{file.path} is in {name}, which is not read. {SAVE_AS_RDF}.")
+    head = without_bom(file.content).read(HEAD_BYTES)
     if b"\0" in head[:4]:
         raise InputError(f"{file.path}, line 1: the text is not UTF-8.")
     if _XML.match(head):
@@ -55,11 +50,27 @@ def _syntax(file: SourceFile) -> str:
     return _SYNTAX_OF_SUFFIX.get(content_suffix(file.path), "ttl")
 
 
-def _checked(file: SourceFile, syntax: str) -> IO[bytes] | str:
-    if syntax == "rdf":
-        file.content.seek(0)
-        check_rdf_xml(file)
-    return _json_text(file) if syntax == "jsonld" else without_bom(file.content)
+def _check_xml(file: SourceFile) -> None:
+    """pyoxigraph takes a truncated file for a whole one, and names no lines."""
+    parser = expat.ParserCreate(namespace_separator=" ")
+    lengths: dict[str, int] = {}
+
+    def check_entity(name: str, _is_parameter: bool, value: str | None, *_source: object) -> None:
+        if value is None:
+            raise ValueError(f'the XML entity "{name}" is in another file, and none is fetched')
+        inner = sum(lengths.get(other, 0) for other in re.findall(r"&([^&;]+);", value))
+        lengths[name] = len(value) + inner
+        if lengths[name] > MAX_ENTITY_LENGTH:
+            raise ValueError(f'the XML entity "{name}" is over {MAX_ENTITY_LENGTH:,} characters')
+
+    parser.EntityDeclHandler = check_entity
+    try:
+        parser.ParseFile(without_bom(file.content))
+    except expat.ExpatError as error:
+        cause = f"the XML is damaged or cut short ({expat.ErrorString(error.code)})"
+        raise InputError(f"{file.path}, line {error.lineno}: {cause}.") from error
+    except (ValueError, LookupError) as error:  # the second is for an unknown encoding
+        raise InputError(f"{file.path}, line {parser.CurrentLineNumber}: {error}.") from error
 
 
 def _json_text(file: SourceFile) -> str:

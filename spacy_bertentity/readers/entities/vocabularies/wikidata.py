@@ -1,34 +1,46 @@
-"""Wikidata's items as entities, chosen by class and by sitelinks."""
+"""The items of Wikidata's JSON dump as entities, chosen by class and by sitelinks."""
 
+import json
 import re
+import warnings
+from array import array
 from collections.abc import Iterable, Iterator, Set
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+import numpy
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.entities.json_head import first_key_paths
 from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
-from spacy_bertentity.readers.entities.vocabularies.languages import Coverage, in_language
-from spacy_bertentity.readers.entities.vocabularies.terms import Term
-from spacy_bertentity.readers.entities.vocabularies.wikidata_classes import (
-    WIKI_PAGES,
-    class_numbers,
-    with_subclasses,
+from spacy_bertentity.readers.entities.vocabularies.terms import Coverage, Term, in_language
+from spacy_bertentity.readers.files import open_content
+from spacy_bertentity.readers.lines import (
+    MAX_LINE_BYTES,
+    at_line,
+    numbered_lines,
+    without_surrogates,
 )
-from spacy_bertentity.readers.entities.vocabularies.wikidata_dump import (
-    INSTANCE_OF,
-    Item,
-    at_item,
-    linked_items,
-    open_dump,
-    part,
-    read_items,
-)
-from spacy_bertentity.readers.lines import without_surrogates
 
+Item = dict[str, Any]
+
+INSTANCE_OF, SUBCLASS_OF = "P31", "P279"
 MAX_UNFILTERED_BYTES = 10_000_000_000  # on the disk; the whole dump's entities fit in no memory
+# Items that stand for a page of a wiki, and for nothing that a text could mention.
+WIKI_PAGES = {
+    4167410: "disambiguation page",
+    22808320: "human name disambiguation page",
+    4167836: "category",
+    11266439: "template",
+    13406463: "list article",
+    14204246: "project page",
+    15184295: "module",
+    17362920: "duplicated page",
+}
 
+_CLASS_ID = re.compile(r"(?:wd:|https?://www\.wikidata\.org/\w+/)?Q([1-9]\d{0,11})", re.I)
 _ITEM_PATH = re.compile(
     r"(entities\.\w+\.)?"
     r"((labels|descriptions|aliases)\.[\w-]+(\.item)?\.language|claims\.P\d+\.item\.mainsnak)"
@@ -51,14 +63,14 @@ def read_wikidata(
 
         add_entities(nlp, read_wikidata("latest-all.json.gz", classes="Q5", min_sitelinks=20))
     """
-    path, asked = Path(dump), class_numbers([classes] if isinstance(classes, str) else classes)
+    path, asked = Path(dump), _class_numbers([classes] if isinstance(classes, str) else classes)
     if not path.is_file():
         raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
 
     def entities() -> Iterator[dict[str, Any]]:
-        wanted = with_subclasses(asked, path) if asked and subclasses else asked
+        wanted = _with_subclasses(asked, path) if asked and subclasses else asked
         unwanted = WIKI_PAGES.keys() - asked
-        with open_dump(path) as content:
+        with _open_dump(path) as content:
             file = SourceFile(path, content, {}, lang)
             yield from (record for _, record in _records(file, wanted, unwanted, min_sitelinks))
 
@@ -78,13 +90,13 @@ def _read_all(file: SourceFile) -> Records:
 def _records(file: SourceFile, wanted: Set[int], unwanted: Set[int], min_sitelinks: int) -> Records:
     coverage = Coverage(file.path, file.lang)
     for number, item in read_items(file.content, file.path):
-        with at_item(file.path, number):
-            classes = linked_items(item, INSTANCE_OF)
+        with _at_item(file.path, number):
+            classes = _linked_items(item, INSTANCE_OF)
             if (wanted and wanted.isdisjoint(classes)) or not unwanted.isdisjoint(classes):
                 continue
-            if len(part(item, "sitelinks")) < min_sitelinks:
+            if len(_part(item, "sitelinks")) < min_sitelinks:
                 continue
-            coverage.add(list(part(item, "labels")))
+            coverage.add(list(_part(item, "labels")))
             record = _record(item, classes, file.lang)
         if record:
             yield number, record
@@ -95,7 +107,7 @@ def _record(item: Item, classes: list[int], lang: str) -> dict[str, Any] | None:
     def texts(key: str) -> list[str]:
         tagged = (
             (tag, term["value"])
-            for tag, terms in part(item, key).items()
+            for tag, terms in _part(item, key).items()
             for term in (terms if isinstance(terms, list) else [terms])
         )
         return [*map(without_surrogates, in_language(tagged, lang))]
@@ -103,15 +115,114 @@ def _record(item: Item, classes: list[int], lang: str) -> dict[str, Any] | None:
     term = Term(texts("labels"), texts("aliases"), texts("descriptions"))
     if classes:
         term.meta["instance_of"] = [f"Q{number}" for number in dict.fromkeys(classes)]
-    url, count = f"https://www.wikidata.org/wiki/{item['id']}", len(part(item, "sitelinks"))
-    return (record := term.record(item["id"])) and record | {"url": url, "count": count}
+    url, count = f"https://www.wikidata.org/wiki/{item['id']}", len(_part(item, "sitelinks"))
+    return term.record(item["id"], url=url, count=count)
+
+
+def _class_numbers(ids: Iterable[str]) -> set[int]:
+    numbers = set()
+    for id_ in (cell.strip() for listed in ids for cell in str(listed).split(",")):
+        if not (match := _CLASS_ID.fullmatch(id_)):
+            raise InputError(f"A class is a Wikidata id, such as Q5 for humans; not {id_!r}.")
+        numbers.add(int(match[1]))
+    return numbers
+
+
+def _with_subclasses(classes: set[int], dump: Path) -> set[int]:
+    """The classes and all below them. This reads the whole dump, as its items are in no order."""
+    links = array("q")  # Wikidata has millions
+    with _open_dump(dump) as content:
+        for number, item in read_items(content, dump, having=f'"{SUBCLASS_OF}"'):
+            with _at_item(dump, number):
+                for parent in _linked_items(item, SUBCLASS_OF):
+                    links.extend((int(item["id"][1:]), parent))
+    children, parents = numpy.asarray(links).reshape(-1, 2).T
+    found, newest = set(classes), classes
+    while newest:
+        newest = set(children[numpy.isin(parents, list(newest))].tolist()) - found
+        found |= newest
+    return found
+
+
+@contextmanager
+def _open_dump(path: Path) -> Iterator[IO[bytes]]:
+    """Its content, closed at a fault, as reading on to the checksum would take hours."""
+    with open_content(path) as content, content:
+        yield content
+
+
+def read_items(content: IO[bytes], path: Path, having: str = "") -> Iterator[tuple[int, Item]]:
+    """Each item with its line's number. Lines that lack the text `having` are not parsed."""
+    is_open = False
+    for number, line in _unfolded(numbered_lines(content, path), path):
+        line = line.strip().removesuffix(",")
+        if line in ("[", "]"):
+            is_open = line == "["
+        elif line and having in line:
+            with _at_item(path, number):
+                items = _items(json.loads(line))
+            yield from ((number, item) for item in items)
+    if is_open and not having:
+        warnings.warn(f'{path} has no closing "]", so it is only part of a dump.', stacklevel=2)
+
+
+@contextmanager
+def _at_item(path: Path, number: int) -> Iterator[None]:
+    """Says where JSON turned out not to have the shape of an item."""
+    try:
+        with at_line(path, number):
+            yield
+    except (AttributeError, KeyError, OverflowError, TypeError) as error:
+        cause = f"this is not an item in the format of Wikidata's dump ({error!r})"
+        raise InputError(f"{path}, line {number}: {cause}.") from error
+
+
+def _part(item: Item, key: str) -> dict[str, Any]:
+    """Such as its labels. Wikidata writes an empty map as `[]`, or leaves it out."""
+    return item.get(key) or {}
+
+
+def _linked_items(item: Item, property_: str) -> list[int]:
+    """The numbers of the items that the property's statements name, unless deprecated."""
+    return [
+        _number(statement["mainsnak"]["datavalue"]["value"])
+        for statement in _part(item, "claims").get(property_, [])
+        if statement.get("rank") != "deprecated" and "datavalue" in statement["mainsnak"]
+    ]
+
+
+def _unfolded(lines: Iterator[tuple[int, str]], path: Path) -> Iterator[tuple[int, str]]:
+    """An indented object, as jq writes it, counts as one line."""
+    for number, line in lines:
+        if line.strip() != "{":
+            yield number, line
+            continue
+        parts, size, end = [line], 0, line.partition("{")[0] + "}"
+        for _, inner in lines:
+            parts.append(inner)
+            if (size := size + len(inner)) > MAX_LINE_BYTES:
+                raise InputError(
+                    f"{path}, line {number}: the item has over {MAX_LINE_BYTES:,} bytes."
+                )
+            if inner.startswith(end):
+                break
+        yield number, "".join(parts)
+
+
+def _number(value: dict[str, Any]) -> int:
+    return int(value["id"][1:] if "id" in value else value["numeric-id"])
+
+
+def _items(value: Any) -> list[Item]:
+    """A line may also hold a whole array, or an answer of Wikidata's API."""
+    entities = value if isinstance(value, list) else value.get("entities", {"": value}).values()
+    return [entity for entity in entities if entity["id"].startswith("Q")]
 
 
 def _recognises(head: bytes) -> bool:
     paths = first_key_paths(head)
-    if "name" in paths:
-        return False
-    return {"labels", "claims"} <= paths or any(map(_ITEM_PATH.fullmatch, paths))
+    is_item = {"labels", "claims"} <= paths or any(map(_ITEM_PATH.fullmatch, paths))
+    return is_item and "name" not in paths
 
 
 WIKIDATA = Format((".json", ".jsonl", ".ndjson"), _read_all, _recognises, has_columns=False)
