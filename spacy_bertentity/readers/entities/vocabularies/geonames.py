@@ -11,10 +11,10 @@ from spacy_bertentity.readers.lines import read_text
 from spacy_bertentity.readers.streams import buffered, text_lines
 
 _ROW = re.compile(
-    r"(?P<id>[0-9]+)\t(?P<name>[^\t\n]*)\t(?P<ascii>[^\t\n]*)\t(?P<alternates>[^\t\n]*)\t"
-    r"(?P<latitude>[-+.\dEe]+)\t(?P<longitude>[-+.\dEe]+)\t(?P<feature_class>[A-Z]?)\t"
-    r"(?P<feature_code>\w*)\t(?P<country_code>\w*)\t[\w,]*\t(?P<admin1_code>[^\t\n]*)\t"
-    r"(?:[^\t\n]*\t){3}(?P<population>[-.\d]*)\t(?:[^\t\n]*\t){3}\d"
+    r"(?P<id>[0-9]+)\t(?P<name>[^\t]*)\t(?P<ascii>[^\t]*)\t(?P<alternates>[^\t]*)\t"
+    r"(?P<latitude>[-+.,\dEe]+)\t(?P<longitude>[-+.,\dEe]+)\t *(?P<feature_class>[A-Z]?) *\t"
+    r"(?P<feature_code>[^\t]*)\t(?P<country_code>[^\t]*)\t[^\t]*\t(?P<admin1_code>[^\t]*)\t"
+    r"(?:[^\t]*\t){3}(?P<population>[-.\d]*)\t(?:[^\t]*\t){3}\d"
 )
 _META = ("latitude", "longitude", "feature_class", "feature_code", "country_code", "admin1_code")
 _TYPES = dict.fromkeys("AP", "GPE") | dict.fromkeys("RS", "FAC")  # the other classes are LOC
