@@ -73,9 +73,10 @@ def unzipped(on_disk: IO[bytes], path: Path, suffix: str = "") -> IO[bytes]:
 
 
 def _only_file(archive: ZipFile, path: Path, suffix: str = "") -> str:
-    """Folders do not count, nor the hidden files that macOS adds."""
+    """Folders do not count, nor the hidden files that macOS adds, nor a readme."""
     names = [name for name in archive.namelist() if name.rpartition("/")[2][:1] not in ("", ".")]
     wanted = [name for name in names if name.lower().endswith(suffix)]
+    wanted = [name for name in wanted if name.lower() != "readme.txt"] or wanted
     if len(wanted) != 1:
         one = f"one {suffix} file" if suffix else "one file"
         raise InputError(f"{path} must hold {one}, but holds {listed(names)}. Unpack it first.")

@@ -1,8 +1,10 @@
 import io
+from zipfile import ZipFile
 
 import pytest
 
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.readers.files import open_content
 from spacy_bertentity.readers.lines import numbered_lines
 
 
@@ -33,3 +35,11 @@ def test_another_encoding_or_a_mix_is_refused_with_its_line(data, line):
 def test_only_a_table_may_be_in_windows_1252():
     with pytest.raises(InputError, match="not UTF-8"):
         read("Malmö".encode("cp1252"))
+
+
+def test_a_readme_in_an_archive_is_passed_over(tmp_path):
+    with ZipFile(path := tmp_path / "NO.zip", "w") as archive:
+        archive.writestr("readme.txt", "About the dump.")
+        archive.writestr("NO.txt", "1\tOslo")
+    with open_content(path) as content:
+        assert content.read() == b"1\tOslo"

@@ -7,8 +7,8 @@ from typing import Any
 
 from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
 from spacy_bertentity.readers.entities.vocabularies.terms import Term, warn_of
-from spacy_bertentity.readers.lines import read_text
-from spacy_bertentity.readers.streams import buffered, text_lines
+from spacy_bertentity.readers.files import buffered
+from spacy_bertentity.readers.lines import numbered_lines
 
 _ROW = re.compile(
     r"(?P<id>[0-9]+)\t(?P<name>[^\t]*)\t(?P<ascii>[^\t]*)\t(?P<alternates>[^\t]*)\t"
@@ -31,7 +31,7 @@ def _read(file: SourceFile) -> Records:
     regions = _names(file.path.with_name("admin1CodesASCII.txt"), column=1)
     flaws: defaultdict[str, list[int]] = defaultdict(list)
     with buffered(file.content) as content:
-        for number, line in text_lines(content, file.path):
+        for number, line in numbered_lines(content, file.path):
             if (row := _ROW.match(line)) and (record := _record(row, countries, regions)):
                 yield number, record
             elif line.strip():

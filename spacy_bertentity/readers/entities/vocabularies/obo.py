@@ -11,7 +11,8 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.entities.json_head import first_key_paths
 from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
 from spacy_bertentity.readers.entities.vocabularies import terms
-from spacy_bertentity.readers.streams import buffered, text_lines
+from spacy_bertentity.readers.files import buffered
+from spacy_bertentity.readers.lines import numbered_lines
 
 _STANZA = re.compile(r"\[\s*(\w+)\s*\]\s*(!.*)?")
 # Some leave quotes unescaped, so the closing one is told by the scope, type or list after it.
@@ -81,7 +82,7 @@ def _logical_lines(file: SourceFile) -> Iterator[tuple[int, str]]:
     """Without blank lines and comments. A line that ends in a backslash goes on in the next."""
     parts: list[str] = []
     with buffered(file.content) as content:
-        for number, text in text_lines(content, file.path):
+        for number, text in numbered_lines(content, file.path):
             line = text.rstrip("\r\n")
             if not parts and line.lstrip().startswith("!"):
                 continue

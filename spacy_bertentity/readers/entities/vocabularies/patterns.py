@@ -10,9 +10,9 @@ from spacy_bertentity.readers.entities.json_head import first_key_paths
 from spacy_bertentity.readers.entities.objects import is_json_array
 from spacy_bertentity.readers.entities.source_file import HEAD_BYTES, Format, Records, SourceFile
 from spacy_bertentity.readers.entities.vocabularies.terms import Term, warn_of, without_bom
+from spacy_bertentity.readers.files import buffered
 from spacy_bertentity.readers.json_arrays import array_items
 from spacy_bertentity.readers.lines import numbered_values
-from spacy_bertentity.readers.streams import buffered
 
 _SPELLINGS = ("ORTH", "TEXT", "LOWER", "NORM")
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[-/,.:;!?)]|['\u2019]s\b)|(?<= [-/(]) ")

@@ -17,12 +17,8 @@ from spacy_bertentity.readers.entities.json_head import first_key_paths
 from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
 from spacy_bertentity.readers.entities.vocabularies.terms import Coverage, Term, in_language
 from spacy_bertentity.readers.files import open_content
-from spacy_bertentity.readers.lines import (
-    MAX_LINE_BYTES,
-    at_line,
-    numbered_lines,
-    without_surrogates,
-)
+from spacy_bertentity.readers.lines import MAX_LINE_BYTES, numbered_lines, without_surrogates
+from spacy_bertentity.readers.messages import at_line
 
 Item = dict[str, Any]
 
