@@ -8,7 +8,7 @@ from typing import Any
 from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
 from spacy_bertentity.readers.entities.vocabularies.terms import Term, warn_of
 from spacy_bertentity.readers.files import buffered
-from spacy_bertentity.readers.lines import numbered_lines
+from spacy_bertentity.readers.lines import decode_text, numbered_lines
 
 _ROW = re.compile(
     r"(?P<id>[0-9]+)\t(?P<name>[^\t]*)\t(?P<ascii>[^\t]*)\t(?P<alternates>[^\t]*)\t"
@@ -54,7 +54,7 @@ def _record(row: re.Match[str], countries: dict[str, str], regions: dict[str, st
 
 def _names(path: Path, column: int) -> dict[str, str]:
     """The names of codes, if the table of them is there."""
-    rows = [line.split("\t") for line in read_text(path).splitlines()] if path.is_file() else []
+    rows = [line.split("\t") for line in decode_text(path.read_bytes(), path).splitlines()] if path.is_file() else []
     return {row[0]: row[column] for row in rows if len(row) > column}
 
 
