@@ -15,9 +15,16 @@ from spacy_bertentity.corpora.suggestions import sheet
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.gold import gold_mentions
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.readers.annotations import aida, brat, jsonl, label_studio, pubtator
+from spacy_bertentity.readers.annotations import (
+    aida,
+    bioc,
+    brat,
+    jsonl,
+    label_studio,
+    others,
+    pubtator,
+)
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile
-from spacy_bertentity.readers.annotations.brat_files import document_files
 from spacy_bertentity.storage import replacing
 from spacy_bertentity.storage.guards import refuse_overwriting
 from spacy_bertentity.text.tokens import blank_pipeline
@@ -25,6 +32,8 @@ from spacy_bertentity.text.tokens import blank_pipeline
 # The first that recognises a file reads it.
 FORMATS = (
     brat.FORMAT,
+    bioc.FORMAT,
+    others.FORMAT,
     sheet.FORMAT,
     pubtator.FORMAT,
     aida.FORMAT,
@@ -66,12 +75,12 @@ def convert_annotations(source: Path, output: Path, lang: str, split: str = "") 
 
 def files_read(path: Path) -> list[Path]:
     """The files that the annotations at `path` are in, without the others of their folder."""
-    own = [*path.rglob("*.spacy"), path.parent / MANIFEST] if path.is_dir() else [path]
-    return [*own, *document_files(path)]
+    files = [*path.rglob("*.spacy"), path.parent / MANIFEST] if path.is_dir() else [path]
+    return [*files, *brat.document_files(path)]
 
 
 def _read(file: AnnotationFile, nlp: Language) -> Iterator[Example]:
-    form = None if _is_spacys(file.path) else next(own for own in FORMATS if own.recognises(file))
+    form = None if _is_spacys(file.path) else next(f for f in FORMATS if f.recognises(file))
     if file.split and not (form and form.has_splits):
         raise InputError(f"Only AIDA-CoNLL's TSV has splits, and {file.path} is not a .tsv file.")
     return form.examples(file, nlp) if form else PageReader(str(file.path))(nlp)

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import shutil
 
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from spacy_bertentity.corpora.annotations import files_read, read_examples
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.gold import gold_mentions
-from spacy_bertentity.readers.annotations.annotated import quoted_mark
+from spacy_bertentity.readers.annotations.annotated import Mention
 from spacy_bertentity.readers.annotations.offsets import refuse_miscounted
 
 NLP = spacy.blank("en")
@@ -53,6 +54,10 @@ def read(path, content=None, known=()):
     ]
 
 
+def quoted_edges(text, start, end, quoted):
+    return Mention("", [(start, end)], quoted, "Q").find(text)[:2]
+
+
 def unannotated(path):
     return [token.text for token in read_examples(path, NLP)[0].reference if not token.ent_iob]
 
@@ -80,13 +85,30 @@ def test_pubtator(tmp_path, name, save):
         ("71\t5\t9\tGout\tDisease\tD1", "5:9 marks nothing"),
         ("72\t0\t4\tGout\tDisease\tD1", "the document's id, 71"),
         ("71 0 4 Gout Disease D1", "a tab"),
-        ("71\tO\t4\tGout\tDisease\tD1", "start, end"),
+        ("71\tO\t4\tGout\tDisease\tD1", "whole numbers"),
+        ("71\t0\t4", "start, end"),
         ("71|a|Malm\udcf6", "not UTF-8"),
     ],
 )
 def test_pubtators_faults_are_named(tmp_path, line, cause):
     with pytest.raises(InputError, match=f"a.txt, line 2: .*{cause}"):
         read(tmp_path / "a.txt", f"71|t|Gout\n{line}".encode(errors="surrogateescape"))
+
+
+@pytest.mark.parametrize("start", ["9", "12", "9.0"])
+def test_pubtators_offsets_may_count_the_spaces_after_a_title_or_not(tmp_path, start):
+    mention = f"71\t{start}\t{float(start) + 3:g}\tflu\tDisease\tD2"
+    content = f"71|t|Gout.   \n71|a|No flu.\n{mention}\n71\tCID\tD2\n"
+    assert read(tmp_path / "a.txt", content) == [[("flu", "D2")]]
+
+
+def test_a_flawed_line_of_pubtators_costs_a_warning_and_only_its_texts_silence(tmp_path, caplog):
+    mentions = "71\t0\t4\tGout\tDisease\tD1\n71\t8\t11\tcold\tDisease\tD2"
+    content = f"71|t|Gout or flu\n{mentions}\n72|t|Nothing"
+    assert read(tmp_path / "a.txt", content) == [[("Gout", "D1")], []]
+    assert "line 3: 8:11 is 'flu', not 'cold'" in caplog.text
+    assert unannotated(tmp_path / "a.txt") == ["or", "flu"]
+    assert read_examples(tmp_path / "a.txt", NLP)[1].reference[0].ent_iob_ == "O"
 
 
 @pytest.fixture
@@ -124,14 +146,26 @@ def test_brats_text_may_be_compressed_and_have_gained_windows_line_ends(collecti
     ("line", "cause"),
     [
         ("T9\tCity 5 8\tOrlo", "5:8 is 'met', not 'Orlo'"),
-        ("T1\tCity 0 4\tOrlo", "T1 is defined twice"),
         ("N9\tReference T9 W:Q\tOrlo", "no mention T9"),
         ("T9\tCity 0\tOrlo", "expected a line of brat's"),
     ],
 )
-def test_brats_faults_are_named(collection, line, cause):
-    with pytest.raises(InputError, match=f"v1.2.ann, line 14: .*{cause}"):
-        read(collection / "v1.2.ann", STANDOFF + line)
+def test_a_flawed_line_of_brats_costs_a_warning(collection, line, cause, caplog):
+    assert read(collection / "v1.2.ann", STANDOFF + line) == [IN_STANDOFF]
+    assert re.search(f"v1.2.ann, line 14: .*{cause}", caplog.text)
+    assert "met" in unannotated(collection)
+
+
+def test_a_name_that_brat_defines_twice_is_refused(collection):
+    with pytest.raises(InputError, match="line 14: T1 is defined twice"):
+        read(collection / "v1.2.ann", STANDOFF + "T1\tCity 0 4\tOrlo")
+
+
+@pytest.mark.parametrize("known", [(), {"Q2"}])
+def test_brats_null_is_nil_unless_the_mention_has_an_id_too(collection, known):
+    standoff = STANDOFF.replace("Wikidata:Q1", "Wikidata:NULL").replace("HP:007", "HP:NULL")
+    [mentions] = read(collection / "v1.2.ann", standoff, known)
+    assert mentions[:2] == [("Orlo", "NIL"), ("Vann Holt", "Q2")]
 
 
 def test_a_standoff_needs_its_text(tmp_path):
@@ -190,9 +224,9 @@ def test_label_studios_own_words_settle_its_offsets(tmp_path):
 
 
 def test_an_exact_quote_goes_before_a_like_one():
-    assert quoted_mark("🙂 #Orlo x", 3, 8, "#Orlo", "Q", None)[:2] == (2, 7)
-    assert quoted_mark("Malmo\u0308 x", 0, 5, "Malm\xf6", "Q", None)[:2] == (0, 6)
-    assert quoted_mark("New\nOrlo.", 0, 9, "New Orlo", "Q", None)[:2] == (0, 8)
+    assert quoted_edges("🙂 #Orlo x", 3, 8, "#Orlo") == (2, 7)
+    assert quoted_edges("Malmo\u0308 x", 0, 5, "Malm\xf6") == (0, 6)
+    assert quoted_edges("New\nOrlo.", 0, 9, "New Orlo") == (0, 8)
 
 
 def test_a_lone_control_is_named_and_must_have_an_id_of_the_kb(tmp_path, caplog):
@@ -215,6 +249,7 @@ def test_the_kb_tells_which_control_has_the_ids(tmp_path):
     [
         ({"text": "Orlo", "label": [], "annotation_id": 1}, "record 1: .*JSON-MIN"),
         (task(result("label", "/p[1]", "/p[1]")), "record 1: .*Only regions of a <Text>"),
+        (task(result("label", "0", "1", startOffset=2)), "Only regions of a <Text>"),
         (task(CITY), "no links.*perRegion"),
         (task(result("id", text=["Q1"])) | {"data": {"text": "/data/upload/1.txt"}}, "address"),
     ],
@@ -253,5 +288,38 @@ def test_honest_cuts_are_allowed(tmp_path, text):
 def test_a_quoted_word_is_found_whatever_its_offsets_count(before, encoding):
     text, start = f"{before} Orlo x", len(before) + 1
     counted = len(text[:start].encode(encoding)) // len("a".encode(encoding))
-    assert quoted_mark(text, counted, counted + 4, "Orlo", "Q", None)[:2] == (start, start + 4)
+    assert quoted_edges(text, counted, counted + 4, "Orlo") == (start, start + 4)
     refuse_miscounted(text, [(start, start + 4)])
+
+
+@pytest.mark.parametrize("edges", [(8.0, 12.0), ("8", "12"), (" 8", "12.0")])
+def test_offsets_may_be_written_as_floats_or_strings(tmp_path, edges):
+    text, span = "We left Orlo", dict(zip(("start", "end"), edges, strict=True))
+    for record in (
+        {"text": text, "spans": [span | {"kb_id": "Q1", "text": "Orlo"}]},
+        {"text": text, "labels": [{"span": edges, "entity_id": "Q1"}]},
+        {"text": text, "label": [[*edges, "Q1"]]},
+        task(result("id", *edges, text=["Q1"])) | {"data": {"text": text}},
+    ):
+        assert read(tmp_path / "a.json", [record]) == [[("Orlo", "Q1")]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "named"),
+    [
+        ("a.tsv", "#FORMAT=WebAnno TSV 3.3\n\n#Text=Orlo\n1-1\t0-4\tOrlo\t_", "WebAnno TSV"),
+        ("a.xmi", '<?xml version="1.0"?>\n<xmi:XMI xmi:version="2.0">', "UIMA XMI"),
+        ("a.json", '{\n "%TYPES": {}}', "UIMA JSON"),
+        ("a.ttl", "@prefix nif: <http://example.org/ontologies/nif-core#> .", "NIF"),
+        ("a.conll", "# text = Orlo\r\n1\tOrlo" + "\t_" * 8 + "\r\n", "CoNLL-U"),
+        ("a.txt", "-DOCSTART- -X- -X- O\n\nOrlo NNP B-NP B-LOC", "CoNLL-2003"),
+        ("a.xml", '<GateDocument version="3">', "GATE XML"),
+        ("a.xml", '<?xml version="1.0"?>\n<annotations textSource="a.txt">', "Knowtator XML"),
+        ("a.xml", "<TEI><text/></TEI>", "TEI"),
+        ("a.json", '{"text": "Orlo", "denotations": []}', "PubAnnotation JSON"),
+        ("a.xml", "<notes/>", "XML, but not BioC"),
+    ],
+)
+def test_other_formats_are_named(tmp_path, name, content, named):
+    with pytest.raises(InputError, match=f"{name} is {named}.* write a line of JSON"):
+        read(tmp_path / name, content)

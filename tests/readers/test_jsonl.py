@@ -42,7 +42,8 @@ def test_a_file_saved_on_windows_reads_alike(tmp_path):
         ('{"text": "a"}', '"spans" list'),
         (line("Oslo", (0, 4)), '"kb_id"'),
         (line("Oslo", (0, 5, "O")), "0:5 marks nothing"),
-        (line("Oslo", (0.0, 4, "O")), "whole numbers"),
+        (line("Oslo", (0.5, 4, "O")), "whole numbers"),
+        (line("Oslo", (False, 4, "O")), "whole numbers"),
         (line("Malmö"), "not UTF-8"),
     ],
 )

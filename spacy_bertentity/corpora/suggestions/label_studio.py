@@ -1,7 +1,6 @@
 """Tasks for Label Studio, each with its own choices, and its export of their answers."""
 
 import json
-import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,8 +9,6 @@ from spacy_bertentity.corpora.suggestions.typed import typed_id
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
 from spacy_bertentity.readers.annotations.label_studio import chosen_annotation, results_of
 from spacy_bertentity.readers.messages import at_place
-
-logger = logging.getLogger(__name__)
 
 INTERFACE = """<View>
   <Text name="excerpt" value="$excerpt"/>
@@ -41,18 +38,15 @@ def _recognises(file: AnnotationFile) -> bool:
 
 
 def _read(file: AnnotationFile) -> Iterator[Placed]:
-    n_open = 0
     for place, record in file.records():
         with at_place(place):
             if not isinstance(record, dict) or not isinstance(record.get("data"), dict):
                 raise ValueError('expected a task with "data".')
             kb_id = _answer(record, file)
             annotated = answered(record["data"].get(_TASK), kb_id)
-        n_open += not kb_id
+        file.left_out["task(s) without an answer"] += not kb_id
         if kb_id:
             yield place, annotated
-    if n_open:
-        logger.warning("%s: left out %d task(s) without an answer.", file.path, n_open)
 
 
 def _answer(record: dict[str, Any], file: AnnotationFile) -> str:

@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,8 +14,6 @@ from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
 from spacy_bertentity.readers.messages import at_line
 from spacy_bertentity.readers.text_tables import csv_records
-
-logger = logging.getLogger(__name__)
 
 _CHOICE, _OTHER_ID = "choice", "other_id"
 # As JSON in ASCII, the text and the ids outlast whatever a spreadsheet makes of the other cells.
@@ -37,7 +34,6 @@ def render(suggestions: Sequence[Suggestion]) -> str:
 
 
 def _read(file: AnnotationFile) -> Iterator[Placed]:
-    n_open = 0
     for line, cells in csv_records(file.content, str(file.path), _TASK):
         row = {"_".join(key.casefold().split()): cell.strip() for key, cell in cells.items()}
         if not any(map(row.get, (_TASK, _CHOICE, _OTHER_ID))):  # such as a note under the table
@@ -46,11 +42,9 @@ def _read(file: AnnotationFile) -> Iterator[Placed]:
             task = _task(row[_TASK])
             kb_id = _answer(row.get(_CHOICE, ""), row.get(_OTHER_ID, ""), task["ids"], file)
             annotated = answered(task, kb_id)
-        n_open += not kb_id
+        file.left_out["row(s) without an answer"] += not kb_id
         if kb_id:
             yield f"{file.path}, line {line}", annotated
-    if n_open:
-        logger.warning("%s: left out %d row(s) without an answer.", file.path, n_open)
 
 
 def _task(cell: str) -> dict[str, Any]:

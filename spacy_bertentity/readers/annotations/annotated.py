@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from spacy.util import filter_spans
 
 from spacy_bertentity.gold import ENTITY, LINKS
-from spacy_bertentity.readers.annotations.offsets import find_quoted
+from spacy_bertentity.readers.annotations.offsets import Edges, find_quoted, whole
 from spacy_bertentity.readers.lines import without_surrogates
 from spacy_bertentity.text.tokens import split_tokens
 
@@ -23,15 +23,12 @@ class Mark(NamedTuple):
 class Annotated(NamedTuple):
     text: str
     marks: Sequence[Mark]
-    unread: Sequence[tuple[int, int]] = ()  # where a word without a mark may yet be a mention
+    unread: Sequence[Edges] = ()  # where a word without a mark may yet be a mention
 
 
 def checked_mark(text: str, start: Any, end: Any, kb_id: str, label: Any = None) -> Mark:
-    """Without the white space at its edges. Raises `ValueError` if it is not in the text."""
-    if type(start) is not int or type(end) is not int:
-        raise ValueError(
-            f"a span's start and end must be whole numbers, not {start!r} and {end!r}."
-        )
+    """A span less the white space at its edges. Raises `ValueError` if it is not in the text."""
+    start, end = whole(start), whole(end)
     if not 0 <= start < end <= len(text) or not text[start:end].strip():
         raise ValueError(f"{start}:{end} marks nothing in a text of {len(text)} characters.")
     name = text[start:end]
@@ -39,16 +36,31 @@ def checked_mark(text: str, start: Any, end: Any, kb_id: str, label: Any = None)
     return Mark(end - len(name.lstrip()), start + len(name.rstrip()), kb_id, label)
 
 
-def quoted_mark(text: str, start: int, end: int, quoted: str, kb_id: str, label: Any) -> Mark:
-    """Where the words that a file quotes for a span are, in whichever unit its offsets count."""
-    if edges := find_quoted(text, [(start, end)], quoted):
-        return checked_mark(text, *edges, kb_id, label)
-    checked_mark(text, start, end, kb_id)
-    raise ValueError(f"{start}:{end} is {text[start:end]!r:.80}, not {quoted!r:.80}.")
+class Mention(NamedTuple):
+    """A mention as a standoff file gives it, before it is looked for in the text."""
+
+    place: str  # its file and line
+    parts: Sequence[Edges]  # in any unit. A discontinuous mention has several
+    quoted: str  # its words, if the file has them
+    kb_id: str
+    label: str | None = None
+
+    def find(self, text: str) -> Mark | Edges:
+        """The mention's mark, or only its outer edges if other words lie between its parts."""
+        start, end = min(first for first, _ in self.parts), max(last for _, last in self.parts)
+        if edges := find_quoted(text, [(start, end)], self.quoted):
+            return checked_mark(text, *edges, self.kb_id, self.label)
+        if len(self.parts) > 1:
+            found = (find_quoted(text, p, self.quoted) for p in (self.parts, sorted(self.parts)))
+            return next(filter(None, found), None) or checked_mark(text, start, end, "")[:2]
+        mark = checked_mark(text, start, end, self.kb_id, self.label)
+        if self.quoted:
+            raise ValueError(f"{start}:{end} is {text[start:end]!r:.80}, not {self.quoted!r:.80}.")
+        return mark
 
 
 def marked_doc(text: str, marks: Sequence[Mark], nlp: Language) -> Doc:
-    """With the marks in `doc.spans["links"]`, and tokens split at their edges."""
+    """A `Doc` with the marks in `doc.spans["links"]`, and tokens split at their edges."""
     if len(text) > nlp.max_length:
         raise ValueError(f"the text is longer than {nlp.max_length:,} characters.")
     text = without_surrogates(text)
@@ -59,6 +71,7 @@ def marked_doc(text: str, marks: Sequence[Mark], nlp: Language) -> Doc:
 
 
 def reference_doc(annotated: Annotated, nlp: Language) -> Doc:
+    """A gold `Doc`, whose entities are the longest marks, and whose unread words have no tag."""
     doc = marked_doc(annotated.text, annotated.marks, nlp)
     doc.set_ents(filter_spans(doc.spans[LINKS]))
     spans = (doc.char_span(*edges, alignment_mode="expand") for edges in annotated.unread)

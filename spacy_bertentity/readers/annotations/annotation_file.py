@@ -1,7 +1,10 @@
 """What the reader of an annotation format is given, and what it gives back."""
 
+import logging
+import re
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from io import BufferedReader
 from itertools import chain, islice
@@ -11,37 +14,36 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.training import Example
 
+from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.readers.annotations.annotated import Annotated, reference_doc
-from spacy_bertentity.readers.files import (
-    buffered,
-    content_suffix,
-    head,
-    open_content,
-    refuse_unreadable,
-)
+from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, Mention, reference_doc
+from spacy_bertentity.readers.annotations.offsets import refuse_miscounted
+from spacy_bertentity.readers.files import content_suffix, open_content
 from spacy_bertentity.readers.json_arrays import array_items
 from spacy_bertentity.readers.lines import numbered_lines, numbered_values
 from spacy_bertentity.readers.messages import at_place
 
+logger = logging.getLogger(__name__)
+
 Placed = tuple[str, Annotated]  # after its file and line, for messages
+_MOST_WARNINGS = 20
 
 
 class AnnotationFile(ExitStack):
-    """It is opened at most once, as it may be a pipe, and is closed by `with`."""
+    """A file that is opened at most once, as it may be a pipe, and is closed by `with`."""
 
     def __init__(self, path: Path, split: str = "", known: Container[str] = ()) -> None:
         super().__init__()
         self.path, self.split, self.known = path, split, known
+        self.left_out = Counter[str]()  # by kind, for one warning each
+        self.flaws: list[InputError] = []
 
     @cached_property
     def suffix(self) -> str:
-        """Without that of any compression."""
         return content_suffix(self.path)
 
     @cached_property
     def content(self) -> BufferedReader:
-        """Decompressed."""
         return self.enter_context(buffered(self.enter_context(open_content(self.path))))
 
     @cached_property
@@ -52,16 +54,45 @@ class AnnotationFile(ExitStack):
     def first_record(self) -> Any:
         return next((record for _, record in self._records[0]), None)
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered, and without their ends."""
-        return ((n, line.rstrip("\r\n")) for n, line in numbered_lines(self.content, self.path))
+    def documents(self, start: re.Pattern[str], expected: str) -> Iterator[list[tuple[str, str]]]:
+        """Each document's lines, after their places. The first of them matches `start`."""
+        lines: list[tuple[str, str]] = []
+        for number, line in text_lines(self.content, self.path):
+            if lines and start.match(line):
+                yield lines
+                lines = []
+            if lines or start.match(line):
+                lines.append((f"{self.path}, line {number}", line.rstrip("\r\n")))
+            elif line.strip():
+                raise InputError(f"{self.path}, line {number}: expected {expected}.")
+        yield from filter(None, [lines])
 
     def records(self) -> Iterator[tuple[str, Any]]:
         """The values of JSON Lines or of a JSON array, each after its place."""
         return chain(*self._records)
 
+    @contextmanager
+    def skipping(self, place: str) -> Iterator[None]:
+        """Turns a `ValueError` about one annotation into a warning."""
+        try:
+            yield
+        except ValueError as error:
+            self.flaws.append(InputError(f"{place}: {error}"))
+
+    def locate(self, place: str, text: str, mentions: Sequence[Mention]) -> Annotated:
+        """A text with those of its mentions that are found in it."""
+        with at_place(place):
+            refuse_miscounted(text, [part for m in mentions if not m.quoted for part in m.parts])
+        found = []
+        for mention in mentions:
+            with self.skipping(mention.place):
+                found.append(mention.find(text))
+        unread = [edges for edges in found if not isinstance(edges, Mark)]
+        self.left_out["discontinuous mention(s)"] += len(unread)
+        return Annotated(text, [mark for mark in found if isinstance(mark, Mark)], unread)
+
     def choose_id(self, spellings: Sequence[str]) -> str:
-        """The first that the KB has, or else the first."""
+        """The first id that the KB has, or else the first."""
         return next((kb_id for kb_id in spellings if kb_id in self.known), spellings[0])
 
     def respelt(self, kb_id: str) -> str:
@@ -85,8 +116,20 @@ class Format(NamedTuple):
     has_splits: bool = False
 
     def examples(self, file: AnnotationFile, nlp: Language) -> Iterator[Example]:
-        for place, annotated in self.read(file):
-            marks = [mark._replace(kb_id=file.respelt(mark.kb_id)) for mark in annotated.marks]
+        """The file's texts. It is refused if more of its annotations are flawed than sound."""
+        n_flaws = n_marks = 0
+        for place, (text, marks, unread) in self.read(file):
+            if len(file.flaws) > n_flaws:  # the lost mention may be anywhere in the text
+                unread = [(0, len(text))]
+            n_flaws, n_marks = len(file.flaws), n_marks + len(marks)
+            marks = [mark._replace(kb_id=file.respelt(mark.kb_id)) for mark in marks]
             with at_place(place):
-                reference = reference_doc(annotated._replace(marks=marks), nlp)
+                reference = reference_doc(Annotated(text, marks, unread), nlp)
             yield Example(nlp.make_doc(reference.text), reference)
+        if n_flaws > n_marks:
+            raise file.flaws[0]
+        for flaw in file.flaws[:_MOST_WARNINGS]:
+            logger.warning("%s It is left out.", flaw)
+        file.left_out["more flawed annotation(s)"] = n_flaws - _MOST_WARNINGS
+        for kind, count in (+file.left_out).items():
+            logger.warning("%s: left out %d %s.", file.path, count, kind)

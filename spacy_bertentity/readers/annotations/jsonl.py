@@ -1,18 +1,20 @@
-"""Annotations as JSON Lines or a JSON array: our own records, Prodigy's and ELEVANT's."""
+"""Annotations as JSON Lines or a JSON array: ours, Prodigy's, ELEVANT's and doccano's."""
 
 import json
 import logging
 from collections.abc import Iterator
 from typing import Any
 
+from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NIL
+from spacy_bertentity.readers.annotations import offsets
 from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, checked_mark
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
-from spacy_bertentity.readers.annotations.offsets import refuse_miscounted, refuse_misquoted
-from spacy_bertentity.readers.messages import at_place
+from spacy_bertentity.readers.lines import at_place, listed
 
 logger = logging.getLogger(__name__)
 
+_DOCCANO_KEYS = ("label", "labels", "entities", "annotations")
 _ELEVANT_UNKNOWN = ("Unknown", "<NIL>", "<NO_MAPPING>")
 _ELEVANT_OPTIONAL = ("QUANTITY", "DATETIME")
 
@@ -22,33 +24,36 @@ def span_marks(record: dict[str, Any], text: str, *, need_ids: bool) -> list[Mar
     if not isinstance(record.get("spans"), list):
         raise ValueError('expected a "spans" list, which may be empty.')
     spans = [span for span in record["spans"] if not _is_declined(span)]
-    for span in spans:
-        _require(span, ("start", "end", "kb_id") if need_ids else ("start", "end"))
-    refuse_miscounted(
-        text, [(span["start"], span["end"]) for span in spans if span.get("text") is None]
-    )
-    return [_mark(span, text) for span in spans]
+    keys = ("start", "end", "kb_id") if need_ids else ("start", "end")
+    placed = [(_edges(_values(span, *keys)[:2]), span) for span in spans]
+    offsets.refuse_miscounted(text, [edges for edges, span in placed if span.get("text") is None])
+    return [_mark(text, *edges, span) for edges, span in placed]
 
 
 def _read(file: AnnotationFile) -> Iterator[Placed]:
-    skipped = 0
+    labels: set[str] = set()  # doccano's
     for place, record in file.records():
         with at_place(place):
-            annotated = _annotated(record)
-        if annotated is None:
-            skipped += 1
-        else:
-            yield place, annotated
-    if skipped:
-        logger.warning("%s: left out %d rejected or ignored record(s).", file.path, skipped)
+            if (spans := _doccano_spans(record)) == []:  # it exports texts that nobody opened too
+                file.left_out["text(s) without a label"] += 1
+            elif spans:
+                yield place, (annotated := _doccano(record, spans))
+                labels.update(mark.kb_id for mark in annotated.marks)
+            elif _is_declined(record):
+                file.left_out["rejected or ignored record(s)"] += 1
+            else:
+                yield place, _annotated(record)
+    if labels and not any(label in file.known for label in labels):
+        found = f"{file.path}: doccano's labels are taken as ids: {listed(sorted(labels)[:5])}."
+        if file.known:
+            raise InputError(f"{found} The KB has none of them. Name each label by its id.")
+        logger.warning("%s", found)
 
 
-def _annotated(record: Any) -> Annotated | None:
+def _annotated(record: Any) -> Annotated:
     if not isinstance(record, dict) or not isinstance(record.get("text"), str):
         raise ValueError('expected an object with a "text" string.')
     text = record["text"]
-    if _is_declined(record):
-        return None
     if record.get("answer") == "accept":
         return _prodigy(record, text)
     if "options" in record and "answer" not in record and "kb_id" not in str(record.get("spans")):
@@ -58,10 +63,9 @@ def _annotated(record: Any) -> Annotated | None:
     return Annotated(text, span_marks(record, text, need_ids=True), _declined_edges(record, text))
 
 
-def _mark(span: dict[str, Any], text: str) -> Mark:
-    start, end, quoted = span["start"], span["end"], span.get("text")
-    if quoted is not None:
-        refuse_misquoted(text, start, end, str(quoted))
+def _mark(text: str, start: int, end: int, span: dict[str, Any]) -> Mark:
+    if span.get("text") is not None:
+        offsets.refuse_misquoted(text, start, end, str(span["text"]))
     kb_id = _id(span["kb_id"]) if "kb_id" in span else ""
     return checked_mark(text, start, end, kb_id, span.get("label"))
 
@@ -95,19 +99,18 @@ def _prodigy(record: dict[str, Any], text: str) -> Annotated:
 
 def _elevant(record: dict[str, Any], text: str) -> Annotated:
     """A label with a parent is another way to say the same, and an optional one may be missed."""
-    first, last = _edges(record.get("evaluation_span") or [0, len(text)], "evaluation_span")
+    first, last = _edges(record.get("evaluation_span") or [0, len(text)])
     if not 0 <= first <= last or first > len(text):
         raise ValueError(f'"evaluation_span" is outside a text of {len(text)} characters.')
     if not isinstance(record["labels"], list):
         raise ValueError('expected a "labels" list, which may be empty.')
-    for label in record["labels"]:
-        _require(label, ("span", "entity_id"))
-    refuse_miscounted(text, [_edges(label["span"], "span") for label in record["labels"]])
+    spans = [_edges(_values(label, "span", "entity_id")[0]) for label in record["labels"]]
+    offsets.refuse_miscounted(text, spans)
     marks, unread = [], [(0, first), (min(last, len(text)), len(text))]
-    for label in record["labels"]:
+    for edges, label in zip(spans, record["labels"], strict=True):
         kb_id = _id(label["entity_id"])
         kb_id = NIL if kb_id.startswith(_ELEVANT_UNKNOWN) else kb_id
-        mark = checked_mark(text, *_edges(label["span"], "span"), kb_id)
+        mark = checked_mark(text, *edges, kb_id)
         is_optional = label.get("optional") or label.get("type") in _ELEVANT_OPTIONAL
         if is_optional or not first <= mark.start < mark.end <= last:
             unread.append(mark[:2])
@@ -116,17 +119,41 @@ def _elevant(record: dict[str, Any], text: str) -> Annotated:
     return Annotated(text, marks, [(start, end) for start, end in unread if start < end])
 
 
-def _require(span: Any, keys: tuple[str, ...]) -> None:
+def _doccano_spans(record: Any) -> list[Any] | None:
+    """Their key depends on doccano's version, and on whether the project has relations."""
+    if not isinstance(record, dict) or record.keys() & {"spans", "answer", "evaluation_span"}:
+        return None
+    lists = {key: record[key] for key in _DOCCANO_KEYS if isinstance(record.get(key), list)}
+    for spans in filter(None, lists.values()):
+        if type(spans[0]) is list or (type(spans[0]) is dict and "start_offset" in spans[0]):
+            return spans
+    return None if not lists or "labels" in lists or any(lists.values()) else []
+
+
+def _doccano(record: dict[str, Any], spans: list[Any]) -> Annotated:
+    """A span has no field but its label for an id. The browser counts in UTF-16."""
+    if not isinstance(text := record.get("text", record.get("data")), str):
+        raise ValueError('expected an object with a "text" string.')
+    keys = "start_offset", "end_offset", "label"
+    rows = [span if type(span) is list else _values(span, *keys) for span in spans]
+    if any(len(row) != 3 or not isinstance(row[2], str) for row in rows):
+        raise ValueError('a span needs its label\'s name. Export as "JSONL (Text label)".')
+    edges = offsets.from_utf16(text, [_edges(row[:2]) for row in rows])
+    offsets.refuse_miscounted(text, edges)
+    marks = [checked_mark(text, *e, _id(row[2])) for e, row in zip(edges, rows, strict=True)]
+    return Annotated(text, marks)
+
+
+def _values(span: Any, *keys: str) -> list[Any]:
     if not isinstance(span, dict) or not span.keys() >= set(keys):
-        raise ValueError(
-            f"a span needs {', '.join(map(json.dumps, keys))}: {json.dumps(span):.200}"
-        )
+        raise ValueError(f"a span needs {listed(keys)}: {json.dumps(span):.200}")
+    return [span[key] for key in keys]
 
 
-def _edges(pair: Any, field: str) -> tuple[int, int]:
-    if not isinstance(pair, list) or [*map(type, pair)] != [int, int]:
-        raise ValueError(f'"{field}" must be two whole numbers, not {json.dumps(pair):.60}.')
-    return pair[0], pair[1]
+def _edges(pair: Any) -> offsets.Edges:
+    if not isinstance(pair, list) or len(pair) != 2:
+        raise ValueError(f"a span must be two whole numbers, not {json.dumps(pair):.60}.")
+    return offsets.whole(pair[0]), offsets.whole(pair[1])
 
 
 def _id(value: Any) -> str:

@@ -11,15 +11,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.annotations.annotated import (
-    Annotated,
-    Mark,
-    checked_mark,
-    quoted_mark,
-)
+from spacy_bertentity.readers.annotations.annotated import Mention
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
-from spacy_bertentity.readers.annotations.offsets import refuse_miscounted
-from spacy_bertentity.readers.messages import at_place
+from spacy_bertentity.readers.annotations.offsets import whole
+from spacy_bertentity.readers.lines import at_place, listed
 
 logger = logging.getLogger(__name__)
 
@@ -34,12 +29,10 @@ class _Region:
     quoted: str = ""
     answers: dict[str, str] = field(default_factory=dict)  # by control
 
-    def mark(self, text: str, control: str) -> Mark:
+    def mention(self, place: str, text: str, control: str) -> Mention:
         kb_id = self.answers.get(control, "")
         label = None if control == _LABELS else self.answers.get(_LABELS)
-        if not self.quoted:
-            return checked_mark(text, self.start, self.end, kb_id, label)
-        return quoted_mark(text, self.start, self.end, self.words(text), kb_id, label)
+        return Mention(place, [(self.start, self.end)], self.words(text), kb_id, label)
 
     def words(self, text: str) -> str:
         """A line break in a region is exported as a backslash and an n."""
@@ -57,7 +50,7 @@ def _recognises(file: AnnotationFile) -> bool:
     task = file.first_record
     if not isinstance(task, dict) or "spans" in task:
         return False
-    return "annotation_id" in task or ("data" in task and "text" not in task)
+    return "annotation_id" in task or (type(task.get("data")) is dict and "text" not in task)
 
 
 def _read(file: AnnotationFile) -> Iterator[Placed]:
@@ -69,54 +62,45 @@ def _read(file: AnnotationFile) -> Iterator[Placed]:
     keys = {tag: _data_key(tasks, tag, file) for tag in tags}
     for task in tasks:
         for key in dict.fromkeys(keys.values()):
-            regions = [own for tag in task.regions if keys[tag] == key for own in task.regions[tag]]
-            with at_place(task.place):
-                if (text := task.texts.get(key)) is None:
-                    raise ValueError(f'expected a "{key}" string in its "data".')
-                if regions and re.fullmatch(r"(/data/|\w+://)\S+", text):
-                    raise ValueError(
-                        f"the export has the text's address, {text:.80}, not the text."
-                    )
-                refuse_miscounted(text, [(own.start, own.end) for own in regions if not own.quoted])
-                annotated = Annotated(text, [own.mark(text, control) for own in regions])
-            yield task.place, annotated
+            regions = [r for tag in task.regions if keys[tag] == key for r in task.regions[tag]]
+            if (text := task.texts.get(key)) is None:
+                raise InputError(f'{task.place}: expected a "{key}" string in its "data".')
+            if regions and re.fullmatch(r"(/data/|\w+://)\S+", text):
+                raise InputError(f"{task.place}: it has only the text's address, {text:.80}.")
+            mentions = [region.mention(task.place, text, control) for region in regions]
+            yield task.place, file.locate(task.place, text, mentions)
 
 
 def _tasks(file: AnnotationFile) -> Iterator[_Task]:
-    counts = Counter[str]()
     for place, record in file.records():
         with at_place(place):
             if not isinstance(record, dict) or not isinstance(record.get("data"), dict):
                 raise ValueError('expected a task with "data". Export as JSON, not as JSON-MIN.')
-            counts["task(s) have several annotations, of which one is read"] += (
-                len(_done(record)) > 1
-            )
+            file.left_out["further annotation(s) of the same tasks"] += len(_done(record)[1:])
             if (annotation := chosen_annotation(record)) is None:
-                counts["task(s) that nobody annotated are left out"] += 1
+                file.left_out["task(s) that nobody annotated"] += 1
                 continue
-            regions = _regions(annotation)
-        texts = {key: value for key, value in record["data"].items() if isinstance(value, str)}
-        yield _Task(place, texts, regions)
-    for what, count in (+counts).items():
-        logger.warning("%s: %d %s.", file.path, count, what)
+            texts = {key: value for key, value in record["data"].items() if isinstance(value, str)}
+            yield _Task(place, texts, _regions(annotation))
 
 
 def chosen_annotation(task: dict[str, Any]) -> dict[str, Any] | None:
-    """The ground truth, or else the latest that was submitted."""
+    """A task's ground truth, or else the latest annotation that was submitted."""
     return max(reversed(_done(task)), key=_precedence, default=None)
 
 
 def results_of(annotation: dict[str, Any]) -> list[dict[str, Any]]:
+    """An annotation's answers, of which each control gives one for each region."""
     return _objects(annotation.get("result"), "result")
 
 
 def _done(task: dict[str, Any]) -> list[dict[str, Any]]:
-    listed = _objects(task.get("annotations", task.get("completions")), "annotations")
-    return [own for own in listed if not own.get("was_cancelled") and not own.get("skipped")]
+    annotations = _objects(task.get("annotations", task.get("completions")), "annotations")
+    return [one for one in annotations if not one.get("was_cancelled") and not one.get("skipped")]
 
 
 def _objects(values: Any, name: str) -> list[dict[str, Any]]:
-    if not isinstance(values or [], list) or not all(type(own) is dict for own in values or ()):
+    if not isinstance(values or [], list) or not all(type(v) is dict for v in values or ()):
         raise ValueError(f'"{name}" must be a list of objects.')
     return values or []
 
@@ -133,15 +117,14 @@ def _regions(annotation: dict[str, Any]) -> dict[str, list[_Region]]:
         value = result.get("value")
         if not isinstance(value, dict) or "start" not in value:  # a relation, or about all the text
             continue
-        edges = value["start"], value.get("end")
-        if type(edges[0]) is not int or type(edges[1]) is not int:
-            cause = f"a region's start and end must be whole numbers, not {edges!r:.80}"
-            raise ValueError(f"{cause}. Only regions of a <Text> are read.")
+        if type(value["start"]) is str and ("startOffset" in value or value["start"][:1] == "/"):
+            raise ValueError("this is HTML or a dialogue. Only regions of a <Text> are read.")
+        edges = whole(value["start"]), whole(value.get("end"))
         of_tag = regions.setdefault(str(result.get("to_name")), {})
-        region = of_tag.setdefault((edges[0], edges[1]), _Region(edges[0], edges[1]))
+        region = of_tag.setdefault(edges, _Region(*edges))
         region.quoted = value["text"] if isinstance(value.get("text"), str) else region.quoted
         region.answers |= _answers(result)
-    return {tag: list(own.values()) for tag, own in regions.items()}
+    return {tag: list(of_tag.values()) for tag, of_tag in regions.items()}
 
 
 def _answers(result: dict[str, Any]) -> dict[str, str]:
@@ -154,13 +137,13 @@ def _answers(result: dict[str, Any]) -> dict[str, str]:
         _META: meta.get("text") if isinstance(meta, dict) else result.get("normalization"),
         str(result.get("from_name")): typed or value.get("choices") or leaf or value.get("number"),
     }
-    firsts = {name: own[0] if own and type(own) is list else own for name, own in given.items()}
-    return {name: str(own).strip() for name, own in firsts.items() if type(own) in (str, int)}
+    firsts = {name: v[0] if v and type(v) is list else v for name, v in given.items()}
+    return {name: str(v).strip() for name, v in firsts.items() if type(v) in (str, int)}
 
 
 def _id_control(tasks: list[_Task], file: AnnotationFile) -> str:
     """That with the most ids of the KB, or without a KB the only one, or one named like an id."""
-    regions = (region for task in tasks for own in task.regions.values() for region in own)
+    regions = (region for task in tasks for shown in task.regions.values() for region in shown)
     answers = [answer for region in regions for answer in region.answers.items()]
     if known := Counter(control for control, answer in answers if answer in file.known):
         return max(known, key=lambda control: (control != _LABELS, known[control]))
@@ -170,12 +153,12 @@ def _id_control(tasks: list[_Task], file: AnnotationFile) -> str:
         fix = 'Give regions their ids in a <TextArea perRegion="true">, <Choices> or <Taxonomy>'
         raise InputError(f"{file.path} has no links. {fix}.")
     if file.known:
-        examples = ", ".join(f'"{answer:.60}" in "{own}"' for own, answer in dict(answers).items())
-        raise InputError(f"{file.path}: no answer is an id of the KB. It has {examples}.")
+        found = ", ".join(f'"{answer:.60}" in "{name}"' for name, answer in dict(answers).items())
+        raise InputError(f"{file.path}: no answer is an id of the KB. It has {found}.")
     if len(named) == 1:
         return named[0]
-    listed = ", ".join(f'"{control}"' for control in controls)
-    raise InputError(f'{file.path}: any of {listed} may hold the ids. Name only that one "kb_id".')
+    fix = 'Name only that one "kb_id"'
+    raise InputError(f"{file.path}: any of {listed(controls)} may hold the ids. {fix}.")
 
 
 def _data_key(tasks: list[_Task], tag: str, file: AnnotationFile) -> str:
@@ -184,8 +167,8 @@ def _data_key(tasks: list[_Task], tag: str, file: AnnotationFile) -> str:
     for task in tasks:
         regions = [region for region in task.regions.get(tag, ()) if region.quoted]
         for key, text in task.texts.items():
-            fits[key] += sum(own.words(text) in text for own in regions)
-            fits[key] += sum(own.quoted == text[own.start : own.end] for own in regions)
+            fits[key] += sum(region.words(text) in text for region in regions)
+            fits[key] += sum(r.quoted == text[r.start : r.end] for r in regions)
     best = [key for key in fits if fits[key] == max(fits.values())]
     if named := [key for key in (tag, "text") if key in best]:
         return named[0]

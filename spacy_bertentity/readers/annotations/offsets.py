@@ -50,6 +50,21 @@ class _Counting(NamedTuple):
         return len(piece.encode(self.encoding, "surrogatepass")) // len("a".encode(self.encoding))
 
 
+def whole(offset: Any) -> int:
+    """An offset as an integer, also from 4.0 or "4", as data frames and spreadsheets write it."""
+    if not (digits := re.fullmatch(r"\s*(-?\d+)(\.0*)?\s*", str(offset))):
+        raise ValueError(f"a span's start and end must be whole numbers, not {offset!r:.60}.")
+    return int(digits[1])
+
+
+def from_utf16(text: str, spans: list[Edges]) -> list[Edges]:
+    """Spans in UTF-16 units as characters, unless they fit the text's words better as they are."""
+    if not _PAST_16_BITS.search(text):
+        return spans
+    moved = [_in_characters(text, *span, _Counting(None, None, _UTF16)) or span for span in spans]
+    return min(moved, spans, key=lambda edges: sum(_faults(text, span) for span in edges))
+
+
 def readings(text: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
     """Each way of counting in which the offsets fit, with the characters that they then mean."""
     if 0 <= start < end <= len(text):
@@ -78,20 +93,18 @@ def find_quoted(text: str, parts: Sequence[Edges], quoted: str) -> Edges | None:
     return None
 
 
-def refuse_misquoted(text: str, start: Any, end: Any, quoted: str) -> None:
+def refuse_misquoted(text: str, start: int, end: int, quoted: str) -> None:
     """Raises `ValueError`, with any likely cause, if the characters are not the quoted ones."""
     words = _spaced(quoted)
-    if type(start) is not int or type(end) is not int or _spaced(text[start:end]) == words:
+    if _spaced(text[start:end]) == words:
         return
     units = [unit for unit, a, b in readings(text, start, end) if _spaced(text[a:b]) == words]
     cause = _advice(units) if units else ""
     raise ValueError(f"{start}:{end} is {text[start:end]!r}, not {quoted!r}.{cause}")
 
 
-def refuse_miscounted(text: str, spans: Sequence[tuple[Any, Any]]) -> None:
+def refuse_miscounted(text: str, spans: Sequence[Edges]) -> None:
     """Raises `ValueError` if spans have odd edges, and fit better in another way of counting."""
-    if any({*map(type, span)} != {int} for span in spans):
-        return
     if not any(faults := [_faults(text, span) for span in spans]):
         return
     moved: dict[str, list[Edges]] = {}
@@ -187,10 +200,8 @@ def _faults(text: str, span: Edges) -> int:
 def _cuts(text: str, edge: int) -> bool:
     if not 0 < edge < len(text):
         return False
-    before, after = text[edge - 1], text[edge]
-    return _is_attached(after) or (
-        _is_letter(after) and (_is_letter(before) or _is_attached(before))
-    )
+    follows_letter = _is_letter(text[edge - 1]) or _is_attached(text[edge - 1])
+    return _is_attached(text[edge]) or (follows_letter and _is_letter(text[edge]))
 
 
 def _is_letter(character: str) -> bool:

@@ -2,25 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, quoted_mark
+from spacy_bertentity.readers.annotations.annotated import Mention
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
-from spacy_bertentity.readers.messages import at_line
+from spacy_bertentity.readers.annotations.offsets import find_quoted, whole
 
 _PASSAGE = re.compile(r'([^|\t{"]+)\|([a-z]+)\|(.*)', re.I)
-_TITLE = re.compile(r'^[^|\t{"\r\n]+\|t\|', re.I | re.M)
+_TITLE = re.compile(r'[^|\t{"\r\n]+\|t\|', re.I)
 _NO_ENTITY = ("-1", "-", "None")
 _VARIANT = re.compile("mutation|variant|snp|acidchange|allele", re.I)  # tmVar's types
-
-
-@dataclass
-class _Document:
-    line: int
-    pmid: str
-    text: str
-    marks: list[Mark] = field(default_factory=list)
 
 
 def _recognises(file: AnnotationFile) -> bool:
@@ -28,53 +19,43 @@ def _recognises(file: AnnotationFile) -> bool:
 
 
 def _read(file: AnnotationFile) -> Iterator[Placed]:
-    for document in _documents(file):
-        yield f"{file.path}, line {document.line}", Annotated(document.text, document.marks)
-
-
-def _documents(file: AnnotationFile) -> Iterator[_Document]:
-    document = None
-    for number, line in file.lines():
-        passage = _PASSAGE.match(line)
-        if passage and passage[2].lower() == "t":
-            if document:
-                yield document
-            document = _Document(number, passage[1].strip(), passage[3])
-        elif line.strip():
-            with at_line(file.path, number):
-                pmid = (passage[1] if passage else line.partition("\t")[0]).strip()
-                if not document or pmid != document.pmid:
-                    raise ValueError(_stray(pmid, document))
+    for lines in file.documents(_TITLE, "ID|t|TITLE, as PubTator's documents begin"):
+        pmid, passages, mentions = lines[0][1].partition("|")[0].strip(), [], []
+        for place, line in lines:
+            passage, cells = _PASSAGE.match(line), [cell.strip() for cell in line.split("\t")]
+            with file.skipping(place):
+                if any(cells) and (start := passage[1].strip() if passage else cells[0]) != pmid:
+                    expected = f"the document's id, {pmid}, and a tab or |a|"
+                    raise ValueError(f"expected {expected}; not {start!r:.60}.")
                 if passage:
-                    document.text += f" {passage[3]}"
-                elif not _is_relation(cells := [cell.strip() for cell in line.split("\t")]):
-                    document.marks.append(_mark(cells, document.text, file))
-    if document:
-        yield document
+                    passages.append(passage[3])
+                elif any(cells) and not _is_relation(cells):
+                    mentions.append(_mention(place, cells, file))
+        yield lines[0][0], file.locate(lines[0][0], _text(passages, mentions), mentions)
 
 
-def _stray(start: str, document: _Document | None) -> str:
-    if not document:
-        return "expected ID|t|TITLE, as PubTator's documents begin."
-    return f"expected the document's id, {document.pmid}, and a tab or |a|; not {start!r:.60}."
+def _text(passages: list[str], mentions: list[Mention]) -> str:
+    """Spaces after a title are kept if the offsets count them."""
+    texts = " ".join(passages), " ".join(map(str.rstrip, passages))
+    return max(texts, key=lambda t: sum(bool(find_quoted(t, m.parts, m.quoted)) for m in mentions))
 
 
 def _is_relation(cells: list[str]) -> bool:
-    """Such as CID and two ids, after which BioRED says whether the finding is new."""
-    return len(cells) >= 4 and cells[1][:1].isalpha() and not any(cells[5:])
+    """Such as CID and one id or two, after which BioRED says whether the finding is new."""
+    return len(cells) >= 3 and cells[1][:1].isalpha() and not any(cells[5:])
 
 
-def _mark(cells: list[str], text: str, file: AnnotationFile) -> Mark:
-    if len(cells) < 5 or not (cells[1].isdecimal() and cells[2].isdecimal()):
+def _mention(place: str, cells: list[str], file: AnnotationFile) -> Mention:
+    if len(cells) < 5:
         raise ValueError("expected a mention's start, end, text, type and id, parted by tabs.")
     _, start, end, quoted, label, ids = [*cells, ""][:6]
-    return quoted_mark(text, int(start), int(end), quoted, _first_id(ids, label, file), label)
+    return Mention(place, [(whole(start), whole(end))], quoted, first_id(ids, label, file), label)
 
 
-def _first_id(ids: str, label: str, file: AnnotationFile) -> str:
-    """A composite mention, as in "breast and ovarian cancer", has several."""
-    if not ids or ids in file.known or _VARIANT.search(label):  # whose one id has bars
-        return ids
+def first_id(ids: str, label: str, file: AnnotationFile) -> str:
+    """One id from NCBI's list of them, which a mention such as "ear and eye pain" has."""
+    if not ids or ids in file.known or (_VARIANT.search(label) and ids not in _NO_ENTITY):
+        return ids  # a variant's one id has bars
     parts = filter(None, map(str.strip, re.split("[|+;,]", ids)))
     first = next((part for part in parts if part not in _NO_ENTITY), NIL)
     return file.choose_id([first, first.split(":", 1)[-1]])
