@@ -17,7 +17,7 @@ class Candidates(StrEnum):
 def evaluate(
     pipeline: Annotated[str, Argument(help="A trained pipeline's folder or package name.")],
     data: Annotated[
-        Path, Argument(help="Annotations: JSONL, PubTator, brat, Label Studio, AIDA or .spacy.")
+        Path, Argument(help="Annotations: JSONL, PubTator, BioC, brat, AIDA, .spacy and others.")
     ],
     output: Annotated[
         Path | None, Option("--output", "-o", help="A JSON file for the scores.")

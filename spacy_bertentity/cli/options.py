@@ -17,7 +17,9 @@ PipelineOutput = Annotated[
     Path, Option("--output", "-o", file_okay=False, help="The pipeline folder to write.")
 ]
 ENTITY_FILES = "CSV, Excel, Parquet, JSON, a vocabulary such as OBO or SKOS, or a spaCy KB"
-ANNOTATION_FILES = "JSONL, PubTator, brat, Label Studio, AIDA, .spacy, or answers to suggest"
+ANNOTATION_FILES = (
+    "JSONL, PubTator, BioC, brat, Label Studio, doccano, AIDA, .spacy, or answers to suggest"
+)
 
 Columns = Annotated[
     list[str] | None,

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations.annotated import Annotated, Mark
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
-from spacy_bertentity.readers.lines import at_place
+from spacy_bertentity.readers.messages import at_place
 
 _DOCUMENT = re.compile(r"-DOCSTART-\W*(?:\d+(testa|testb))?", re.I)
 

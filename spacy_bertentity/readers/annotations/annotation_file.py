@@ -18,7 +18,13 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, Mention, reference_doc
 from spacy_bertentity.readers.annotations.offsets import refuse_miscounted
-from spacy_bertentity.readers.files import content_suffix, open_content
+from spacy_bertentity.readers.files import (
+    buffered,
+    content_suffix,
+    head,
+    open_content,
+    refuse_unreadable,
+)
 from spacy_bertentity.readers.json_arrays import array_items
 from spacy_bertentity.readers.lines import numbered_lines, numbered_values
 from spacy_bertentity.readers.messages import at_place
@@ -57,7 +63,7 @@ class AnnotationFile(ExitStack):
     def documents(self, start: re.Pattern[str], expected: str) -> Iterator[list[tuple[str, str]]]:
         """Each document's lines, after their places. The first of them matches `start`."""
         lines: list[tuple[str, str]] = []
-        for number, line in text_lines(self.content, self.path):
+        for number, line in numbered_lines(self.content, self.path):
             if lines and start.match(line):
                 yield lines
                 lines = []

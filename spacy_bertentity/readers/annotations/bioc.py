@@ -13,7 +13,8 @@ from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, Ment
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
 from spacy_bertentity.readers.annotations.offsets import Edges, whole
 from spacy_bertentity.readers.annotations.pubtator import first_id
-from spacy_bertentity.readers.lines import at_place, decode_text
+from spacy_bertentity.readers.lines import decode_text
+from spacy_bertentity.readers.messages import at_place
 
 Node = dict[str, Any]  # a document or any part of one, as BioC's JSON has it
 

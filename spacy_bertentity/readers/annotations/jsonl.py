@@ -10,7 +10,7 @@ from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations import offsets
 from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, checked_mark
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
-from spacy_bertentity.readers.lines import at_place, listed
+from spacy_bertentity.readers.messages import at_place, listed
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.annotations.annotated import Mention
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
 from spacy_bertentity.readers.annotations.offsets import whole
-from spacy_bertentity.readers.lines import at_place, listed
+from spacy_bertentity.readers.messages import at_place, listed
 
 logger = logging.getLogger(__name__)
 

@@ -54,7 +54,11 @@ def _record(row: re.Match[str], countries: dict[str, str], regions: dict[str, st
 
 def _names(path: Path, column: int) -> dict[str, str]:
     """The names of codes, if the table of them is there."""
-    rows = [line.split("\t") for line in decode_text(path.read_bytes(), path).splitlines()] if path.is_file() else []
+    rows = (
+        [line.split("\t") for line in decode_text(path.read_bytes(), path).splitlines()]
+        if path.is_file()
+        else []
+    )
     return {row[0]: row[column] for row in rows if len(row) > column}
 
 
