@@ -9,6 +9,7 @@ from spacy_bertentity.cli.options import (
     Columns,
     GpuId,
     PipelineOutput,
+    Sources,
     read_columns,
 )
 from spacy_bertentity.cli.tables import print_gains, print_table
@@ -33,6 +34,7 @@ def finetune(
     seed: Annotated[int, Option(min=0, help="Of the order of the texts.")] = 0,
     gpu_id: GpuId = -1,
     column: Columns = None,
+    source: Sources = None,
     hold_out: Annotated[
         float,
         Option(min=0, max=0.5, help="The share of the texts that measures the gain, and tunes."),
@@ -63,7 +65,7 @@ def finetune(
     use_device(gpu_id)
     nlp = load_pipeline(pipeline)
     check_output(nlp, output)
-    entries = read_entries(kb, columns, nlp.lang or "en", report=print) if kb else []
+    entries = read_entries(kb, columns, nlp.lang or "en", print, source or ()) if kb else []
     known = KnownIds(nlp, entries)
     examples = read_examples(Path(annotations), nlp, known=known) if annotations else []
     settings = FinetuneSettings(max_steps, train_encoders, seed)

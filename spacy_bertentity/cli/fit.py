@@ -11,6 +11,7 @@ from spacy_bertentity.cli.options import (
     Columns,
     GpuId,
     PipelineOutput,
+    Sources,
     read_columns,
 )
 from spacy_bertentity.cli.tables import print_gains, print_table
@@ -32,6 +33,7 @@ def fit(
     ] = "",
     reranker_encoder: Annotated[str, Option(help="That of the reranker's reader.")] = "",
     column: Columns = None,
+    source: Sources = None,
     field: Annotated[
         str, Option(help="The field or column of --texts that has the text.")
     ] = "text",
@@ -55,7 +57,7 @@ def fit(
     nlp = new_pipeline(FitSettings(lang or "en", encoder, reranker_encoder))
     check_output(nlp, output)
     unlabelled = list(_read_texts(Path(texts), field)) if texts else []
-    entries = read_entries(kb, columns, nlp.lang or "en", report=print)
+    entries = read_entries(kb, columns, nlp.lang or "en", print, source or ())
     known = {entry.entity.id for entry in entries}
     examples = read_examples(Path(annotations), nlp, known=known) if annotations else []
     gains = fit_pipeline(entries, unlabelled, examples, nlp, seed)

@@ -29,6 +29,12 @@ Columns = Annotated[
         help="The entity file's heading for a field, as in id=Symbol. Repeat it for each.",
     ),
 ]
+Sources = Annotated[
+    list[str] | None,
+    Option(
+        "--source", metavar="SAB", help="A vocabulary to take from UMLS, such as MSH. Repeat it."
+    ),
+]
 
 
 def read_columns(values: list[str] | None) -> dict[str, str | list[str]]:

@@ -1,7 +1,7 @@
 """Changing what a pipeline links to. The package imports this, so its own imports come late."""
 
 import warnings
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from spacy_bertentity.errors import InputError
@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 
 
 def add_entities(
-    nlp: "Language", entities: "Source", *, replace: bool = False, columns: "Columns | None" = None
+    nlp: "Language",
+    entities: "Source",
+    *,
+    replace: bool = False,
+    columns: "Columns | None" = None,
+    sources: "str | Sequence[str]" = (),
 ) -> None:
     """Make each of our pipes in `nlp` link these entities too, without training.
 
@@ -25,11 +30,16 @@ def add_entities(
     are dropped. `columns` maps fields to the source's headings or keys:
 
         add_entities(nlp, "sp500.csv", columns={"id": "Symbol", "name": "Security"})
+
+    `sources` chooses among the vocabularies in UMLS's MRCONSO.RRF, as in `["MSH", "NCI"]`.
     """
     from spacy_bertentity.pipe.entities import add_entries
     from spacy_bertentity.readers.entities import read_entries
 
-    pipes, entries = our_pipes(nlp), read_entries(entities, columns, nlp.lang or "en")
+    pipes, entries = (
+        our_pipes(nlp),
+        read_entries(entities, columns, nlp.lang or "en", sources=sources),
+    )
     if not entries:
         if replace:
             raise InputError("There are no entities to replace the KB with.")

@@ -6,8 +6,13 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import IO
 
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.lines import MAX_LINE_BYTES, numbered_lines
+from spacy_bertentity.readers.lines import MAX_LINE_BYTES
+from spacy_bertentity.readers.streams import buffered, decoded, text_lines
 
 Row = tuple[int, list[str]]  # its number, or that of its first line, and its cells
 
@@ -16,6 +21,7 @@ RUNS_ON = "a quote here runs on into the next rows. Double it, within quotes."
 
 _SEPARATORS = "\t;,|"
 _LINES_SAMPLED = 1000
+_BLOCK_CHARACTERS = 2**22
 
 
 class DelimitedText:
@@ -26,7 +32,7 @@ class DelimitedText:
         csv.field_size_limit(max(csv.field_size_limit(), limit or MAX_LINE_BYTES))
         self._name, self._rest = name, _lines(content, name, limit)
         self._head = list(islice(self._rest, _LINES_SAMPLED))
-        self.samples: Mapping[str, list[Row]] = {own: self._sample(own) for own in _SEPARATORS}
+        self.samples: Mapping[str, list[Row]] = {x: self._sample(x) for x in _SEPARATORS}
 
     @property
     def likeliest_separator(self) -> str:
@@ -42,6 +48,44 @@ class DelimitedText:
             for row in islice(_filled_rows(self._head, separator, self._name), ROWS_SAMPLED):
                 rows.append(row)
         return rows
+
+
+def regular_table(
+    content: IO[bytes], name: object, separator: str, line: int, width: int
+) -> pa.Table | None:
+    """The rows from `line` on as columns of text, or None if any row needs a closer look.
+
+    Arrow is fast, but passes over misplaced quotes and counts no lines. So it gets only text that
+    it reads as `DelimitedText` does.
+    """
+    quoted = r'"(?:[^"\r\n]|"")*"' if separator == "\t" else '"(?:[^"]|"")*"'
+    cell = rf'(?:{quoted}| *(?:[^" {separator}\r\n][^{separator}\r\n]*)?)'
+    well_quoted = rf"\A(?:{cell}[{separator}\r\n])*{cell}\z"
+    types, tables = {str(at): pa.large_string() for at in range(width)}, []
+    options = (
+        pyarrow.csv.ReadOptions(use_threads=False, column_names=[*types], block_size=2**28),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(column_types=types),
+    )
+    with buffered(content) as reader, decoded(reader, name) as text:
+        for _ in range(line - 1):
+            text.readline()
+        while block := text.read(_BLOCK_CHARACTERS):
+            ends: list[str] = []
+            n_quotes = block.count('"')
+            while not ends or (n_quotes % 2 and len(ends) < _LINES_SAMPLED):  # within a cell
+                ends.append(text.readline(_BLOCK_CHARACTERS))
+                n_quotes += ends[-1].count('"')
+                if len(ends[-1]) == _BLOCK_CHARACTERS:
+                    return None
+            try:
+                data = "".join([block, *ends]).encode()
+                if n_quotes and not pc.match_substring_regex(pa.scalar(data), well_quoted).as_py():
+                    return None
+                tables.append(pyarrow.csv.read_csv(pa.BufferReader(data), *options))
+            except (UnicodeError, pa.ArrowInvalid):
+                return None
+    return pa.concat_tables(tables) if tables else None
 
 
 def runs_on(cells: Sequence[str], separator: str, width: int) -> bool:
@@ -66,7 +110,7 @@ def _filled_rows(lines: Iterable[str], separator: str, name: object) -> Iterator
 
 def _rows(lines: Iterator[str], separator: str, name: object) -> Iterator[Row]:
     latest, line = "", 1
-    watched = (latest := own for own in lines)
+    watched = (latest := text for text in lines)
     reader = csv.reader(watched, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in reader:

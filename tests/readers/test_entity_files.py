@@ -89,9 +89,8 @@ def test_a_bad_count_is_refused_but_other_headings_may_hold_anything(tmp_path, v
             read(tmp_path, content, name, {"count": "frequency"})
 
 
-@pytest.mark.parametrize("content", ["1,A,,,,,7", "id,name,Page count\n1,A,7"])
-def test_other_numbers_are_not_counts(tmp_path, content):
-    assert counts(read(tmp_path, content)) == [0]
+def test_other_numbers_are_not_counts(tmp_path):
+    assert counts(read(tmp_path, "id,name,Page count\n1,A,7")) == [0]
 
 
 def test_counts_are_merged_and_saved_and_are_zero_in_earlier_versions(tmp_path):
@@ -175,4 +174,4 @@ def test_compressed_files_are_read_whole_or_not_at_all(tmp_path, suffix, kind):
         with pytest.raises(InputError, match=f"{name} is (damaged|truncated)"):
             read(tmp_path, damaged, name)
     with pytest.raises(InputError, match=f"{name}, line 501"):
-        read(tmp_path, PACKERS[suffix](content + line.format(7).replace("A7", "").encode()), name)
+        read(tmp_path, PACKERS[suffix](content + line.format(7).replace("A7", "B").encode()), name)

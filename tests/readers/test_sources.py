@@ -103,7 +103,7 @@ def test_a_spacy_kb_brings_its_priors(tmp_path):
     ("name", "content", "message"),
     [
         ("kb.csv", '1,A,"B\nC"\n1,D,E', """line 3: the id "1" is a duplicate of line 1's"""),
-        ("kb.csv", "1,A\n2,\u200b\n", 'line 2: the "name" is missing'),
+        ("kb.csv", "1,A\n2,\u200b\n3,", 'line 2: the "name" is missing'),
         ("kb.csv", "id,name\n,A", 'line 2: the "id" is missing'),
         ("kb.csv", "id,name\n1,Smith, John", "line 2: 3 cells where the file has 2 columns"),
         ("kb.csv", 'id,name\n1,"A\n2,B', "line 2: a quoted cell is not closed"),

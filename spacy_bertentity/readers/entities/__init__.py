@@ -1,6 +1,6 @@
 """A user's entities, from wherever they are kept."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -10,30 +10,26 @@ from spacy.kb import InMemoryLookupKB
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.changes import Entry
+from spacy_bertentity.readers.entities.entries import Entries
 from spacy_bertentity.readers.entities.formats import FORMATS
-from spacy_bertentity.readers.entities.frames import DATA_FRAME, frame_records, is_data_frame
-from spacy_bertentity.readers.entities.layout import Columns, Mapped, check_columns
+from spacy_bertentity.readers.entities.frames import frame_fields, is_data_frame
+from spacy_bertentity.readers.entities.layout import Columns, check_columns
 from spacy_bertentity.readers.entities.objects import object_records
-from spacy_bertentity.readers.entities.records import parse_entry
+from spacy_bertentity.readers.entities.records import Fields
 from spacy_bertentity.readers.entities.source_file import (
     HEAD_BYTES,
     Format,
-    Records,
     Report,
     SourceFile,
     log_info,
 )
 from spacy_bertentity.readers.entities.spacy_kb import is_spacy_kb, load_spacy_kb, spacy_kb_entries
-from spacy_bertentity.readers.entities.synonyms import Synonyms, refuse_slips
+from spacy_bertentity.readers.entities.umls import UMLS, is_rrf
 from spacy_bertentity.readers.entities.vocabularies.other_formats import refuse_other_format
 from spacy_bertentity.readers.entities.vocabularies.patterns import is_pattern, pattern_records
-from spacy_bertentity.readers.files import (
-    COMPRESSIONS,
-    content_suffix,
-    open_content,
-    refuse_unreadable,
-)
-from spacy_bertentity.readers.messages import listed
+from spacy_bertentity.readers.files import COMPRESSIONS, content_suffix, open_content
+from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.streams import refuse_unreadable
 
 # An iterable is of mappings, or is a data frame.
 Source: TypeAlias = str | PathLike[str] | InMemoryLookupKB | Iterable[Any]
@@ -44,45 +40,57 @@ def read_entries(
     columns: Columns | None = None,
     lang: str | None = None,
     report: Report = log_info,
-) -> list[Entry]:
-    """Reads all of it, so that a fault anywhere is found before anything changes.
+    sources: str | Sequence[str] = (),
+) -> Sequence[Entry]:
+    """A source's entities. All are checked at once, before anything changes.
 
     `columns` maps fields to a table's headings or to the objects' keys, as in
     `{"id": "Symbol", "aliases": ["Symbol", "Brands"]}`. `report` is told which were taken.
     `lang` chooses among a vocabulary's languages, and is English by default.
+    `sources` chooses among the vocabularies in UMLS's MRCONSO.RRF, as in `["MSH", "NCI"]`.
     """
     mapped = check_columns(columns)
-    if isinstance(source, InMemoryLookupKB):
-        _refuse_columns(mapped)
-        return spacy_kb_entries(source)
+    sources = [sources] if isinstance(sources, str) else sources
     if isinstance(source, str | PathLike):
-        if entries := _read_path(Path(source), mapped, lang or "en", report):
-            return entries
+        source = _located(Path(source))
+    if sources and not (isinstance(source, Path) and _format_of(source, mapped) is UMLS):
+        raise InputError("Only UMLS's MRCONSO.RRF has sources to choose from.")
+    if isinstance(source, InMemoryLookupKB):
+        if mapped:
+            raise InputError("A spaCy KB has no columns to map.")
+        return spacy_kb_entries(source)
+    if isinstance(source, Path):
+        form = _format_of(source, mapped)
+        if mapped and not form.has_columns:
+            raise InputError(f"{source} has no columns to map.")
+        with open_content(source) as content:
+            read = form.read(SourceFile(source, content, mapped, lang or "en", report, sources))
+            fields = read if isinstance(read, Fields) else Fields.of(read, source, form.unit)
+            if entries := Entries(fields, report, is_table=form.has_columns):
+                return entries
         raise InputError(f"{source} has no entities.")
     if is_data_frame(source):
-        return _parse(frame_records(source, mapped, report), report, DATA_FRAME, "row")
+        return Entries(frame_fields(source, mapped, report, "The data frame"), report)
     objects = enumerate([source] if isinstance(source, Mapping) else source, 1)
     place = "The entities", "item"
     first = [*islice(objects, 1)]
     if first and not mapped and isinstance(first[0][1], Mapping) and is_pattern(first[0][1]):
-        return _parse(pattern_records(chain(first, objects), *place), report, *place)
-    return _parse(object_records(chain(first, objects), mapped, report, *place), report, *place)
+        records = pattern_records(chain(first, objects), *place)
+    else:
+        records = object_records(chain(first, objects), mapped, report, *place)
+    return Entries(Fields.of(records, *place), report)
 
 
-def _read_path(path: Path, mapped: Mapped, lang: str, report: Report) -> list[Entry]:
+def _located(path: Path) -> Path | InMemoryLookupKB:
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    if path.is_dir() and not is_spacy_kb(path):
-        path = _only_entity_file(path)
-    if path.is_dir():
-        _refuse_columns(mapped)
-        return spacy_kb_entries(load_spacy_kb(path))
-    form = _format_of(path, mapped)
-    if mapped and not form.has_columns:
-        raise InputError(f"{path} has no columns to map.")
-    with open_content(path) as content:
-        records = form.read(SourceFile(path, content, mapped, lang, report))
-        return _parse(records, report, path, form.unit, is_table=form.has_columns)
+    if not path.is_dir():
+        return path
+    if not is_spacy_kb(path):
+        return _only_entity_file(path)
+    if not len(kb := load_spacy_kb(path)):
+        raise InputError(f"{path} has no entities.")
+    return kb
 
 
 def _format_of(path: Path, mapped: Mapped) -> Format:
@@ -103,37 +111,10 @@ def _only_entity_file(folder: Path) -> Path:
     suffixes = {".zip", *(suffix for form in FORMATS for suffix in form.suffixes)}
     visible = [own for own in sorted(folder.iterdir()) if own.is_file() and own.name[0] not in ".~"]
     files = [own for own in visible if suffixes & {*map(str.lower, own.suffixes[-2:])}]
+    files = [*filter(is_rrf, files)] or files
     if len(files) > 1:
         raise InputError(f"{folder} holds {listed(own.name for own in files)}. Name one of them.")
     if not files:
         kb = "a saved spaCy KB, which has contents and strings.json"
         raise InputError(f"{folder} is not {kb}, and holds no entity file.")
     return files[0]
-
-
-def _refuse_columns(mapped: Mapped) -> None:
-    if mapped:
-        raise InputError("A spaCy KB has no columns to map.")
-
-
-def _parse(
-    records: Records, report: Report, name: object, unit: str, *, is_table: bool = True
-) -> list[Entry]:
-    """An entry for each id, in the order of their first records."""
-    firsts: dict[str, tuple[int, Entry]] = {}
-    repeated: dict[str, Synonyms] = {}
-    for number, record in records:
-        try:
-            entry = parse_entry(record)
-            at, first = firsts.setdefault(kb_id := entry.entity.id, (number, entry))
-            if first is not entry:
-                repeated[kb_id] = repeated.get(kb_id) or Synonyms(first, f"{unit} {at}")
-                repeated[kb_id].add(entry, f"{unit} {number}")
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{name}, {unit} {number}: {error}") from error
-    if is_table:
-        refuse_slips(repeated.values(), [first for _, first in firsts.values()], name)
-    if repeated:
-        example = f'such as "{next(iter(repeated))}"'
-        report(f"{name}: {len(repeated):,} ids, {example}, have several {unit}s, read as synonyms.")
-    return [repeated[own].joined() if own in repeated else e for own, (_, e) in firsts.items()]

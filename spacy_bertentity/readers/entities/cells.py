@@ -4,12 +4,13 @@ import ast
 import csv
 import json
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from numbers import Integral
 from typing import Any
+
+from spacy_bertentity.kb.keys import initials, trimmed
 
 # What programs write for no value. Case matters, as "Null" and "Nan" are names.
 NULLS = frozenset({"N/A", "#N/A", "NULL", r"\N", "<NA>", "#REF!", "#VALUE!", "#NAME?"})
@@ -22,13 +23,16 @@ _LIST = re.compile(rf"(?:c?\(|[\[{{])(?:{_ITEM.pattern}|np\.str_\(|None|nan|[\s,
 # As Postgres, Java and YAML print them, with quotes only where they are needed.
 _BARE_LIST = re.compile(r"\{[^{}|;\r\n]*\}|\[[^\[\]|;\r\n]*\]|\{.*\"\}|\{\".*\}")
 _EMPTY_LISTS = ("character(0)", "logical(0)", "list()", "set()")
+PRINTED_LIST = r"^(?:c?\(|[\[{]|(?:character|logical|list|set)\()"  # how one may start
+# No list is parted within "1,2-diol" or "10,000", nor before "Inc.".
+_COMMA = re.compile(r"(?i)(?:(?<!\d),|,(?!\d))(?! (?:inc|ltd|llc|jr)\b)")
 
 
 def cell_text(value: Any, field: str) -> str:
     """Empty for no value. Raises `ValueError` for what is neither text nor a whole number."""
     if type(value) is str and value.isprintable():  # nearly always, and then it has no surrogate
         return value.strip()
-    if _is_absent(value):
+    if is_absent(value):
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))  # pandas turns a column of whole numbers with a gap into floats
@@ -39,14 +43,8 @@ def cell_text(value: Any, field: str) -> str:
     return str(value).strip()
 
 
-def optional_text(value: Any, field: str) -> str:
-    """Empty also for "N/A" and the like."""
-    text = cell_text(value, field)
-    return "" if text in BLANKS or text == "NA" else text
-
-
 def split_aliases(aliases: Any) -> list[Any]:
-    """Commas do not part aliases, as names such as "Smith, John" have them."""
+    """The items of a list, or of a text. Commas do not part it, as in "Smith, John"."""
     aliases = aliases.tolist() if hasattr(aliases, "tolist") else aliases
     if isinstance(aliases, list | tuple):
         return list(aliases)
@@ -69,18 +67,35 @@ def split_aliases(aliases: Any) -> list[Any]:
     return re.split(r"[|\n]" if "|" in text else r"[;\n]", text)
 
 
-def storable(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that are not empty, as they come back from JSON."""
-    kept = {}
-    for heading, value in values.items():
-        if type(value) not in (str, int, float):
-            value = json.loads(json.dumps(value, default=_as_json, skipkeys=True))
-        if not _is_absent(value) and value != "":
-            kept[heading] = value
-    return kept
+def alias_texts(aliases: Any) -> list[str]:
+    """The items of a list or a cell, each as text."""
+    return [cell_text(alias, "aliases") for alias in split_aliases(aliases)]
 
 
-def _as_json(value: Any) -> Any:
+def commas_as_bars(cell: str) -> str:
+    """A list that commas part, with bars in their place."""
+    return _COMMA.sub("|", cell)
+
+
+def is_comma_list(cell: str, kb_id: str, name: str) -> bool | None:
+    """Whether a cell with commas holds several of an entity's aliases, or None if it cannot tell.
+
+    "IBM, Big Blue" does, by the initials. "Smith, John" only turns the name round.
+    """
+    parts = [part.strip() for part in _COMMA.split(cell)]
+    words = [{*re.findall(r"\w+", part.casefold())} for part in parts]
+    named = {*re.findall(r"\w+", name.casefold())}
+    if len(parts) == 1 or (set().union(*words) <= named and sum(map(len, words)) <= len(named)):
+        return False
+    short = {kb_id, initials(name), initials(trimmed(name)), name if name.isupper() else ""} - {""}
+    n_named = sum(len(part & named) for part in words)  # one name would say each word once
+    is_long = n_named > len(named) or (len(parts) > 2 and not n_named)
+    is_tight = re.search(r"\w\w,[^\W\d]\w", cell)
+    return True if short & {*parts} - {name.title()} or is_long or is_tight else None
+
+
+def as_json(value: Any) -> Any:
+    """What is stored for a value that JSON has no type for."""
     if hasattr(value, "tolist"):  # numpy's arrays and numbers
         return value.tolist()
     if isinstance(value, date | time):
@@ -88,5 +103,5 @@ def _as_json(value: Any) -> Any:
     return float(value) if isinstance(value, Decimal) else str(value)
 
 
-def _is_absent(value: Any) -> bool:
+def is_absent(value: Any) -> bool:
     return value is None or (isinstance(value, float) and value != value)  # a data frame's NaN

@@ -23,9 +23,7 @@ def parse_count(value: Any, decimal_mark: str = ".") -> float:
 
     Raises `ValueError` for anything but a finite number of 0 or more.
     """
-    if (
-        type(value) in (int, float) and 0 <= value < 2**63
-    ):  # the usual case, which needs no slow checks
+    if type(value) in (int, float) and 0 <= value < 2**63:  # which needs no slow checks
         return float(value)
     number = math.nan
     if isinstance(value, str):
@@ -44,15 +42,12 @@ def parse_count(value: Any, decimal_mark: str = ".") -> float:
     return number
 
 
-def first_count(values: Iterable[Any], decimal_mark: str = ".") -> float:
-    """The first of these that is a count above 0, or else 0."""
-    for value in values:
-        try:
-            if count := parse_count(value, decimal_mark):
-                return count
-        except ValueError:
-            continue
-    return 0.0
+def count_or_zero(value: Any, decimal_mark: str = ".") -> float:
+    """A count, for a column that may also hold words."""
+    try:
+        return parse_count(value, decimal_mark)
+    except ValueError:
+        return 0.0
 
 
 def find_decimal_mark(cells: Iterable[str], separator: str) -> str:

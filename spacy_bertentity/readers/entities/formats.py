@@ -3,20 +3,15 @@
 from spacy_bertentity.readers.entities.frames import read_parquet
 from spacy_bertentity.readers.entities.objects import (
     is_json_array,
+    is_numbered_object,
     read_json_array,
     read_json_lines,
+    read_numbered_object,
 )
 from spacy_bertentity.readers.entities.source_file import Format
-from spacy_bertentity.readers.entities.spreadsheet import read_delimited
-from spacy_bertentity.readers.entities.vocabularies import (
-    geonames,
-    mesh,
-    obo,
-    patterns,
-    rdf,
-    scispacy,
-    wikidata,
-)
+from spacy_bertentity.readers.entities.table import read_delimited
+from spacy_bertentity.readers.entities.umls import UMLS
+from spacy_bertentity.readers.entities.vocabularies import geonames, mesh, obo, patterns, rdf, scispacy, wikidata
 from spacy_bertentity.readers.entities.workbook import read_workbook
 
 FORMATS = (
@@ -24,6 +19,8 @@ FORMATS = (
     Format((".csv", ".tsv", ".tab", ".txt"), read_delimited),
     Format((".xlsx", ".xlsm"), read_workbook, unit="row"),
     Format((".parquet",), read_parquet, unit="row"),
+    UMLS,
+    Format((".json",), read_numbered_object, is_numbered_object, unit="item"),
     obo.OBO,
     obo.OBO_GRAPH,
     mesh.MESH,

@@ -8,7 +8,7 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.delimited import Row
 from spacy_bertentity.readers.entities.cells import BLANKS
 from spacy_bertentity.readers.entities.headings import ENDINGS, FIELDS, Heading
-from spacy_bertentity.readers.entities.layout import Mapped, find_layout
+from spacy_bertentity.readers.entities.layout import Layout, Mapped, find_layout
 from spacy_bertentity.readers.entities.messages import what_is_lacking
 
 # A row is a header if it has one of the sure ones, starts with a first one, or has two common ones.
@@ -31,10 +31,16 @@ _NUMBER_OR_URL = re.compile(r"\W*+\d[\W\d]*+|\w++://\S+")
 def find_header(sample: Sequence[Row], mapped: Mapped) -> Row | None:
     """The first row that has an id, a name and all mapped headings."""
     for row in sample:
-        layout = find_layout(row[1], mapped)
+        layout = layout_under(row, sample, mapped)
         if not layout.lacking and not layout.missing:
             return row
     return None
+
+
+def layout_under(header: Row, sample: Sequence[Row], mapped: Mapped) -> Layout:
+    """The layout that a row gives as the header of the rows below it."""
+    below = [cells for number, cells in sample if number > header[0] and cells != header[1]]
+    return find_layout(header[1], mapped, below)
 
 
 def apparent_header(sample: Sequence[Row]) -> Row | None:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 # In the order of a file without a header. Each has the column headings that it goes by, best first.
 FIELDS = {
-    "id": ("id", "kbid", "entityid", "qid", "identifier", "sku", "conceptid", "cui"),
+    "id": ("id", "kbid", "entityid", "qid", "identifier", "sku", "conceptid", "cui", "concepturi"),
     "name": ("name", "entityname", "canonicalname", "preferredlabel", "preflabel", "str"),
-    "description": ("description", "desc", "definition"),
+    "description": ("description", "desc", "definition", "definitions"),
     "aliases": ("aliases", "alias", "synonyms", "synonym", "altlabels", "altlabel"),
     "type": ("type", "entitytype", "types"),
     "url": ("url", "uri"),
@@ -30,6 +30,7 @@ _ITSELF = {"entity", "concept", "product", "item", "part", "article"}
 _ITSELF |= {"preferred", "display", "full", "official"}
 _RELATED = {"brand", "category", "group", "manufacturer", "owner", "parent", "supplier", "vendor"}
 _RELATED |= {"first", "last", "file", "image", "logo", "photo", "thumbnail"}
+_RELATED |= {"phone", "fax", "postal", "zip"}
 _PERSONAL = ("firstname", "lastname", "givenname", "familyname", "surname", "forename", "fullname")
 
 
@@ -78,6 +79,12 @@ def alias_places(headings: Sequence[str]) -> list[int]:
     """There may be several, as in "Alias 1" and "Alias 2"."""
     plain = [re.sub(r"[\W\d_]", "", heading).casefold() for heading in headings]
     return [place for place, name in enumerate(plain) if name in FIELDS["aliases"]]
+
+
+def is_like_an_id(heading: str) -> bool:
+    """Whether a heading, such as "hgnc_id" or "Ticker", could be that of the row's id."""
+    _, qualifier, ending = Heading.of(heading)
+    return ending in (*ENDINGS["id"], "uri", "iri", "ticker") and qualifier not in _RELATED
 
 
 def _id_and_name(free: list[Heading], found: dict[str, Heading], first: int) -> dict[str, Heading]:

@@ -6,10 +6,16 @@ from typing import Any, NamedTuple, TypeAlias, cast
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import exact_form
-from spacy_bertentity.readers.entities.cells import split_aliases
-from spacy_bertentity.readers.entities.counts import COUNT_HEADINGS, first_count, parse_count
-from spacy_bertentity.readers.entities.headings import FIELDS, REQUIRED, alias_places, find_fields
-from spacy_bertentity.readers.messages import listed
+from spacy_bertentity.readers.entities.cells import BLANKS
+from spacy_bertentity.readers.entities.counts import COUNT_HEADINGS
+from spacy_bertentity.readers.entities.headings import (
+    FIELDS,
+    REQUIRED,
+    alias_places,
+    find_fields,
+    is_like_an_id,
+)
+from spacy_bertentity.readers.lines import listed
 
 Columns: TypeAlias = Mapping[str, str | Sequence[str]]  # as a user gives them
 Mapped: TypeAlias = Mapping[str, Sequence[str]]  # the same, checked
@@ -17,7 +23,7 @@ Mapped: TypeAlias = Mapping[str, Sequence[str]]  # the same, checked
 ALL_FIELDS = (*FIELDS, "count")
 
 _ROW_NUMBERS = re.compile(r"Unnamed: 0|__index_level_\d+__")  # which pandas saves with a table
-_CLASSES = ("PERSON", "PER", "ORG", "GPE", "LOC", "PRODUCT", "MISC")
+_BIOPORTAL = ["Class ID", "Preferred Label"]  # whose "CUI" is only a cross-reference
 
 
 class Layout(NamedTuple):
@@ -30,36 +36,35 @@ class Layout(NamedTuple):
     meta: dict[str, int]  # the other columns
     missing: list[str]  # the mapped headings that are not there
     name_may_be_class: bool  # as its heading is "label", and no user has mapped it
+    if_repeated: str = ""  # what to tell a user, where the id was chosen for being unique
 
     @property
     def lacking(self) -> list[str]:
         """The required fields that have no place."""
         return [field for field in REQUIRED if field not in self.fields]
 
-    def record(self, values: Sequence[Any], decimal_marks: Mapping[int, str]) -> dict[str, Any]:
-        """A row's values by field. Raises `ValueError` to say what is wrong with them."""
-        record = {field: values[at] for field, at in self.fields.items()}
-        if self.name_may_be_class and record["name"] in _CLASSES:
-            cause = f'the label "{record["name"]}" seems to be a class'
-            raise ValueError(f'the "name" is missing, as {cause}. Map a heading to "name".')
-        record["aliases"] = [alias for at in self.aliases for alias in split_aliases(values[at])]
-        if (at := self.fields.get("count")) is not None:
-            record["count"] = parse_count(values[at], decimal_marks.get(at, "."))
-        elif self.counts:
-            counts = (first_count([values[at]], decimal_marks.get(at, ".")) for at in self.counts)
-            record["count"] = next(filter(None, counts), 0.0)
-        meta = {heading: values[at] for heading, at in self.meta.items()}
-        if isinstance(types := record.get("type"), list | tuple) or self._lists_types:
-            record["type"] = next(iter(split_aliases(types)), "")
-            meta[self.headings[self.fields["type"]]] = types
-        if "meta" in meta and isinstance(meta["meta"], Mapping):
-            meta = {str(key): value for key, value in meta.pop("meta").items()} | meta
-        record["meta"] = meta
-        return record
+    def record(self, values: Sequence[Any]) -> dict[str, Any]:
+        """An object's values, or a table's columns, by field.
 
-    @property
-    def _lists_types(self) -> bool:
-        return "type" in self.fields and self.headings[self.fields["type"]].lower() == "types"
+        Further keys are "aliases 001" and on, "count 001" and on for what may serve as a count,
+        "types" for a type that is listed, "label" for a name that may be a class, and "obsolete".
+        """
+        record = {field: values[at] for field, at in self.fields.items()}
+        for field, places in ("aliases", self.aliases), ("count", self.counts):
+            record |= {f"{field} {n:03}": values[at] for n, at in enumerate(places, 1)}
+        meta = {heading: values[at] for heading, at in self.meta.items()}
+        if self.name_may_be_class:
+            record["label"] = record["name"]
+        if "Obsolete" in meta and [*self.headings[:2]] == _BIOPORTAL:
+            record["obsolete"] = meta.pop("Obsolete")
+        if "type" in record:
+            heading, types = self.headings[self.fields["type"]], record["type"]
+            cells = types if getattr(types, "dtype", None) == "object" else [types]
+            if heading.lower() == "types" or any(isinstance(x, list | tuple) for x in cells):
+                record["types"] = meta[heading] = record.pop("type")
+        if isinstance(meta.get("meta"), Mapping):
+            meta = {str(key): value for key, value in meta.pop("meta").items()} | meta
+        return record | {"meta": meta}
 
 
 def check_columns(columns: Columns | None) -> Mapped:
@@ -83,8 +88,35 @@ def check_columns(columns: Columns | None) -> Mapped:
     return mapped
 
 
-def find_layout(headings: Sequence[str], mapped: Mapped) -> Layout:
-    """Mapped fields take their headings, and the others look for theirs among the rest."""
+def find_layout(
+    headings: Sequence[str], mapped: Mapped, sample: Sequence[Sequence[Any]] = ()
+) -> Layout:
+    """Mapped fields take their headings, and the others look for theirs among the rest.
+
+    Where the headings alone give no id, or an empty one, the first rows may show which it is.
+    """
+    if "id" not in mapped and [*headings[:2]] == _BIOPORTAL:
+        mapped = {**mapped, "id": _BIOPORTAL[:1]}
+    layout = _by_headings(headings, mapped)
+    if "id" in mapped or "name" not in layout.fields or not sample:
+        return layout
+
+    def cells(at: int) -> list[str]:
+        return [x for row in sample if at < len(row) and (x := str(row[at]).strip()) not in BLANKS]
+
+    if "id" in layout.fields and cells(layout.fields["id"]):
+        return layout
+    likely = [at for at, heading in enumerate(headings) if is_like_an_id(heading)]
+    likely = [at for at in likely if len({*cells(at)}) == len(cells(at)) >= max(1, len(sample) - 1)]
+    leading = [at for at in likely if at < layout.fields["name"]]
+    if len(likely := leading or (likely if len(sample) > 2 else [])) != 1:
+        return layout
+    chosen = _by_headings(headings, {**mapped, "id": [headings[likely[0]]]})
+    fix = f'Map "id" to the right heading, which is "{headings[likely[0]]}" if they are synonyms'
+    return layout if chosen.lacking else chosen._replace(if_repeated=fix)
+
+
+def _by_headings(headings: Sequence[str], mapped: Mapped) -> Layout:
     chosen = {field: _places(names, headings) for field, names in mapped.items()}
     missing = [name for names in mapped.values() for name in names if not _places([name], headings)]
     named = ["" if _ROW_NUMBERS.fullmatch(heading) else heading.strip() for heading in headings]
@@ -104,12 +136,6 @@ def find_layout(headings: Sequence[str], mapped: Mapped) -> Layout:
         list(dict.fromkeys(missing)),
         any(free[at].lower() == "label" for at in found.get("name", [])),
     )
-
-
-def positional_layout(width: int) -> Layout:
-    """That of a table without a header."""
-    headings = [*FIELDS][:width]
-    return find_layout(headings + [""] * (width - len(headings)), {})
 
 
 def _other_columns(headings: Sequence[str], taken: set[int]) -> dict[str, int]:

@@ -56,8 +56,6 @@ def _likely_headings(layout: Layout) -> dict[str, str]:
     for field in layout.lacking:
         endings = (*ENDINGS[field], "symbol", "ticker") if field == "id" else ()
         ending_so = [own for own in free[:2] if Heading.of(own).ending in endings]
-        if field == "id" and (at := layout.fields.get("url")) in (0, 1):  # as in ESCO's tables
-            ending_so.append(layout.headings[at].strip())
         if choices := ending_so + free + taken:
             likely[field] = choices[0]
             free = [own for own in free if own != choices[0]]

@@ -1,9 +1,14 @@
 """Entities from objects that have their own keys: dicts, JSON Lines and JSON arrays."""
 
+import re
 from collections.abc import Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 
+import ijson
+
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.readers.delimited import ROWS_SAMPLED
 from spacy_bertentity.readers.entities.headings import REQUIRED
 from spacy_bertentity.readers.entities.json_head import first_key_paths
 from spacy_bertentity.readers.entities.layout import Layout, Mapped, find_layout
@@ -33,6 +38,21 @@ def read_json_array(file: SourceFile) -> Records:
         yield from object_records(items, file.columns, file.report, file.path, "item")
 
 
+def read_numbered_object(file: SourceFile) -> Records:
+    """The records of `{"0": {...}, "1": {...}}`, as the SEC and pandas write them."""
+    file.content.seek(len(_BOM) if file.content.read(len(_BOM)) == _BOM else 0)
+    items = enumerate((item for _, item in ijson.kvitems(file.content, "", use_float=True)), 1)
+    try:
+        yield from object_records(items, file.columns, file.report, file.path, "item")
+    except (ijson.JSONError, UnicodeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{file.path} is not one JSON object ({cause}).") from error
+
+
+def is_numbered_object(head: bytes) -> bool:
+    return bool(re.match(rb'\s*\{\s*"\d+"\s*:\s*\{', head.removeprefix(_BOM)))
+
+
 def is_json_array(head: bytes) -> bool:
     return head.removeprefix(_BOM).lstrip().startswith(b"[")
 
@@ -41,11 +61,14 @@ def object_records(
     objects: Records, mapped: Mapped, report: Report, name: object, unit: str
 ) -> Iterator[tuple[int, Any]]:
     """Objects with their values by field. Any may lack a mapped key, but not all of them."""
-    layouts = _Layouts(mapped)
-    for number, item in objects:
+    first = [*islice(objects := iter(objects), ROWS_SAMPLED)]
+    layouts = _Layouts(mapped, [item for _, item in first if isinstance(item, Mapping)])
+    for number, item in chain(first, objects):
         try:
-            if isinstance(item, Mapping):  # anything else is for `parse_entry` to refuse
-                item = layouts.of(tuple(map(str, item))).record([*item.values()], {})
+            if isinstance(item, Mapping):  # anything else is for `Fields.of` to refuse
+                item = layouts.of(tuple(map(str, item))).record([*item.values()])
+                is_list = isinstance(item.get("aliases 001"), list)
+                item["aliases"] = item.pop("aliases 001") if is_list else []
         except ValueError as error:
             raise InputError(f"{name}, {unit} {number}: {error}") from error
         yield number, item
@@ -58,8 +81,8 @@ def object_records(
 class _Layouts:
     """The first object settles the keys of the id and the name, so that no other stands in."""
 
-    def __init__(self, mapped: Mapped) -> None:
-        self._mapped = mapped
+    def __init__(self, mapped: Mapped, sample: list[Mapping[str, Any]]) -> None:
+        self._mapped, self._sample = mapped, sample
         self._settled: Mapped = {}
         self.known: dict[tuple[str, ...], Layout] = {}
         self.every_key: dict[str, None] = {}
@@ -67,7 +90,8 @@ class _Layouts:
     def of(self, keys: tuple[str, ...]) -> Layout:
         if keys in self.known:
             return self.known[keys]
-        layout = find_layout(keys, {**self._mapped, **self._settled})
+        sample = [] if self._settled else [[*map(item.get, keys)] for item in self._sample]
+        layout = find_layout(keys, {**self._mapped, **self._settled}, sample)
         if layout.lacking:
             raise ValueError(what_is_lacking(layout, self._mapped, "key"))
         self._settled = self._settled or {own: [keys[layout.fields[own]]] for own in REQUIRED}

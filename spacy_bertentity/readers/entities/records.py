@@ -1,47 +1,243 @@
-"""One entity, from a record that has its values by field."""
+"""Checking and cleaning a source's values a column at a time, whichever kind of source it is."""
 
-from collections.abc import Mapping
-from functools import lru_cache
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from spacy_bertentity.kb.changes import Entry
-from spacy_bertentity.kb.entities import NIL, Entity
-from spacy_bertentity.kb.keys import exact_form
-from spacy_bertentity.readers.entities.cells import (
-    BLANKS,
-    cell_text,
-    optional_text,
-    split_aliases,
-    storable,
-)
-from spacy_bertentity.readers.entities.counts import parse_count
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.kb.entities import NIL
+from spacy_bertentity.readers.entities import cells
+from spacy_bertentity.readers.entities.counts import count_or_zero, find_decimal_mark, parse_count
 from spacy_bertentity.readers.entities.headings import REQUIRED
 
+Column = Any  # an Arrow array of texts or of lists of texts, or a numpy array of any objects
+
 MAX_NAME_LENGTH = 1000
+TEXT, TEXTS = pa.large_string(), pa.list_(pa.large_string())
+
+logger = logging.getLogger(__name__)
+
+_CLASSES = ("PERSON", "PER", "ORG", "GPE", "LOC", "PRODUCT", "MISC")
+_MOST_FLAWED = 0.1  # with a greater share of such rows, a column is likelier the wrong one
+_CELLS_SAMPLED = 1000
 
 
-def parse_entry(record: Any) -> Entry:
-    """Raises `ValueError` to say what is wrong."""
-    if not isinstance(record, Mapping):
-        raise ValueError('expected one object with an "id" and a "name".')
-    record = dict(zip(_plain_keys(tuple(record)), record.values(), strict=True))
-    texts = {field: cell_text(record.get(field), field) for field in REQUIRED}
-    for field, text in texts.items():
-        if not exact_form(text):
-            raise ValueError(f'the "{field}" is missing.')
-    if texts["id"] == NIL:
-        raise ValueError(f'the id "{NIL}" is reserved for mentions of no entity.')
+@dataclass(frozen=True)
+class Fields:
+    """A source's columns, under the keys that `Layout.record` gives, and where their rows lie."""
+
+    columns: Mapping[str, Any]
+    name: object
+    unit: str
+    number: Callable[[int], int]  # of a row's line or item. It may be slow, so only messages ask
+    separator: str | None = None  # a spreadsheet's, which is empty in a workbook
+    if_repeated: str = ""  # what to tell a user, where no id may have two names
+
+    @classmethod
+    def of(cls, records: Iterable[tuple[int, Any]], name: object, unit: str) -> "Fields":
+        """Gathers numbered records into columns."""
+        numbers: list[int] = []
+        values: dict[str, list[Any]] = defaultdict(list, id=[], name=[])
+        for row, (number, record) in enumerate(records):
+            if not isinstance(record, Mapping):
+                cause = 'expected one object with an "id" and a "name"'
+                raise InputError(f"{name}, {unit} {number}: {cause}.")
+            numbers.append(number)
+            for key in record.keys() | values.keys():
+                values[key] += [None] * (row - len(values[key])) + [record.get(key)]
+        columns: dict[str, Any] = {key: objects(column) for key, column in values.items()}
+        columns["meta"] = {"meta": columns["meta"]} if "meta" in columns else {}
+        return cls(columns, name, unit, numbers.__getitem__)
+
+    def only(self, is_kept: Any) -> "Fields":
+        """The rows that a mask marks, which keep their numbers."""
+        if len(rows := np.flatnonzero(is_kept)) == len(is_kept):
+            return self
+        columns = {key: column.take(rows) for key, column in self.columns.items() if key != "meta"}
+        columns["meta"] = {key: column.take(rows) for key, column in self.columns["meta"].items()}
+        return replace(self, columns=columns, number=lambda row: self.number(int(rows[row])))
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, {self.unit} {self.number(int(row))}"
+
+    def refuse(self, is_faulty: Any, cause: str) -> None:
+        """Raises `InputError` at the first row that a mask marks."""
+        if len(rows := np.flatnonzero(is_faulty)):
+            raise InputError(f"{self.place(rows[0])}: {cause}")
+
+    def warn(self, rows: Any, cause: str) -> None:
+        """Logs one warning for all these rows, if there are any."""
+        if len(rows):
+            more = f" {len(rows) - 1:,} more {self.unit}(s) are like it." if len(rows) > 1 else ""
+            logger.warning("%s: %s%s", self.place(rows[0]), cause, more)
+
+    def each(self, values: Iterable[Any], parse: Callable[[Any], Any]) -> list[Any]:
+        """For cells that Arrow cannot parse. `parse` raises `ValueError`, and None stays None."""
+        parsed: list[Any] = []
+        try:
+            for value in values:
+                parsed.append(None if value is None else parse(value))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{self.place(len(parsed))}: {error}") from error
+        return parsed
+
+    def text(self, key: str) -> pa.Array:
+        """A column's trimmed texts, which are empty for no value."""
+        if (column := self.columns.get(key)) is None:
+            return pa.repeat(pa.scalar("", TEXT), len(self.columns["id"]))
+        if not _is_text(column):
+            column = pa.array(self.each(column.tolist(), lambda x: cells.cell_text(x, key)), TEXT)
+        return pc.utf8_trim_whitespace(column).fill_null("")
+
+
+def objects(values: Iterable[Any]) -> Column:
+    """A column of any values, in which lists stay lists."""
+    return np.fromiter(values, object)
+
+
+def among(column: pa.Array, texts: Iterable[str]) -> Any:
+    """A numpy mask of the cells that are one of these texts."""
+    return np.asarray(pc.is_in(column, pa.array(texts, TEXT)))
+
+
+def without_flawed(fields: Fields, report: Callable[[str], None]) -> Fields:
+    """Leaves out obsolete terms and, with a warning, the odd row that can be no entity."""
+    if "obsolete" in fields.columns:
+        is_obsolete = np.array([str(x).lower() == "true" for x in fields.columns["obsolete"]], bool)
+        report(f"{fields.name}: {is_obsolete.sum():,} obsolete terms are left out.")
+        fields = fields.only(~is_obsolete)
+    texts = {field: fields.text(field) for field in REQUIRED}
+    fields = replace(fields, columns={**fields.columns, **texts})
+    fields.refuse(among(texts["id"], [NIL]), f'the id "{NIL}" is reserved for no entity.')
+    if "label" in fields.columns:
+        cause = 'the "name" is missing, as the label seems to be a class. Map a heading to "name".'
+        fields.refuse(among(fields.text("label"), _CLASSES), cause)
+    nulls = () if fields.separator is None else cells.NULLS
+    flaws = {
+        f'the "{field}" is missing.': ~_matches(text, r"[^\pZ\pC]") | among(text, nulls)
+        for field, text in texts.items()
+    }
+    flaws[f"the name is longer than {MAX_NAME_LENGTH:,} characters."] = _is_long(texts["name"])
+    is_flawed = np.zeros(len(texts["id"]), bool)
+    for cause, has_flaw in flaws.items():
+        if has_flaw.sum() > max(1, _MOST_FLAWED * len(has_flaw)) or all(has_flaw | is_flawed):
+            fields.refuse(has_flaw, cause)
+        fields.warn(np.flatnonzero(has_flaw & ~is_flawed), f"{cause} It is left out.")
+        is_flawed |= has_flaw
+    return fields.only(~is_flawed)
+
+
+def cleaned(fields: Fields) -> pa.Table:
+    """A row for each record, as `Entries` holds them."""
+    table = {field: fields.columns[field] for field in REQUIRED}
+    if "types" in fields.columns:
+        types = fields.each(fields.columns["types"].tolist(), cells.split_aliases)
+        firsts = objects(next(iter(listed or ()), None) for listed in types)
+        plain = fields.columns.get("type", firsts)
+        firsts = np.where([listed is None for listed in types], plain, firsts)
+        fields = replace(fields, columns={**fields.columns, "type": firsts})
     for field in ("description", "type", "url"):
-        texts[field] = optional_text(record.get(field), field)
-    aliases = [cell_text(alias, "aliases") for alias in split_aliases(record.get("aliases"))]
-    aliases = [alias for alias in aliases if alias not in BLANKS]
-    if max(map(len, [texts["name"], *aliases])) > MAX_NAME_LENGTH:
-        raise ValueError(f"a name or alias is longer than {MAX_NAME_LENGTH:,} characters.")
-    meta = storable(record["meta"]) if isinstance(record.get("meta"), Mapping) else {}
-    entity = Entity(**texts, links=0, count=parse_count(record.get("count")), meta=meta)
-    return Entry(entity, dict.fromkeys(filter(exact_form, aliases), 0))
+        text = fields.text(field)
+        table[field] = _emptied(text, among(text, cells.BLANKS | {"NA"}))
+    table["count"] = np.zeros(len(table["id"]))
+    for key, column in sorted(fields.columns.items()):
+        if key.startswith("count"):
+            table["count"] = np.where(table["count"], table["count"], _counts(fields, key))
+        elif key.startswith("aliases"):
+            for lists in _alias_lists(fields, column):
+                is_long = _is_long(pc.list_flatten(lists))
+                cause = f"an alias is longer than {MAX_NAME_LENGTH:,} characters. It is left out."
+                fields.warn(np.asarray(pc.list_parent_indices(lists))[is_long], cause)
+                table[f"aliases:{len(table)}"] = lists
+    for heading, column in fields.columns["meta"].items():
+        if isinstance(column, np.ndarray):
+            dumped = fields.each(
+                column, lambda x: json.dumps(x, default=cells.as_json, skipkeys=True)
+            )
+            table[f"json:{heading}"] = pa.array(dumped, TEXT)
+        else:
+            table[f"meta:{heading}"] = column
+    return pa.table(table)
 
 
-@lru_cache(maxsize=256)
-def _plain_keys(keys: tuple[Any, ...]) -> list[str]:
-    return [str(key).strip().lower() for key in keys]
+def _counts(fields: Fields, key: str) -> Any:
+    """Only "count" itself must hold numbers."""
+    column, parse = fields.columns[key], parse_count if key == "count" else count_or_zero
+    if not _is_text(column):
+        return np.array([count or 0.0 for count in fields.each(column.tolist(), parse)])
+    column = fields.text(key)
+    marked = column.filter(_matches(column, "[.,]"))
+    mark = find_decimal_mark(map(str, marked), fields.separator or "")
+    is_plain = _matches(column, r"^\d{1,99}(\.\d+)?$" if mark == "." else r"^\d{1,99}$")
+    counts = np.array(pc.if_else(is_plain, column, None).cast(pa.float64()).fill_null(0))
+    is_odd = ~is_plain & ~among(column, [""])
+    odd = replace(fields, columns={"meta": {}}).only(is_odd)
+    counts[is_odd] = odd.each(column.filter(is_odd).tolist(), lambda text: parse(text, mark))
+    return counts
+
+
+def _alias_lists(fields: Fields, column: Column) -> list[pa.Array]:
+    """Arrow parts the plain cells. Lists, and cells in which one is printed, come apart."""
+    if isinstance(column, np.ndarray):
+        texts = objects(cell if isinstance(cell, str) else None for cell in column)
+        lists = [None if isinstance(cell, str) else cell for cell in column]
+    elif _is_text(column):
+        texts, lists = column, []
+    else:
+        return [column]
+    text = replace(fields, columns={"aliases": texts}).text("aliases")
+    if (is_printed := _matches(text, cells.PRINTED_LIST)).any():
+        printed = pc.if_else(is_printed, text, None).tolist()
+        lists = [a or b for a, b in zip(printed, lists, strict=True)] if lists else printed
+    text = _emptied(text, is_printed)
+    if fields.separator is not None and not text.equals(fields.columns["id"]):
+        is_na = among(text, ["NA"])  # R's word for no value, but one entity's may be Namibia's code
+        if len(fields.columns["id"].filter(is_na).unique()) > 1:
+            text = _emptied(text, is_na)
+    if not any(cell is not None and not cells.is_absent(cell) for cell in lists):
+        text, lists = _with_commas_settled(fields, text), []
+    barred = pc.if_else(pc.match_substring(text, "|"), text, pc.replace_substring(text, ";", "|"))
+    parted = pc.split_pattern(pc.replace_substring(barred, "\n", "|"), "|")
+    parsed = fields.each(lists, cells.alias_texts)
+    return [parted, pa.array(parsed, TEXTS)] if parsed else [parted]
+
+
+def _with_commas_settled(fields: Fields, text: pa.Array) -> pa.Array:
+    """Commas become bars, in a column that has no other separator and shows that they part it."""
+    if _matches(text, r"[|;\n]").any() or not (has_comma := _matches(text, ",")).any():
+        return text
+    ids, names = (fields.columns[field] for field in REQUIRED)
+    rows = np.flatnonzero(has_comma & np.asarray(pc.not_equal(text, names)))
+    sample = (column.take(rows[:_CELLS_SAMPLED]).tolist() for column in (text, ids, names))
+    votes = [*map(cells.is_comma_list, *sample)]
+    if votes.count(True) > max(votes.count(None) / 4, votes.count(False) * 10):
+        return pa.array(map(cells.commas_as_bars, text.tolist()), TEXT)
+    if doubtful := [row for row, vote in zip(rows, votes, strict=False) if vote is not False]:
+        cause = (
+            f'"{text[doubtful[0]].as_py():.60}" is read as one alias, as are others with commas.'
+        )
+        fields.warn(doubtful[:1], f'{cause} If they are several, part them with "|".')
+    return text
+
+
+def _is_text(column: Column) -> bool:
+    return isinstance(column, pa.Array) and column.type == TEXT
+
+
+def _is_long(texts: pa.Array) -> Any:
+    return np.asarray(pc.utf8_length(texts).fill_null(0)) > MAX_NAME_LENGTH
+
+
+def _matches(column: pa.Array, pattern: str) -> Any:
+    return np.asarray(pc.match_substring_regex(column, pattern))
+
+
+def _emptied(column: pa.Array, is_empty: Any) -> pa.Array:
+    return pc.if_else(is_empty, pa.scalar("", TEXT), column) if is_empty.any() else column

@@ -1,7 +1,7 @@
 """One entity from the rows that share its id, as MedCAT and UMLS have a row for each name."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -29,7 +29,7 @@ class Synonyms:
     """The rows of one id."""
 
     def __init__(self, first: Entry, place: str) -> None:
-        self._rows, self._place = [first], place
+        self._first, self._place = first, place
         self._stated = dict(_facts(first))
         self._names = {loose_form(name) for name in first.names}
         # Of each new name: the description and URL that it repeats, and what a refusal would say.
@@ -43,11 +43,10 @@ class Synonyms:
         if not _is_only_a_name(row) and (conflicts := self._conflicts(row)):
             raise ValueError(f"{duplicate}, with another {conflicts[0]}. {_FIX}.")
         if not _is_only_a_name(row) and not self._is_tied(row):
-            names = listed([self._rows[0].entity.name, row.entity.name], " and ")
-            repeated = _telling_texts(row) & _telling_texts(self._rows[0])
+            names = listed([self._first.entity.name, row.entity.name], " and ")
+            repeated = _telling_texts(row) & _telling_texts(self._first)
             self._further.append((repeated, f"{place}: {duplicate}, with the names {names}"))
         self._names.update(map(loose_form, row.names))
-        self._rows.append(row)
 
     def doubts(self, n_uses: Counter[str]) -> list[str]:
         """Of each name that only its id ties to the entity. A text that other ids use does not."""
@@ -55,45 +54,52 @@ class Synonyms:
 
     def _is_tied(self, row: Entry) -> bool:
         """By a name that it repeats, or as a translation."""
-        first, entity = self._rows[0].entity, row.entity
+        first, entity = self._first.entity, row.entity
         languages = (key for key in entity.meta if _plain(key) in ("lang", "language"))
         is_translated = any(entity.meta[key] != first.meta.get(key) for key in languages)
         return is_translated or not self._names.isdisjoint(map(loose_form, row.names))
 
     def _conflicts(self, row: Entry) -> list[str]:
         """Under one name, a row for each alias may have its own count and further columns."""
-        first = self._rows[0]
+        first = self._first
         is_alias = row.entity.name == first.entity.name and row.aliases != first.aliases
         keys = [key for key, value in _facts(row) if self._stated.setdefault(key, value) != value]
         return [key for key in keys if key in _TEXTS or not is_alias]
 
-    @property
-    def n_further_rows(self) -> int:
-        return len(self._rows) - 1
 
-    def joined(self) -> Entry:
-        """Its name is the first that is marked as preferred, or else the first."""
-        rows = sorted(self._rows, key=lambda row: not _is_preferred(row))
-        entities = [row.entity for row in rows]
-        texts: dict[str, Any] = {
-            field: next(filter(None, (getattr(own, field) for own in entities)), "")
-            for field in _TEXTS
-        }
-        count = max(own.count for own in entities)
-        entity = replace(entities[0], **texts, count=count, meta=_joined_meta(rows))
-        aliases = {name: 0 for row in rows for name in row.names if name != entity.name}
-        return Entry(entity, aliases)
+def joined(rows: Sequence[Entry]) -> Entry:
+    """One entry from an id's rows. Its name is the first marked as preferred, or else the first."""
+    if len(rows) == 1:
+        return rows[0]
+    rows = sorted(rows, key=lambda row: not _is_preferred(row))
+    entities = [row.entity for row in rows]
+    texts: dict[str, Any] = {
+        field: next(filter(None, (getattr(entity, field) for entity in entities)), "")
+        for field in _TEXTS
+    }
+    count = max(entity.count for entity in entities)
+    entity = replace(entities[0], **texts, count=count, meta=_joined_meta(rows))
+    return Entry(entity, {name: 0 for row in rows for name in row.names if name != entity.name})
 
 
-def refuse_slips(repeated: Collection[Synonyms], firsts: Collection[Entry], name: object) -> None:
-    """Where nearly every id has one name, a second is likelier another entity's.
+def are_too_few(n_ids: int, n_further_rows: int) -> bool:
+    """Whether nearly every id has one row, so that a second name is likelier another entity's."""
+    return n_ids > 1 and n_further_rows < max(2, _LEAST_SYNONYMS * n_ids)
 
-    `firsts` has each id's first row.
-    """
-    n_ids, n_further = len(firsts), sum(synonyms.n_further_rows for synonyms in repeated)
-    if n_ids < 2 or not 0 < n_further < max(2, _LEAST_SYNONYMS * n_ids):
-        return
-    n_uses = Counter(text for row in firsts for text in _telling_texts(row))
+
+def marks_names(heading: str) -> bool:
+    """Whether only tables of names have such a column."""
+    return _plain(heading) in _NAME_HEADINGS
+
+
+def is_harmless(heading: str) -> bool:
+    """Whether the rows of any entity may differ in such a column."""
+    return _plain(heading) in _HARMLESS_HEADINGS
+
+
+def refuse_slips(repeated: Collection[Synonyms], texts: Iterable[list[str]], name: object) -> None:
+    """Refuses names that only an id ties together. `texts` has all ids' descriptions and URLs."""
+    n_uses = Counter(text for column in texts for text in column)
     if doubts := [doubt for synonyms in repeated for doubt in synonyms.doubts(n_uses)]:
         more = f" {len(doubts) - 1:,} more row(s) are like it." if doubts[1:] else ""
         raise InputError(f"{name}, {doubts[0]}, while most ids have one row.{more} {_FIX}.")
@@ -107,7 +113,7 @@ def _facts(row: Entry) -> Iterator[tuple[str, Any]]:
     """What the row says of its entity, as opposed to its name."""
     for key, value in row.entity.meta.items():
         is_blank = isinstance(value, str) and (value in BLANKS or value == "NA")
-        if not is_blank and _plain(key) not in _HARMLESS_HEADINGS:
+        if not is_blank and not is_harmless(key):
             yield f'"{key}"', value
     for field in (*_TEXTS, "count"):
         if value := getattr(row.entity, field):
@@ -116,7 +122,7 @@ def _facts(row: Entry) -> Iterator[tuple[str, Any]]:
 
 def _is_only_a_name(row: Entry) -> bool:
     """By its table's headings, or as a user has mapped one column to the name and the aliases."""
-    is_marked = any(_plain(heading) in _NAME_HEADINGS for heading in row.entity.meta)
+    is_marked = any(map(marks_names, row.entity.meta))
     return is_marked or [*row.aliases] == [row.entity.name]
 
 

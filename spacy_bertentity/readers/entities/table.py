@@ -1,65 +1,89 @@
 """Entities from rows of text, with a header or without, whichever kind of file held them."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.delimited import RUNS_ON, runs_on
-from spacy_bertentity.readers.entities.cells import NULLS
-from spacy_bertentity.readers.entities.counts import find_decimal_mark
-from spacy_bertentity.readers.entities.header import (
-    Row,
-    could_be_header,
-    find_header,
-    refuse_rows_above,
-    refuse_unmapped_header,
-    usual_width,
-)
+from spacy_bertentity.readers.delimited import RUNS_ON, DelimitedText, Row, regular_table, runs_on
+from spacy_bertentity.readers.entities import header
 from spacy_bertentity.readers.entities.headings import FIELDS, REQUIRED
-from spacy_bertentity.readers.entities.layout import (
-    Layout,
-    Mapped,
-    find_layout,
-    positional_layout,
-)
+from spacy_bertentity.readers.entities.layout import Layout, Mapped, find_layout
 from spacy_bertentity.readers.entities.messages import what_was_taken
-from spacy_bertentity.readers.entities.source_file import Report
-from spacy_bertentity.readers.messages import listed
+from spacy_bertentity.readers.entities.records import TEXT, Fields, among
+from spacy_bertentity.readers.entities.source_file import Report, SourceFile
+from spacy_bertentity.readers.lines import listed
 
 logger = logging.getLogger(__name__)
+
+_BATCH_ROWS = 2**14
+_PLAIN_WIDTH = 3
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
+
+
+def read_delimited(file: SourceFile) -> Fields:
+    """CSV or TSV, whose separator is the one that shows a header, or else parts the rows best."""
+    text = DelimitedText(file.content, file.path)
+    headers = [
+        (found, separator)
+        for separator, sample in text.samples.items()
+        if (found := header.find_header(sample, file.columns)) and len(found[1]) > 1
+    ]
+    separator = min(headers)[1] if headers else text.likeliest_separator
+
+    def rows() -> Iterator[Row]:
+        file.content.seek(0)
+        return DelimitedText(file.content, file.path).rows(separator)
+
+    def regular(line: int, width: int) -> pa.Table | None:
+        file.content.seek(0)
+        return regular_table(file.content, file.path, separator, line, width)
+
+    table = Table(str(file.path), text.samples[separator], rows, separator, regular)
+    return table.fields(file.columns, file.report)
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
     sample: Sequence[Row]  # the first rows
-    rows: Iterable[Row]  # all that are not blank
+    rows: Callable[[], Iterable[Row]]  # all that are not blank
     separator: str = ""  # none in a workbook
+    # The same rows from a line on, all at once, if each has the given width.
+    regular: Callable[[int, int], pa.Table | None] = lambda line, width: None
 
-    def records(self, mapped: Mapped, report: Report) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Each row's number, and its cells by field."""
+    def fields(self, mapped: Mapped, report: Report) -> Fields:
+        """The columns below the header, by field."""
         (start, headings), layout = self._find_layout(mapped, report)
+        width = len(layout.headings)
+        first = next((number for number, _ in self.sample if number > start), None)
+        table = self.regular(first, width) if first else None
+        numbers = cache(lambda: [number for number, _ in self.rows() if number > start])
+        if table is None:
+            table, known = self._gathered(start, width)
+            numbers = cache(lambda: known)
+        columns = [pc.utf8_trim_whitespace(column).combine_chunks() for column in table.columns]
+        if (is_blank := _are(columns, [""] * width)).any():
+            columns = [column.filter(~is_blank) for column in columns]
+        fix = "If the rows are synonyms, put a header such as id,name above them"
+        fix = layout.if_repeated if headings else fix
+        record = layout.record(columns)
+        fields = Fields(
+            record, self.name, self._unit, lambda at: numbers()[at], self.separator, fix
+        )
+        for text in (record[field] for field in REQUIRED if self.separator):
+            if np.any(is_broken := np.asarray(pc.match_substring(text, "\n"))):
+                is_parted = np.asarray(pc.match_substring(text, self.separator))
+                fields.refuse(is_broken & is_parted, RUNS_ON)
         # Files that were joined end to end repeat their header.
-        rows = (row for row in self.rows if row[0] > start and row[1] != headings)
-        body = [self._fitted(row, len(layout.headings)) for row in rows]
-        if not headings:
-            self._refuse_shared_ids(body)
-        _clear_placeholders([cells for _, cells in body], layout)
-        counted = [layout.fields["count"]] if "count" in layout.fields else layout.counts
-        marks = {
-            at: find_decimal_mark((cells[at] for _, cells in body), self.separator)
-            for at in counted
-        }
-        for number, cells in body:
-            try:
-                record = layout.record(cells, marks)
-                if {"\n", self.separator} <= set(record["id"] + record["name"]):
-                    raise ValueError(RUNS_ON)
-            except ValueError as error:
-                raise InputError(f"{self._where} {number}: {error}") from error
-            yield number, record
+        return fields.only(~_are(columns, headings)) if headings else fields
 
     @property
     def _unit(self) -> str:
@@ -71,28 +95,47 @@ class Table:
 
     def _find_layout(self, mapped: Mapped, report: Report) -> tuple[Row, Layout]:
         """With the header, which is an empty row 0 if there is none."""
-        if header := find_header(self.sample, mapped):
-            refuse_rows_above(self.sample, header, self._where)
-            layout = find_layout(header[1], mapped)
+        if found := header.find_header(self.sample, mapped):
+            header.refuse_rows_above(self.sample, found, self._where)
+            layout = header.layout_under(found, self.sample, mapped)
             report(f"{self.name}: {what_was_taken([layout])}.")
-            return header, layout
-        refuse_unmapped_header(self.sample, mapped, self._where)
-        width = max(usual_width(self.sample), len(REQUIRED))
-        report(f"{self.name} has no header, so its columns are {', '.join([*FIELDS][:width])}.")
-        if self.sample and could_be_header((first := self.sample[0])[1]):
+            return found, layout
+        header.refuse_unmapped_header(self.sample, mapped, self._where)
+        width = max(header.usual_width(self.sample), len(REQUIRED))
+        fields = [*FIELDS][:width]
+        if doubt := self._doubt_without_header(width):
+            fix = f"Put a header above it, with headings such as {', '.join(FIELDS)}"
+            place = f"{self._where} {self.sample[0][0]}"
+            raise InputError(f"{place}: the table has no header, and {doubt}. {fix}.")
+        say = logger.warning if width > _PLAIN_WIDTH else report
+        say(f"{self.name} has no header, so its columns are {', '.join(fields)}.")
+        if self.sample and header.could_be_header((first := self.sample[0])[1]):
             doubt = f"{listed(first[1])} is read as an entity. If it is a header, map its columns"
             logger.warning("%s %d: %s.", self._where, first[0], doubt)
-        return (0, []), positional_layout(width)
+        return (0, []), find_layout(fields + [""] * (width - len(fields)), {})
 
-    def _refuse_shared_ids(self, rows: Sequence[Row]) -> None:
-        """Tables of synonyms have a header, so without one a second name is likelier a slip."""
-        firsts: dict[str, tuple[int, str]] = {}
-        for number, (kb_id, name, *_) in rows:
-            at, first = firsts.setdefault(kb_id, (number, name))
-            if kb_id and name and name != first:
-                cause = f"the id {listed([kb_id])} is a duplicate of {self._unit} {at}'s"
-                fix = "If the rows are synonyms, put a header such as id,name above them"
-                raise InputError(f"{self._where} {number}: {cause}. {fix}.")
+    def _doubt_without_header(self, width: int) -> str:
+        """Why the columns cannot be the fields in their order, if they cannot."""
+        for at, field in enumerate([*FIELDS, *[""] * width][1:width], 1):
+            cells = [cell for _, row in self.sample if (cell := "".join(row[at : at + 1]).strip())]
+            if cells and not field:
+                return f"its {width} columns are too many to tell what they hold"
+            if field == "name" and any(map(str.isdigit, "".join(x[0] for _, x in self.sample))):
+                continue  # beside ids with digits, a number may well be a name
+            is_no_url = field == "url" and not any("/" in cell or "." in cell for cell in cells)
+            if cells and (is_no_url or all(map(_NUMBER.fullmatch, cells))):
+                return f"column {at + 1}, with {listed(cells[:1])}, seems to hold no {field}"
+        return ""
+
+    def _gathered(self, start: int, width: int) -> tuple[pa.Table, list[int]]:
+        """The rows after `start`, taken one by one, and their numbers."""
+        rows = (self._fitted(row, width) for row in self.rows() if row[0] > start)
+        schema, batches = pa.schema([("", TEXT)] * width), []
+        numbers: list[int] = []
+        while batch := [*islice(rows, _BATCH_ROWS)]:
+            numbers += [number for number, cells in batch if any(map(str.strip, cells))]
+            batches.append(pa.record_batch([*zip(*(x for _, x in batch), strict=True)], schema))
+        return pa.Table.from_batches(batches, schema), numbers
 
     def _fitted(self, row: Row, width: int) -> Row:
         number, cells = row
@@ -102,17 +145,12 @@ class Table:
             cause = f"{len(cells)} cells where the file has {width} columns"
             fix = f"Quote any cell with a {self.separator!r}"
             raise InputError(f"{self._where} {number}: {cause}. {fix}.")
-        return number, [*map(str.strip, cells[:width]), *[""] * (width - len(cells))]
+        return number, cells[:width] + [""] * (width - len(cells))
 
 
-def _clear_placeholders(rows: list[list[str]], layout: Layout) -> None:
-    """R writes "NA" for no value. As one entity's alias, it may be Namibia's code."""
-    required = {layout.fields[field] for field in REQUIRED}
-    placeholders = dict.fromkeys(required, NULLS)
-    for at in set(layout.aliases) - required:
-        if len({cells[layout.fields["id"]] for cells in rows if cells[at] == "NA"}) > 1:
-            placeholders[at] = frozenset({"NA"})
-    for at, texts in placeholders.items():
-        for cells in rows:
-            if cells[at] in texts:
-                cells[at] = ""
+def _are(columns: Sequence[pa.Array], cells: Sequence[str]) -> np.ndarray:
+    """Which rows have just these cells."""
+    is_same = np.ones(len(columns[0]), bool)
+    for column, cell in zip(columns, cells, strict=True):
+        is_same &= is_same.any() and among(column, [cell.strip()])
+    return is_same

@@ -12,11 +12,11 @@ from zipfile import BadZipFile, ZipFile
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.delimited import ROWS_SAMPLED, Row
-from spacy_bertentity.readers.entities.header import apparent_header, find_header
+from spacy_bertentity.readers.entities.header import apparent_header, find_header, layout_under
 from spacy_bertentity.readers.entities.headings import REQUIRED
-from spacy_bertentity.readers.entities.layout import find_layout
 from spacy_bertentity.readers.entities.number_formats import as_shown
-from spacy_bertentity.readers.entities.source_file import Records, SourceFile
+from spacy_bertentity.readers.entities.records import Fields
+from spacy_bertentity.readers.entities.source_file import SourceFile
 from spacy_bertentity.readers.entities.table import Table
 from spacy_bertentity.readers.messages import at_place, listed
 
@@ -29,13 +29,13 @@ _MAX_ROWS = 2**20  # Excel's own limit
 _DAMAGE = (BadZipFile, zlib.error, SyntaxError, OSError, LookupError, TypeError, ValueError)
 
 
-def read_workbook(file: SourceFile) -> Records:
+def read_workbook(file: SourceFile) -> Fields | tuple[()]:
     try:
         with closing(_open(file)) as book:
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             tables = {sheet.title: _table(sheet, file) for sheet in sheets}
-            for table in _chosen(tables, file):
-                yield from table.records(file.columns, file.report)
+            chosen = _chosen(tables, file)
+            return chosen[0].fields(file.columns, file.report) if chosen else ()
     except InputError:
         raise
     except _DAMAGE as error:
@@ -78,11 +78,11 @@ def _table(sheet: Any, file: SourceFile) -> Table:
     width = max((len(cells) for _, cells in sample), default=0)
     sample = [(number, (cells + [""] * width)[first:width]) for number, cells in sample]
     start, headings = find_header(sample, file.columns) or (0, [*REQUIRED])
-    layout = find_layout(headings, file.columns)
+    layout = layout_under((start, headings), sample, file.columns)
     naming = [*layout.aliases, *(at for own, at in layout.fields.items() if own in REQUIRED)]
     text = _exact_text(sheet.title, file, start, {first + at + 1 for at in naming})
     rows = ((number, cells[first:]) for number, cells in _rows(sheet, text))
-    return Table(f'{file.path}, sheet "{sheet.title}"', sample, rows)
+    return Table(f'{file.path}, sheet "{sheet.title}"', sample, lambda: rows)
 
 
 def _exact_text(title: str, file: SourceFile, start: int, columns: set[int]) -> _CellReader:
