@@ -21,7 +21,7 @@ RUNS_ON = "a quote here runs on into the next rows. Double it, within quotes."
 
 _SEPARATORS = "\t;,|"
 _LINES_SAMPLED = 1000
-_BLOCK_CHARACTERS = 2**22
+_BLOCK_CHARACTERS = 2**20
 
 
 class DelimitedText:

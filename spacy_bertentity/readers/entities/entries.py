@@ -1,4 +1,4 @@
-"""A source's entries, which are held in columns and made as they are asked for."""
+"""A source's entries, which are held in columns, and made as they are asked for."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from spacy_bertentity.kb.changes import Entry
 from spacy_bertentity.kb.entities import Entity
 from spacy_bertentity.kb.keys import exact_form
 from spacy_bertentity.readers.entities import synonyms
-from spacy_bertentity.readers.entities.cells import BLANKS, is_absent
+from spacy_bertentity.readers.entities.cells import BLANKS, is_absent, split_aliases
 from spacy_bertentity.readers.entities.records import (
     MAX_NAME_LENGTH,
     Fields,
@@ -60,6 +60,8 @@ class Entries(Sequence[Entry]):
         return isinstance(other, Sequence) and [*self] == [*other]
 
     def _rows(self, rows: Any) -> Iterator[Entry]:
+        if len(rows):  # taking rows from chunks would join them each time
+            self._table = self._table.combine_chunks()
         for start in range(0, len(rows), _BATCH_ROWS):
             yield from map(_entry, self._table.take(rows[start : start + _BATCH_ROWS]).to_pylist())
 
@@ -75,14 +77,13 @@ class Entries(Sequence[Entry]):
         may_slip = is_table and synonyms.are_too_few(len(self), len(groups) - len(self))
         is_doubtful = np.full(len(groups), may_slip)
         is_only_a_name = np.zeros(len(groups), bool)
-        lists = [table[key] for key in table.column_names if key.startswith("aliases:")]
-        if len(lists) == 1:
-            is_only_a_name = pc.equal(pc.binary_join(lists[0], pa.scalar("|", names.type)), names)
-            is_only_a_name = np.array(is_only_a_name.fill_null(False))
+        aliases = [table[key] for key in table.column_names if key.startswith("aliases:")]
+        if len(aliases) == 1 and aliases[0].type == names.type:
+            is_only_a_name = np.asarray(pc.equal(aliases[0], names)).copy()
         for key, column in zip(table.column_names, table.columns, strict=True):
             kind, _, heading = key.partition(":")
             if kind == "meta" and column.type == names.type and synonyms.marks_names(heading):
-                is_only_a_name |= ~among(column.fill_null(""), [""])
+                is_only_a_name |= ~among(pc.utf8_trim_whitespace(column.fill_null("")), [""])
             elif kind not in ("id", "name", "aliases") and not synonyms.is_harmless(heading):
                 is_doubtful |= _differs(column, firsts)
         is_doubtful = (is_doubtful & ~is_only_a_name) | among(ids, BLANKS)
@@ -99,8 +100,9 @@ class Entries(Sequence[Entry]):
             except ValueError as error:
                 raise InputError(f"{fields.name}, {place}: {error}") from error
         if may_slip and seen:
-            texts = table.select(["description", "url"]).take(self._order[self._edges[:-1]])
-            synonyms.refuse_slips(seen.values(), texts.to_pydict().values(), fields.name)
+            kept = [key for key in ("description", "url") if key in table.column_names]
+            texts = table.select(kept).take(self._order[self._edges[:-1]]).to_pydict().values()
+            synonyms.refuse_slips(seen.values(), texts, fields.name)
 
 
 def _differs(column: Any, firsts: Any) -> Any:
@@ -112,13 +114,17 @@ def _differs(column: Any, firsts: Any) -> Any:
 
 
 def _entry(row: dict[str, Any]) -> Entry:
-    fields, meta, aliases = {}, {}, []
+    fields: dict[str, Any] = {}
+    meta, aliases = {}, []
     for key, value in row.items():
         kind, colon, heading = key.partition(":")
-        if not colon:
+        value = value.strip() if isinstance(value, str) else value
+        if key in ("description", "type", "url"):
+            fields[key] = "" if value in BLANKS or value == "NA" else value
+        elif not colon:
             fields[key] = value
         elif kind == "aliases":
-            aliases += [alias.strip() for alias in value or () if alias]
+            aliases += [alias.strip() for alias in split_aliases(value) if alias]
         elif value is not None:
             meta[heading] = json.loads(value) if kind == "json" else value
     if isinstance(meta.get("meta"), dict):

@@ -88,13 +88,16 @@ class Fields:
             raise InputError(f"{self.place(len(parsed))}: {error}") from error
         return parsed
 
-    def text(self, key: str) -> pa.Array:
-        """A column's trimmed texts, which are empty for no value."""
+    def text(self, key: str, *, trim: bool = True) -> pa.Array:
+        """A column's texts, which are empty for no value."""
         if (column := self.columns.get(key)) is None:
             return pa.repeat(pa.scalar("", TEXT), len(self.columns["id"]))
         if not _is_text(column):
-            column = pa.array(self.each(column.tolist(), lambda x: cells.cell_text(x, key)), TEXT)
-        return pc.utf8_trim_whitespace(column).fill_null("")
+            column = pa.array(
+                self.each(np.asarray(column), lambda x: cells.cell_text(x, key)), TEXT
+            )
+        column = column.fill_null("") if column.null_count else column
+        return pc.utf8_trim_whitespace(column) if trim else column
 
 
 def objects(values: Iterable[Any]) -> Column:
@@ -104,6 +107,8 @@ def objects(values: Iterable[Any]) -> Column:
 
 def among(column: pa.Array, texts: Iterable[str]) -> Any:
     """A numpy mask of the cells that are one of these texts."""
+    if len(texts := [*texts]) == 1:  # which needs no hashing
+        return np.asarray(pc.equal(column, texts[0]).fill_null(False)).copy()
     return np.asarray(pc.is_in(column, pa.array(texts, TEXT)))
 
 
@@ -113,7 +118,7 @@ def without_flawed(fields: Fields, report: Callable[[str], None]) -> Fields:
         is_obsolete = np.array([str(x).lower() == "true" for x in fields.columns["obsolete"]], bool)
         report(f"{fields.name}: {is_obsolete.sum():,} obsolete terms are left out.")
         fields = fields.only(~is_obsolete)
-    texts = {field: fields.text(field) for field in REQUIRED}
+    texts = {field: _joined(fields.text(field)) for field in REQUIRED}
     fields = replace(fields, columns={**fields.columns, **texts})
     fields.refuse(among(texts["id"], [NIL]), f'the id "{NIL}" is reserved for no entity.')
     if "label" in fields.columns:
@@ -121,7 +126,7 @@ def without_flawed(fields: Fields, report: Callable[[str], None]) -> Fields:
         fields.refuse(among(fields.text("label"), _CLASSES), cause)
     nulls = () if fields.separator is None else cells.NULLS
     flaws = {
-        f'the "{field}" is missing.': ~_matches(text, r"[^\pZ\pC]") | among(text, nulls)
+        f'the "{field}" is missing.': _is_unseen(text) | among(text, nulls)
         for field, text in texts.items()
     }
     flaws[f"the name is longer than {MAX_NAME_LENGTH:,} characters."] = _is_long(texts["name"])
@@ -138,24 +143,22 @@ def cleaned(fields: Fields) -> pa.Table:
     """A row for each record, as `Entries` holds them."""
     table = {field: fields.columns[field] for field in REQUIRED}
     if "types" in fields.columns:
-        types = fields.each(fields.columns["types"].tolist(), cells.split_aliases)
+        types = fields.each(np.asarray(fields.columns["types"]), cells.split_aliases)
         firsts = objects(next(iter(listed or ()), None) for listed in types)
         plain = fields.columns.get("type", firsts)
         firsts = np.where([listed is None for listed in types], plain, firsts)
         fields = replace(fields, columns={**fields.columns, "type": firsts})
     for field in ("description", "type", "url"):
-        text = fields.text(field)
-        table[field] = _emptied(text, among(text, cells.BLANKS | {"NA"}))
+        if field in fields.columns:
+            table[field] = fields.text(field, trim=False)
     table["count"] = np.zeros(len(table["id"]))
     for key, column in sorted(fields.columns.items()):
         if key.startswith("count"):
             table["count"] = np.where(table["count"], table["count"], _counts(fields, key))
         elif key.startswith("aliases"):
-            for lists in _alias_lists(fields, column):
-                is_long = _is_long(pc.list_flatten(lists))
-                cause = f"an alias is longer than {MAX_NAME_LENGTH:,} characters. It is left out."
-                fields.warn(np.asarray(pc.list_parent_indices(lists))[is_long], cause)
-                table[f"aliases:{len(table)}"] = lists
+            for aliases in _aliases(fields, column):
+                _warn_of_long_aliases(fields, aliases)
+                table[f"aliases:{len(table)}"] = aliases
     for heading, column in fields.columns["meta"].items():
         if isinstance(column, np.ndarray):
             dumped = fields.each(
@@ -171,20 +174,25 @@ def _counts(fields: Fields, key: str) -> Any:
     """Only "count" itself must hold numbers."""
     column, parse = fields.columns[key], parse_count if key == "count" else count_or_zero
     if not _is_text(column):
-        return np.array([count or 0.0 for count in fields.each(column.tolist(), parse)])
+        return np.array([count or 0.0 for count in fields.each(np.asarray(column), parse)])
+    if (
+        np.asarray(pc.ascii_is_decimal(column).fill_null(False)).all()
+        and not _is_long(column, 99).any()
+    ):
+        return np.asarray(column.cast(pa.float64()))
     column = fields.text(key)
     marked = column.filter(_matches(column, "[.,]"))
     mark = find_decimal_mark(map(str, marked), fields.separator or "")
     is_plain = _matches(column, r"^\d{1,99}(\.\d+)?$" if mark == "." else r"^\d{1,99}$")
-    counts = np.array(pc.if_else(is_plain, column, None).cast(pa.float64()).fill_null(0))
+    counts = np.asarray(pc.if_else(is_plain, column, None).cast(pa.float64()).fill_null(0)).copy()
     is_odd = ~is_plain & ~among(column, [""])
     odd = replace(fields, columns={"meta": {}}).only(is_odd)
-    counts[is_odd] = odd.each(column.filter(is_odd).tolist(), lambda text: parse(text, mark))
+    counts[is_odd] = odd.each(column.filter(is_odd).to_pylist(), lambda text: parse(text, mark))
     return counts
 
 
-def _alias_lists(fields: Fields, column: Column) -> list[pa.Array]:
-    """Arrow parts the plain cells. Lists, and cells in which one is printed, come apart."""
+def _aliases(fields: Fields, column: Column) -> list[pa.Array]:
+    """The plain cells and, where there are any, the lists, also those printed in a cell."""
     if isinstance(column, np.ndarray):
         texts = objects(cell if isinstance(cell, str) else None for cell in column)
         lists = [None if isinstance(cell, str) else cell for cell in column]
@@ -194,31 +202,39 @@ def _alias_lists(fields: Fields, column: Column) -> list[pa.Array]:
         return [column]
     text = replace(fields, columns={"aliases": texts}).text("aliases")
     if (is_printed := _matches(text, cells.PRINTED_LIST)).any():
-        printed = pc.if_else(is_printed, text, None).tolist()
+        printed = pc.if_else(is_printed, text, None).to_pylist()
         lists = [a or b for a, b in zip(printed, lists, strict=True)] if lists else printed
     text = _emptied(text, is_printed)
-    if fields.separator is not None and not text.equals(fields.columns["id"]):
+    if fields.separator is not None:
         is_na = among(text, ["NA"])  # R's word for no value, but one entity's may be Namibia's code
         if len(fields.columns["id"].filter(is_na).unique()) > 1:
             text = _emptied(text, is_na)
     if not any(cell is not None and not cells.is_absent(cell) for cell in lists):
         text, lists = _with_commas_settled(fields, text), []
-    barred = pc.if_else(pc.match_substring(text, "|"), text, pc.replace_substring(text, ";", "|"))
-    parted = pc.split_pattern(pc.replace_substring(barred, "\n", "|"), "|")
-    parsed = fields.each(lists, cells.alias_texts)
-    return [parted, pa.array(parsed, TEXTS)] if parsed else [parted]
+    return [text, pa.array(fields.each(lists, cells.alias_texts), TEXTS)] if lists else [text]
+
+
+def _warn_of_long_aliases(fields: Fields, aliases: pa.Array) -> None:
+    if _is_text(aliases):
+        rows = np.flatnonzero(is_long := _is_long(aliases))
+        longest = [max(map(len, cells.alias_texts(x))) for x in aliases.filter(is_long).to_pylist()]
+        rows = rows[np.array(longest) > MAX_NAME_LENGTH]
+    else:
+        rows = np.asarray(pc.list_parent_indices(aliases))[_is_long(pc.list_flatten(aliases))]
+    fields.warn(rows, f"an alias is longer than {MAX_NAME_LENGTH:,} characters. It is left out.")
 
 
 def _with_commas_settled(fields: Fields, text: pa.Array) -> pa.Array:
     """Commas become bars, in a column that has no other separator and shows that they part it."""
-    if _matches(text, r"[|;\n]").any() or not (has_comma := _matches(text, ",")).any():
+    has_comma = np.asarray(pc.match_substring(text, ","))
+    if not has_comma.any() or _matches(text, r"[|;\n]").any():
         return text
     ids, names = (fields.columns[field] for field in REQUIRED)
     rows = np.flatnonzero(has_comma & np.asarray(pc.not_equal(text, names)))
-    sample = (column.take(rows[:_CELLS_SAMPLED]).tolist() for column in (text, ids, names))
+    sample = (column.take(rows[:_CELLS_SAMPLED]).to_pylist() for column in (text, ids, names))
     votes = [*map(cells.is_comma_list, *sample)]
     if votes.count(True) > max(votes.count(None) / 4, votes.count(False) * 10):
-        return pa.array(map(cells.commas_as_bars, text.tolist()), TEXT)
+        return pa.array(map(cells.commas_as_bars, text.to_pylist()), TEXT)
     if doubtful := [row for row, vote in zip(rows, votes, strict=False) if vote is not False]:
         cause = (
             f'"{text[doubtful[0]].as_py():.60}" is read as one alias, as are others with commas.'
@@ -227,12 +243,24 @@ def _with_commas_settled(fields: Fields, text: pa.Array) -> pa.Array:
     return text
 
 
+def _joined(column: Column) -> pa.Array:
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
 def _is_text(column: Column) -> bool:
-    return isinstance(column, pa.Array) and column.type == TEXT
+    return not isinstance(column, np.ndarray) and column.type == TEXT
 
 
-def _is_long(texts: pa.Array) -> Any:
-    return np.asarray(pc.utf8_length(texts).fill_null(0)) > MAX_NAME_LENGTH
+def _is_long(texts: pa.Array, limit: int = MAX_NAME_LENGTH) -> Any:
+    is_long = np.asarray(pc.binary_length(texts)) > limit  # which is known without counting
+    return np.asarray(pc.utf8_length(texts)) > limit if is_long.any() else is_long
+
+
+def _is_unseen(texts: pa.Array) -> Any:
+    """Which have nothing visible. A text that starts with printable ASCII needs no search."""
+    is_unseen = np.asarray(pc.less(texts, "!")) | np.asarray(pc.greater(texts, "~"))
+    is_unseen[is_unseen] = ~_matches(texts.filter(is_unseen), r"[^\pZ\pC]")
+    return is_unseen
 
 
 def _matches(column: pa.Array, pattern: str) -> Any:

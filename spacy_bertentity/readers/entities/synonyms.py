@@ -99,7 +99,7 @@ def is_harmless(heading: str) -> bool:
 
 def refuse_slips(repeated: Collection[Synonyms], texts: Iterable[list[str]], name: object) -> None:
     """Refuses names that only an id ties together. `texts` has all ids' descriptions and URLs."""
-    n_uses = Counter(text for column in texts for text in column)
+    n_uses = Counter(text.strip() for column in texts for text in column)
     if doubts := [doubt for synonyms in repeated for doubt in synonyms.doubts(n_uses)]:
         more = f" {len(doubts) - 1:,} more row(s) are like it." if doubts[1:] else ""
         raise InputError(f"{name}, {doubts[0]}, while most ids have one row.{more} {_FIX}.")
@@ -137,7 +137,7 @@ def _joined_meta(rows: Sequence[Entry]) -> dict[str, Any]:
     for row in rows:
         for heading, value in row.entity.meta.items():
             values.setdefault(heading, {})[repr(value)] = value
-    lists = {heading: [*own.values()] for heading, own in values.items()}
+    lists = {heading: [*seen.values()] for heading, seen in values.items()}
     return {heading: own if len(own) > 1 else own[0] for heading, own in lists.items()}
 
 

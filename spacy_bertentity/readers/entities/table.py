@@ -69,12 +69,13 @@ class Table:
         if table is None:
             table, known = self._gathered(start, width)
             numbers = cache(lambda: known)
-        columns = [pc.utf8_trim_whitespace(column).combine_chunks() for column in table.columns]
-        if (is_blank := _are(columns, [""] * width)).any():
-            columns = [column.filter(~is_blank) for column in columns]
+        at_id = layout.fields["id"]
+        ids = pc.utf8_trim_whitespace(table[at_id])
+        if (is_blank := _are(table, [""] * width, ids, at_id)).any():
+            table, ids = table.filter(~is_blank), ids.filter(~is_blank)
         fix = "If the rows are synonyms, put a header such as id,name above them"
         fix = layout.if_repeated if headings else fix
-        record = layout.record(columns)
+        record = layout.record(table.columns)
         fields = Fields(
             record, self.name, self._unit, lambda at: numbers()[at], self.separator, fix
         )
@@ -83,7 +84,7 @@ class Table:
                 is_parted = np.asarray(pc.match_substring(text, self.separator))
                 fields.refuse(is_broken & is_parted, RUNS_ON)
         # Files that were joined end to end repeat their header.
-        return fields.only(~_are(columns, headings)) if headings else fields
+        return fields.only(~_are(table, headings, ids, at_id)) if headings else fields
 
     @property
     def _unit(self) -> str:
@@ -148,9 +149,10 @@ class Table:
         return number, cells[:width] + [""] * (width - len(cells))
 
 
-def _are(columns: Sequence[pa.Array], cells: Sequence[str]) -> np.ndarray:
-    """Which rows have just these cells."""
-    is_same = np.ones(len(columns[0]), bool)
-    for column, cell in zip(columns, cells, strict=True):
-        is_same &= is_same.any() and among(column, [cell.strip()])
+def _are(table: pa.Table, cells: Sequence[str], ids: pa.ChunkedArray, at_id: int) -> np.ndarray:
+    """Which rows have just these cells. Their ids rule out nearly all."""
+    is_same = np.asarray(pc.equal(ids, cells[at_id].strip())).copy()
+    if len(rows := np.flatnonzero(is_same)):
+        for column, cell in zip(table.filter(is_same).columns, cells, strict=True):
+            is_same[rows] &= among(pc.utf8_trim_whitespace(column), [cell.strip()])
     return is_same
