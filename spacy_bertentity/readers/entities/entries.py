@@ -115,7 +115,8 @@ def _differs(column: Any, firsts: Any) -> Any:
 
 def _entry(row: dict[str, Any]) -> Entry:
     fields: dict[str, Any] = {}
-    meta, aliases = {}, []
+    meta: dict[str, Any] = {}
+    aliases = []
     for key, value in row.items():
         kind, colon, heading = key.partition(":")
         value = value.strip() if isinstance(value, str) else value

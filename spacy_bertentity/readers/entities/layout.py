@@ -109,7 +109,7 @@ def find_layout(
     likely = [at for at, heading in enumerate(headings) if is_like_an_id(heading)]
     likely = [at for at in likely if len({*cells(at)}) == len(cells(at)) >= max(1, len(sample) - 1)]
     leading = [at for at in likely if at < layout.fields["name"]]
-    if len(likely := leading or (likely if len(sample) > 2 else [])) != 1:
+    if len(likely := leading or (likely if len(sample) > 1 else [])) != 1:
         return layout
     chosen = _by_headings(headings, {**mapped, "id": [headings[likely[0]]]})
     fix = f'Map "id" to the right heading, which is "{headings[likely[0]]}" if they are synonyms'
