@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.lines import MAX_LINE_BYTES
-from spacy_bertentity.readers.streams import buffered, decoded, text_lines
+from spacy_bertentity.readers.files import buffered
+from spacy_bertentity.readers.lines import MAX_LINE_BYTES, decoded, numbered_lines
 
 Row = tuple[int, list[str]]  # its number, or that of its first line, and its cells
 

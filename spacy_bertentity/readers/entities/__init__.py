@@ -13,7 +13,7 @@ from spacy_bertentity.kb.changes import Entry
 from spacy_bertentity.readers.entities.entries import Entries
 from spacy_bertentity.readers.entities.formats import FORMATS
 from spacy_bertentity.readers.entities.frames import frame_fields, is_data_frame
-from spacy_bertentity.readers.entities.layout import Columns, check_columns
+from spacy_bertentity.readers.entities.layout import Columns, Mapped, check_columns
 from spacy_bertentity.readers.entities.objects import object_records
 from spacy_bertentity.readers.entities.records import Fields
 from spacy_bertentity.readers.entities.source_file import (
@@ -27,9 +27,13 @@ from spacy_bertentity.readers.entities.spacy_kb import is_spacy_kb, load_spacy_k
 from spacy_bertentity.readers.entities.umls import UMLS, is_rrf
 from spacy_bertentity.readers.entities.vocabularies.other_formats import refuse_other_format
 from spacy_bertentity.readers.entities.vocabularies.patterns import is_pattern, pattern_records
-from spacy_bertentity.readers.files import COMPRESSIONS, content_suffix, open_content
-from spacy_bertentity.readers.lines import listed
-from spacy_bertentity.readers.streams import refuse_unreadable
+from spacy_bertentity.readers.files import (
+    COMPRESSIONS,
+    content_suffix,
+    open_content,
+    refuse_unreadable,
+)
+from spacy_bertentity.readers.messages import listed
 
 # An iterable is of mappings, or is a data frame.
 Source: TypeAlias = str | PathLike[str] | InMemoryLookupKB | Iterable[Any]

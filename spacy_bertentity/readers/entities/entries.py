@@ -23,7 +23,7 @@ from spacy_bertentity.readers.entities.records import (
     without_flawed,
 )
 from spacy_bertentity.readers.entities.source_file import Report
-from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.messages import listed
 
 _BATCH_ROWS = 4096
 

@@ -11,7 +11,15 @@ from spacy_bertentity.readers.entities.objects import (
 from spacy_bertentity.readers.entities.source_file import Format
 from spacy_bertentity.readers.entities.table import read_delimited
 from spacy_bertentity.readers.entities.umls import UMLS
-from spacy_bertentity.readers.entities.vocabularies import geonames, mesh, obo, patterns, rdf, scispacy, wikidata
+from spacy_bertentity.readers.entities.vocabularies import (
+    geonames,
+    mesh,
+    obo,
+    patterns,
+    rdf,
+    scispacy,
+    wikidata,
+)
 from spacy_bertentity.readers.entities.workbook import read_workbook
 
 FORMATS = (

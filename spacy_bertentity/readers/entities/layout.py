@@ -15,7 +15,7 @@ from spacy_bertentity.readers.entities.headings import (
     find_fields,
     is_like_an_id,
 )
-from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.messages import listed
 
 Columns: TypeAlias = Mapping[str, str | Sequence[str]]  # as a user gives them
 Mapped: TypeAlias = Mapping[str, Sequence[str]]  # the same, checked

@@ -19,7 +19,7 @@ from spacy_bertentity.readers.entities.layout import Layout, Mapped, find_layout
 from spacy_bertentity.readers.entities.messages import what_was_taken
 from spacy_bertentity.readers.entities.records import TEXT, Fields, among
 from spacy_bertentity.readers.entities.source_file import Report, SourceFile
-from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.messages import listed
 
 logger = logging.getLogger(__name__)
 

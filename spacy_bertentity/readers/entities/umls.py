@@ -14,7 +14,7 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.entities.records import MAX_NAME_LENGTH, TEXT, Fields, among
 from spacy_bertentity.readers.entities.source_file import Format, SourceFile
 from spacy_bertentity.readers.files import open_content
-from spacy_bertentity.readers.lines import listed
+from spacy_bertentity.readers.messages import listed
 
 logger = logging.getLogger(__name__)
 
