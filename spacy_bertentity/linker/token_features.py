@@ -31,10 +31,15 @@ _ALIASES = [
     for strength in ("probability", "log_probability", "log_links")
 ]
 
-_shapes = RecordCache(
-    np.dtype([(name, bool) for name in _SHAPES]),
-    lambda words: [*zip(*(map(feature, words) for feature in _SHAPES.values()), strict=True)],
-)
+
+def _shape_cache() -> RecordCache:
+    return RecordCache(
+        np.dtype([(name, bool) for name in _SHAPES]),
+        lambda words: [*zip(*(map(feature, words) for feature in _SHAPES.values()), strict=True)],
+    )
+
+
+_shapes = _shape_cache()
 
 
 def token_feature_names() -> list[str]:

@@ -87,7 +87,7 @@ def test_redirected_streams_count_as_their_files(bertentity, refused, monkeypatc
         refused("link", "nlp", "-o", "gold.jsonl", "-f", "table")
         with monkeypatch.context() as patch:
             patch.setattr("spacy_bertentity.readers.texts.MAX_RECORD_BYTES", 10)
-            assert "longer than 10 bytes" in bertentity("link", "nlp", "-o", "gold.jsonl")
+            assert "longer than 10 characters" in bertentity("link", "nlp", "-o", "gold.jsonl")
         stdin.seek(0)
         assert bertentity("link", "nlp", "-o", "gold.jsonl") == 0
     assert json.loads(Path("gold.jsonl").read_text()).keys() == {*GOLD, "ents"}

@@ -14,7 +14,7 @@ from tests.helpers import SENTENCES, annotate, copy_of, make_examples
 from tests.reranker.helpers import add_reranker
 
 NEW = {
-    "query": (linker_features.QUERY_FEATURES, lambda x: len(x.text)),
+    "query": (linker_features.QUERY_FEATURES, lambda x: x.n_words),
     "pair": (linker_features.PAIR_FEATURES, linker_features.PairFeature(2.0, lambda x: x.entity)),
     "text": (reranker_features.TEXT_FEATURES, reranker_features.Feature(2.0, lambda x: x.rows)),
     "count": (reranker_features.COUNT_FEATURES, reranker_features.Feature(2.0, lambda x: x.rows)),
@@ -32,7 +32,7 @@ def released(trained_with, encoder, tmp_path_factory):
 
 
 @pytest.fixture(params=NEW)
-def add_feature(request):
+def add_feature(request, monkeypatch):
     """Puts a feature first in its table, and turns the others round."""
     table, feature = NEW[request.param]
     usual = dict(table)
@@ -40,7 +40,7 @@ def add_feature(request):
     def fill(features):
         table.clear()
         table.update(features)
-        token_features._shape.cache_clear()
+        monkeypatch.setattr(token_features, "_shapes", token_features._shape_cache())
 
     yield lambda: fill({"new": feature} | dict(reversed(usual.items()))), lambda: fill(usual)
     fill(usual)

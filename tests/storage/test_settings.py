@@ -22,7 +22,7 @@ SHARED = {
     "never_link": ["Acme"],
 }
 CHANGES = {
-    LINKER: SHARED,
+    LINKER: SHARED | {"find_concepts": True},
     RERANKER: SHARED
     | {"margin": 0.2, "n_read": 2, "least_read_score": 0.1}
     | {"cascade": False, "least_linker_score": 0.1},
