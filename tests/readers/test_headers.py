@@ -90,7 +90,6 @@ def test_another_header_is_refused_with_a_mapping_that_mends_it(tmp_path, above,
         "Sector,Firm,Ticker",
         "Name,Country Code,Population",
         "id,First Name,Last Name",
-        "label,pattern,id",
         "id,First Name,Last Name,Title",
         "id,Label,Surname",
         "id,Employee Name,Title",
@@ -177,3 +176,10 @@ def test_a_command_prints_the_columns_before_it_reads_on(tmp_path):
     options = ["--kb", str(tmp_path / "kb.csv"), "-o", str(tmp_path / "out")]
     result = CliRunner().invoke(app, ["finetune", "blank:en", *options])
     assert 'id from "SKU"; name from "Title"' in result.output
+
+
+def test_a_rulers_keys_are_patterns_in_dicts_and_leave_doubt_in_a_table(tmp_path):
+    [entry] = read_entries([{"label": "ORG", "pattern": "Orlo Bank", "id": "b"}])
+    assert (entry.entity.id, entry.entity.name, entry.entity.type) == ("b", "Orlo Bank", "ORG")
+    with pytest.raises(InputError, match=r"The columns are .* columns="):
+        read(tmp_path, "label,pattern,id\nx,x,x")
