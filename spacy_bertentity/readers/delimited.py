@@ -1,8 +1,10 @@
 """The rows of CSV and TSV as spreadsheets and programs save them, with any usual separator."""
 
 import csv
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 from typing import IO
 
@@ -13,6 +15,8 @@ import pyarrow.csv
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.files import buffered
 from spacy_bertentity.readers.lines import MAX_LINE_BYTES, decoded, numbered_lines
+
+logger = logging.getLogger(__name__)
 
 Row = tuple[int, list[str]]  # its number, or that of its first line, and its cells
 
@@ -25,12 +29,14 @@ _BLOCK_CHARACTERS = 2**20
 
 
 class DelimitedText:
-    """A file in UTF-8, or in UTF-16 with its byte order mark, which is read once, as a stream."""
+    """A file in UTF-8, or in UTF-16 with its byte order mark, or in Windows-1252, as a stream."""
 
     def __init__(self, content: IO[bytes], name: object, limit: int | None = None) -> None:
         """`limit` is the most characters of a line or a cell."""
         csv.field_size_limit(max(csv.field_size_limit(), limit or MAX_LINE_BYTES))
-        self._name, self._rest = name, _lines(content, name, limit)
+        self._content, self._name, self._limit = content, name, limit
+        self._warn_once = cache(logger.warning)
+        self._rest = self._lines()
         self._head = list(islice(self._rest, _LINES_SAMPLED))
         self.samples: Mapping[str, list[Row]] = {x: self._sample(x) for x in _SEPARATORS}
 
@@ -41,6 +47,17 @@ class DelimitedText:
     def rows(self, separator: str) -> Iterator[Row]:
         """Those that are not blank, nor Excel's `sep=` line."""
         return _filled_rows(chain(self._head, self._rest), separator, self._name)
+
+    def rows_again(self, separator: str) -> Iterator[Row]:
+        """The same rows, as often as they are asked for, from a file that is no pipe."""
+        self._content.seek(0)
+        return _filled_rows(self._lines(), separator, self._name)
+
+    def _lines(self) -> Iterator[str]:
+        lines = numbered_lines(
+            self._content, self._name, self._limit, warn_of_legacy=self._warn_once
+        )
+        return (line for _, line in lines)
 
     def _sample(self, separator: str) -> list[Row]:
         rows: list[Row] = []
@@ -123,7 +140,3 @@ def _rows(lines: Iterator[str], separator: str, name: object) -> Iterator[Row]:
         # Programs write TSV without quoting, so there `"Low", an album` is just a text.
         for number, text in enumerate(chain([latest], lines), line):
             yield number, text.rstrip("\r\n").split("\t")
-
-
-def _lines(content: IO[bytes], name: object, limit: int | None) -> Iterator[str]:
-    return (line for _, line in numbered_lines(content, name, limit, is_table=True))

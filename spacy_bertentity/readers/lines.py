@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,8 +15,6 @@ from charset_normalizer import from_bytes
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.files import buffered
 from spacy_bertentity.readers.messages import at_line, printable
-
-logger = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 
@@ -56,12 +53,16 @@ def check_decoded(text: str) -> None:
 
 
 def numbered_lines(
-    content: Iterable[bytes], name: object, limit: int | None = None, *, is_table: bool = False
+    content: Iterable[bytes],
+    name: object,
+    limit: int | None = None,
+    *,
+    warn_of_legacy: Callable[[str], None] | None = None,
 ) -> Iterator[tuple[int, str]]:
     """Lines with their ends, which may be Windows' or an old Mac's.
 
-    No more of a line is read than shows it to have over `limit` characters. A table may also be in
-    Windows-1252, as Excel saves it.
+    No more of a line is read than shows it to have over `limit` characters. With `warn_of_legacy`,
+    the file may also be in Windows-1252, as Excel and Notepad save it.
     """
     limit, encoding = limit or MAX_LINE_BYTES, ""
     with buffered(content) as reader, decoded(reader, name) as text:
@@ -72,8 +73,8 @@ def numbered_lines(
             if not line.isascii():
                 data, place = line.encode(errors="surrogateescape"), f"{name}, line {number}"
                 is_utf8 = not _SURROGATE.search(line)
-                if is_table and not (encoding or is_utf8):
-                    encoding = _legacy_encoding(data, reader.peek(), place)
+                if warn_of_legacy and not (encoding or is_utf8):
+                    encoding = _legacy_encoding(data, reader.peek(), place, warn_of_legacy)
                 encoding = encoding or "utf_8"
                 if is_utf8 != (encoding == "utf_8"):  # which one file cannot be of both
                     raise InputError(f"{place}: {_NOT_UTF8}")
@@ -82,12 +83,12 @@ def numbered_lines(
             yield number, line
 
 
-def _legacy_encoding(line: bytes, following: bytes, place: str) -> str:
+def _legacy_encoding(line: bytes, following: bytes, place: str, warn: Callable[[str], None]) -> str:
     """Its bytes cannot tell Windows-1252 from its neighbours, so the user is shown a sample."""
     if not from_bytes(line + following, cp_isolation=["cp1252"], preemptive_behaviour=False):
         return ""
     sample = printable(line.decode("cp1252", "replace")).strip()
-    logger.warning("%s: the file is read as Windows-1252. Is this right? %.200s", place, sample)
+    warn(f"{place}: the file is read as Windows-1252. Is this right? {sample:.200}")
     return "cp1252"
 
 

@@ -13,10 +13,13 @@ def read(data, **options):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_a_table_is_the_same_however_excel_saved_it(encoding, caplog):
+def test_a_table_is_the_same_however_excel_saved_it(encoding):
     text = "id,name\r\n" + "0,Oslo\r\n" * 20_000 + "1,Nestlé\r\n2,L’Oréal – 5 €\r\n"
-    assert read(text.encode(encoding), is_table=True) == text
-    assert ("line 20002" in caplog.text and "Nestlé" in caplog.text) == (encoding == "cp1252")
+    warnings = []
+    assert read(text.encode(encoding), warn_of_legacy=warnings.append) == text
+    assert ["line 20002" in x and "Nestlé" in x for x in warnings] == [True] * (
+        encoding == "cp1252"
+    )
 
 
 @pytest.mark.parametrize(
@@ -29,10 +32,10 @@ def test_a_table_is_the_same_however_excel_saved_it(encoding, caplog):
 )
 def test_another_encoding_or_a_mix_is_refused_with_its_line(data, line):
     with pytest.raises(InputError, match=f"line {line}: the text is not UTF-8"):
-        read(data, is_table=True)
+        read(data, warn_of_legacy=print)
 
 
-def test_only_a_table_may_be_in_windows_1252():
+def test_windows_1252_is_read_only_where_it_is_allowed():
     with pytest.raises(InputError, match="not UTF-8"):
         read("Malmö".encode("cp1252"))
 

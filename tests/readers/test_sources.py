@@ -142,6 +142,14 @@ def test_faults_are_named_with_file_and_line(tmp_path, name, content, message):
         read(tmp_path, content, name)
 
 
-def test_a_legacy_encoding_is_not_guessed_at(tmp_path):
-    with pytest.raises(InputError, match=r"line 2: the text is not UTF-8.*CSV UTF-8"):
-        read(tmp_path, "1,Oslo\n2,Malmö", encoding="cp1252")
+@pytest.mark.parametrize("n_before", [1, 2000])
+def test_windows_1252_is_read_with_one_warning(tmp_path, caplog, n_before):
+    rows = "".join(f"Q{number},Oslo\n" for number in range(n_before))
+    assert read(tmp_path, f"id,name\n{rows}M,Malmö", encoding="cp1252")[-1] == (
+        "M",
+        "Malmö",
+        "",
+        [],
+    )
+    [warning] = caplog.messages
+    assert f"line {n_before + 2}: the file is read as Windows-1252" in warning

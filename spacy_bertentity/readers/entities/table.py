@@ -2,9 +2,9 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -38,14 +38,11 @@ def read_delimited(file: SourceFile) -> Fields:
     ]
     separator = min(headers)[1] if headers else text.likeliest_separator
 
-    def rows() -> Iterator[Row]:
-        file.content.seek(0)
-        return DelimitedText(file.content, file.path).rows(separator)
-
     def regular(line: int, width: int) -> pa.Table | None:
         file.content.seek(0)
         return regular_table(file.content, file.path, separator, line, width)
 
+    rows = partial(text.rows_again, separator)
     table = Table(str(file.path), text.samples[separator], rows, separator, regular)
     return table.fields(file.columns, file.report)
 

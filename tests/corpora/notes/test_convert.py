@@ -129,13 +129,15 @@ def test_a_note_that_cannot_be_read_is_named_and_can_be_linked(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["Orlo.md", "Orlo.html"])
-def test_a_note_in_another_encoding_stops_the_run_until_it_is_mended(tmp_path, name):
+def test_a_note_in_another_encoding_stops_the_run_unless_it_is_windows_1252(tmp_path, name, caplog):
     vault = write(tmp_path / "in", {"Ida.md": "See [[Orlo]]."})
-    (vault / name).write_bytes("A port\nnear Zürn.".encode("cp1252"))
+    (vault / name).write_bytes("A port\nСанкт-Петербург".encode("cp1251"))
     with pytest.raises(InputError, match=f"{name}, line 2: the text is not UTF-8"):
         convert_notes(vault, tmp_path / "out", ONE_LINK)
-    write(vault, {name: "A port\nnear Zürn."})
+    (vault / name).write_bytes("A port\nnear Zürn.".encode("cp1252"))
     assert not convert_notes(vault, tmp_path / "out", ONE_LINK).skipped_pages
+    [warning] = [message for message in caplog.messages if "Windows-1252" in message]
+    assert warning.startswith(f"{name}, line 2: ")
     assert "Zürn" in KnowledgeBase.from_disk(tmp_path / "out/kb").entities[0].description
 
 
