@@ -14,6 +14,7 @@ from charset_normalizer import from_bytes
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.files import buffered
+from spacy_bertentity.readers.flaws import sound_records
 from spacy_bertentity.readers.messages import at_line, printable
 
 Item = TypeVar("Item")
@@ -104,14 +105,29 @@ def json_lines(
 
 
 def numbered_values(lines: Iterable[bytes], name: object) -> Iterator[tuple[int, Any]]:
-    return ((number, value) for number, value, _ in json_lines(lines, name))
+    """The JSON value of each line, less the odd one that has none."""
+
+    def sources() -> Iterator[tuple[int, str]]:
+        filled = (pair for pair in numbered_lines(lines, name) if pair[1].strip())
+        for at, (number, line) in enumerate(filled):
+            if not at or is_unended(line):  # a flaw here shows another format, or a cut file
+                with at_line(name, number):
+                    json.loads(line.strip())
+            yield number, line.strip()
+
+    return sound_records(sources(), json.loads, lambda number: f"{name}, line {number}")
+
+
+def is_unended(line: str) -> bool:
+    """Such a line is a file's last, which may have been cut short."""
+    return not line.endswith(("\n", "\r"))
 
 
 def read_lines(
     lines: Iterable[bytes], name: object, parse: Callable[[Any], Item]
 ) -> Iterator[Item]:
     """`parse` gets each line's JSON value, and raises `ValueError` to say what is wrong with it."""
-    for number, value in numbered_values(lines, name):
+    for number, value, _ in json_lines(lines, name):
         with at_line(name, number):
             item = parse(value)
         yield item

@@ -25,6 +25,7 @@ from spacy_bertentity.readers.files import (
     open_content,
     refuse_unreadable,
 )
+from spacy_bertentity.readers.flaws import MOST_WARNINGS
 from spacy_bertentity.readers.json_arrays import array_items
 from spacy_bertentity.readers.lines import numbered_lines, numbered_values
 from spacy_bertentity.readers.messages import at_place
@@ -32,7 +33,6 @@ from spacy_bertentity.readers.messages import at_place
 logger = logging.getLogger(__name__)
 
 Placed = tuple[str, Annotated]  # after its file and line, for messages
-_MOST_WARNINGS = 20
 
 
 class AnnotationFile(ExitStack):
@@ -134,8 +134,8 @@ class Format(NamedTuple):
             yield Example(nlp.make_doc(reference.text), reference)
         if n_flaws > n_marks:
             raise file.flaws[0]
-        for flaw in file.flaws[:_MOST_WARNINGS]:
+        for flaw in file.flaws[:MOST_WARNINGS]:
             logger.warning("%s It is left out.", flaw)
-        file.left_out["more flawed annotation(s)"] = n_flaws - _MOST_WARNINGS
+        file.left_out["more flawed annotation(s)"] = n_flaws - MOST_WARNINGS
         for kind, count in (+file.left_out).items():
             logger.warning("%s: left out %d %s.", file.path, count, kind)

@@ -10,7 +10,8 @@ from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations import offsets
 from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, checked_mark
 from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
-from spacy_bertentity.readers.messages import at_place, listed
+from spacy_bertentity.readers.flaws import sound_records
+from spacy_bertentity.readers.messages import listed
 
 logger = logging.getLogger(__name__)
 
@@ -19,10 +20,14 @@ _ELEVANT_UNKNOWN = ("Unknown", "<NIL>", "<NO_MAPPING>")
 _ELEVANT_OPTIONAL = ("QUANTITY", "DATETIME")
 
 
+class _Incomplete(ValueError):
+    """Costs only its record, unlike a wrong offset, which casts doubt on all the others."""
+
+
 def span_marks(record: dict[str, Any], text: str, *, need_ids: bool) -> list[Mark]:
     """A record's spans, less those that Prodigy's annotator rejected or ignored."""
     if not isinstance(record.get("spans"), list):
-        raise ValueError('expected a "spans" list, which may be empty.')
+        raise _Incomplete('expected a "spans" list, which may be empty.')
     spans = [span for span in record["spans"] if not _is_declined(span)]
     keys = ("start", "end", "kb_id") if need_ids else ("start", "end")
     placed = [(_edges(_values(span, *keys)[:2]), span) for span in spans]
@@ -32,17 +37,23 @@ def span_marks(record: dict[str, Any], text: str, *, need_ids: bool) -> list[Mar
 
 def _read(file: AnnotationFile) -> Iterator[Placed]:
     labels: set[str] = set()  # doccano's
-    for place, record in file.records():
-        with at_place(place):
-            if (spans := _doccano_spans(record)) == []:  # it exports texts that nobody opened too
-                file.left_out["text(s) without a label"] += 1
-            elif spans:
-                yield place, (annotated := _doccano(record, spans))
-                labels.update(mark.kb_id for mark in annotated.marks)
-            elif _is_declined(record):
-                file.left_out["rejected or ignored record(s)"] += 1
-            else:
-                yield place, _annotated(record)
+
+    def parse(record: Any) -> Annotated | None:
+        if spans := _doccano_spans(record):
+            annotated = _doccano(record, spans)
+            labels.update(mark.kb_id for mark in annotated.marks)
+            return annotated
+        if spans == []:  # doccano exports texts that nobody opened too
+            file.left_out["text(s) without a label"] += 1
+        elif _is_declined(record):
+            file.left_out["rejected or ignored record(s)"] += 1
+        else:
+            return _annotated(record)
+        return None
+
+    for place, annotated in sound_records(file.records(), parse, str, _Incomplete):
+        if annotated:
+            yield place, annotated
     if labels and not any(label in file.known for label in labels):
         found = f"{file.path}: doccano's labels are taken as ids: {listed(sorted(labels)[:5])}."
         if file.known:
@@ -52,7 +63,7 @@ def _read(file: AnnotationFile) -> Iterator[Placed]:
 
 def _annotated(record: Any) -> Annotated:
     if not isinstance(record, dict) or not isinstance(record.get("text"), str):
-        raise ValueError('expected an object with a "text" string.')
+        raise _Incomplete('expected an object with a "text" string.')
     text = record["text"]
     if record.get("answer") == "accept":
         return _prodigy(record, text)
@@ -103,7 +114,7 @@ def _elevant(record: dict[str, Any], text: str) -> Annotated:
     if not 0 <= first <= last or first > len(text):
         raise ValueError(f'"evaluation_span" is outside a text of {len(text)} characters.')
     if not isinstance(record["labels"], list):
-        raise ValueError('expected a "labels" list, which may be empty.')
+        raise _Incomplete('expected a "labels" list, which may be empty.')
     spans = [_edges(_values(label, "span", "entity_id")[0]) for label in record["labels"]]
     offsets.refuse_miscounted(text, spans)
     marks, unread = [], [(0, first), (min(last, len(text)), len(text))]
@@ -133,7 +144,7 @@ def _doccano_spans(record: Any) -> list[Any] | None:
 def _doccano(record: dict[str, Any], spans: list[Any]) -> Annotated:
     """A span has no field but its label for an id. The browser counts in UTF-16."""
     if not isinstance(text := record.get("text", record.get("data")), str):
-        raise ValueError('expected an object with a "text" string.')
+        raise _Incomplete('expected an object with a "text" string.')
     keys = "start_offset", "end_offset", "label"
     rows = [span if type(span) is list else _values(span, *keys) for span in spans]
     if any(len(row) != 3 or not isinstance(row[2], str) for row in rows):
@@ -146,7 +157,7 @@ def _doccano(record: dict[str, Any], spans: list[Any]) -> Annotated:
 
 def _values(span: Any, *keys: str) -> list[Any]:
     if not isinstance(span, dict) or not span.keys() >= set(keys):
-        raise ValueError(f"a span needs {listed(keys)}: {json.dumps(span):.200}")
+        raise _Incomplete(f"a span needs {listed(keys)}: {json.dumps(span):.200}")
     return [span[key] for key in keys]
 
 
@@ -158,7 +169,7 @@ def _edges(pair: Any) -> offsets.Edges:
 
 def _id(value: Any) -> str:
     if value is not None and type(value) not in (str, int):
-        raise ValueError(f"an id must be text, or null for NIL, not {json.dumps(value):.60}.")
+        raise _Incomplete(f"an id must be text, or null for NIL, not {json.dumps(value):.60}.")
     return NIL if value is None else str(value).strip()
 
 

@@ -15,6 +15,7 @@ from spacy_bertentity.readers.entities.layout import Layout, Mapped, find_layout
 from spacy_bertentity.readers.entities.messages import what_is_lacking, what_was_taken
 from spacy_bertentity.readers.entities.source_file import HEAD_BYTES, Records, Report, SourceFile
 from spacy_bertentity.readers.files import buffered
+from spacy_bertentity.readers.flaws import sound_records
 from spacy_bertentity.readers.json_arrays import array_items
 from spacy_bertentity.readers.lines import numbered_values
 from spacy_bertentity.readers.messages import listed
@@ -63,15 +64,16 @@ def object_records(
     """Objects with their values by field. Any may lack a mapped key, but not all of them."""
     first = [*islice(objects := iter(objects), ROWS_SAMPLED)]
     layouts = _Layouts(mapped, [item for _, item in first if isinstance(item, Mapping)])
-    for number, item in chain(first, objects):
-        try:
-            if isinstance(item, Mapping):  # anything else is for `Fields.of` to refuse
-                item = layouts.of(tuple(map(str, item))).record([*item.values()])
-                is_list = isinstance(item.get("aliases 001"), list)
-                item["aliases"] = item.pop("aliases 001") if is_list else []
-        except ValueError as error:
-            raise InputError(f"{name}, {unit} {number}: {error}") from error
-        yield number, item
+
+    def record(item: Any) -> dict[str, Any]:
+        if not isinstance(item, Mapping):
+            raise ValueError('expected one object with an "id" and a "name".')
+        fields = layouts.of(tuple(map(str, item))).record([*item.values()])
+        is_list = isinstance(fields.get("aliases 001"), list)
+        fields["aliases"] = fields.pop("aliases 001") if is_list else []
+        return fields
+
+    yield from sound_records(chain(first, objects), record, lambda at: f"{name}, {unit} {at}")
     if layouts.known:
         if (whole := find_layout([*layouts.every_key], mapped)).missing:
             raise InputError(f"{name}: {what_is_lacking(whole, mapped, 'key')}")

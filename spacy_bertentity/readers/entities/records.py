@@ -16,6 +16,7 @@ from spacy_bertentity.kb.entities import NIL
 from spacy_bertentity.readers.entities import cells
 from spacy_bertentity.readers.entities.counts import count_or_zero, find_decimal_mark, parse_count
 from spacy_bertentity.readers.entities.headings import REQUIRED
+from spacy_bertentity.readers.flaws import MOST_FLAWED, sound_records
 
 Column = Any  # an Arrow array of texts or of lists of texts, or a numpy array of any objects
 
@@ -25,7 +26,6 @@ TEXT, TEXTS = pa.large_string(), pa.list_(pa.large_string())
 logger = logging.getLogger(__name__)
 
 _CLASSES = ("PERSON", "PER", "ORG", "GPE", "LOC", "PRODUCT", "MISC")
-_MOST_FLAWED = 0.1  # with a greater share of such rows, a column is likelier the wrong one
 _CELLS_SAMPLED = 1000
 
 
@@ -46,9 +46,6 @@ class Fields:
         numbers: list[int] = []
         values: dict[str, list[Any]] = defaultdict(list, id=[], name=[])
         for row, (number, record) in enumerate(records):
-            if not isinstance(record, Mapping):
-                cause = 'expected one object with an "id" and a "name"'
-                raise InputError(f"{name}, {unit} {number}: {cause}.")
             numbers.append(number)
             for key in record.keys() | values.keys():
                 values[key] += [None] * (row - len(values[key])) + [record.get(key)]
@@ -79,14 +76,14 @@ class Fields:
             logger.warning("%s: %s%s", self.place(rows[0]), cause, more)
 
     def each(self, values: Iterable[Any], parse: Callable[[Any], Any]) -> list[Any]:
-        """For cells that Arrow cannot parse. `parse` raises `ValueError`, and None stays None."""
-        parsed: list[Any] = []
-        try:
-            for value in values:
-                parsed.append(None if value is None else parse(value))
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{self.place(len(parsed))}: {error}") from error
-        return parsed
+        """For cells that Arrow cannot parse. `parse` raises `ValueError`, and None stays None.
+
+        The odd cell that it refuses becomes None too.
+        """
+        parsed = [*values]
+        filled = ((row, value) for row, value in enumerate(parsed) if value is not None)
+        sound = dict(sound_records(filled, parse, self.place, outcome="That value is left out."))
+        return [*map(sound.get, range(len(parsed)))]
 
     def text(self, key: str, *, trim: bool = True) -> pa.Array:
         """A column's texts, which are empty for no value."""
@@ -132,7 +129,7 @@ def without_flawed(fields: Fields, report: Callable[[str], None]) -> Fields:
     flaws[f"the name is longer than {MAX_NAME_LENGTH:,} characters."] = _is_long(texts["name"])
     is_flawed = np.zeros(len(texts["id"]), bool)
     for cause, has_flaw in flaws.items():
-        if has_flaw.sum() > max(1, _MOST_FLAWED * len(has_flaw)) or all(has_flaw | is_flawed):
+        if has_flaw.sum() > max(1, MOST_FLAWED * len(has_flaw)) or all(has_flaw | is_flawed):
             fields.refuse(has_flaw, cause)
         fields.warn(np.flatnonzero(has_flaw & ~is_flawed), f"{cause} It is left out.")
         is_flawed |= has_flaw
@@ -185,9 +182,13 @@ def _counts(fields: Fields, key: str) -> Any:
     mark = find_decimal_mark(map(str, marked), fields.separator or "")
     is_plain = _matches(column, r"^\d{1,99}(\.\d+)?$" if mark == "." else r"^\d{1,99}$")
     counts = np.asarray(pc.if_else(is_plain, column, None).cast(pa.float64()).fill_null(0)).copy()
-    is_odd = ~is_plain & ~among(column, [""])
-    odd = replace(fields, columns={"meta": {}}).only(is_odd)
-    counts[is_odd] = odd.each(column.filter(is_odd).to_pylist(), lambda text: parse(text, mark))
+    if (is_odd := ~is_plain & ~among(column, [""])).any():
+        texts = pc.if_else(is_odd, column, "0").to_pylist()
+        parsed = fields.each(texts, lambda text: 0 if text == "0" else parse(text, mark))
+        counts[is_odd] = [parsed[row] or 0 for row in np.flatnonzero(is_odd)]
+    if mark == "." and len(marked) and _matches(marked, r"^[1-9]\d{0,2}\.\d{3}$").all():
+        cause = f"the count {marked[0]} is read as a decimal. If its dot parts thousands, drop it."
+        fields.warn(np.flatnonzero(_matches(column, r"\.")), cause)
     return counts
 
 

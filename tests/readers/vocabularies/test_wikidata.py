@@ -122,8 +122,8 @@ def test_entities_come_before_the_rest_is_read(write):
         list(entities)
 
 
-def test_a_fault_stops_the_reading_at_once(write):
-    text = dump_of([ORLO, 3]) + "\n" * 5_000_000
+def test_many_faults_stop_the_reading_at_once(write):
+    text = dump_of([ORLO, *[3] * 30]) + "\n" * 5_000_000
     damaged_at_its_end = write("a.json.gz", gzip.compress(text.encode())[:-20])
     with pytest.raises(InputError, match="line 3: this is not an item"):
         list(read_wikidata(damaged_at_its_end))
@@ -168,3 +168,14 @@ def test_a_failed_command_loses_nothing(write, dump, tmp_path):
         with pytest.raises(InputError, match=message):
             convert(*arguments)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "bad", ["3", '{"id": "Q7", "claims": {"P279"', '{"id": "Q7", "claims": {"P279": [3]}}']
+)
+def test_a_flawed_item_costs_one_warning(write, caplog, bad):
+    lines = dump_of(ITEMS).splitlines()
+    path = write("a.json", "\n".join([*lines[:2], f"{bad},", *lines[2:]]))
+    assert [entity["id"] for entity in read_wikidata(path, classes="Q10")] == ["Q1", "Q2"]
+    [warning] = caplog.messages
+    assert "a.json, line 3: " in warning

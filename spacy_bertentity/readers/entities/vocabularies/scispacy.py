@@ -11,9 +11,6 @@ def _read(file: SourceFile) -> Records:
     is_array = objects.is_json_array(file.content.read(HEAD_BYTES))
     without_bom(file.content)
     for number, record in (objects.read_json_array if is_array else objects.read_json_lines)(file):
-        if not isinstance(record, dict):
-            yield number, record  # to be refused with its number
-            continue
         names = [record["name"], *record["aliases"]]
         if names := [name for name in names if len(str(name)) <= MAX_NAME_LENGTH]:
             yield number, record | {"name": names[0], "aliases": names[1:]}

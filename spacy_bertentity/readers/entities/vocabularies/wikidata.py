@@ -4,8 +4,8 @@ import json
 import re
 import warnings
 from array import array
-from collections.abc import Iterable, Iterator, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Set
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -17,7 +17,13 @@ from spacy_bertentity.readers.entities.json_head import first_key_paths
 from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
 from spacy_bertentity.readers.entities.vocabularies.terms import Coverage, Term, in_language
 from spacy_bertentity.readers.files import open_content
-from spacy_bertentity.readers.lines import MAX_LINE_BYTES, numbered_lines, without_surrogates
+from spacy_bertentity.readers.flaws import sound_records
+from spacy_bertentity.readers.lines import (
+    MAX_LINE_BYTES,
+    is_unended,
+    numbered_lines,
+    without_surrogates,
+)
 from spacy_bertentity.readers.messages import at_line
 
 Item = dict[str, Any]
@@ -36,6 +42,7 @@ WIKI_PAGES = {
     17362920: "duplicated page",
 }
 
+_MISSHAPEN = (AttributeError, KeyError, OverflowError, RecursionError, TypeError)
 _CLASS_ID = re.compile(r"(?:wd:|https?://www\.wikidata\.org/\w+/)?Q([1-9]\d{0,11})", re.I)
 _ITEM_PATH = re.compile(
     r"(entities\.\w+\.)?"
@@ -85,17 +92,18 @@ def _read_all(file: SourceFile) -> Records:
 
 def _records(file: SourceFile, wanted: Set[int], unwanted: Set[int], min_sitelinks: int) -> Records:
     coverage = Coverage(file.path, file.lang)
-    for number, item in read_items(file.content, file.path):
-        with _at_item(file.path, number):
-            classes = _linked_items(item, INSTANCE_OF)
-            if (wanted and wanted.isdisjoint(classes)) or not unwanted.isdisjoint(classes):
-                continue
-            if len(_part(item, "sitelinks")) < min_sitelinks:
-                continue
-            coverage.add(list(_part(item, "labels")))
-            record = _record(item, classes, file.lang)
-        if record:
-            yield number, record
+
+    def record(item: Item) -> dict[str, Any] | None:
+        classes = _linked_items(item, INSTANCE_OF)
+        _linked_items(item, SUBCLASS_OF)  # as the search for subclasses reports no flaws
+        if (wanted and wanted.isdisjoint(classes)) or not unwanted.isdisjoint(classes):
+            return None
+        if len(_part(item, "sitelinks")) < min_sitelinks:
+            return None
+        coverage.add(list(_part(item, "labels")))
+        return _record(item, classes, file.lang)
+
+    yield from read_items(file.content, file.path, record)
     coverage.report()
 
 
@@ -128,10 +136,11 @@ def _with_subclasses(classes: set[int], dump: Path) -> set[int]:
     """The classes and all below them. This reads the whole dump, as its items are in no order."""
     links = array("q")  # Wikidata has millions
     with _open_dump(dump) as content:
-        for number, item in read_items(content, dump, having=f'"{SUBCLASS_OF}"'):
-            with _at_item(dump, number):
-                for parent in _linked_items(item, SUBCLASS_OF):
-                    links.extend((int(item["id"][1:]), parent))
+        for _, line in _unfolded(numbered_lines(content, dump), dump):
+            with suppress(ValueError, *_MISSHAPEN):  # which the next pass reports
+                for item in _items(line) if f'"{SUBCLASS_OF}"' in line else ():
+                    for parent in _linked_items(item, SUBCLASS_OF):
+                        links += array("q", (int(item["id"][1:]), parent))
     children, parents = numpy.asarray(links).reshape(-1, 2).T
     found, newest = set(classes), classes
     while newest:
@@ -147,30 +156,35 @@ def _open_dump(path: Path) -> Iterator[IO[bytes]]:
         yield content
 
 
-def read_items(content: IO[bytes], path: Path, having: str = "") -> Iterator[tuple[int, Item]]:
-    """Each item with its line's number. Lines that lack the text `having` are not parsed."""
+def read_items(
+    content: IO[bytes], path: Path, parse: Callable[[Item], Item | None] = lambda item: item
+) -> Iterator[tuple[int, Item]]:
+    """What `parse` makes of each item, with its line's number, less the odd flawed line."""
+
+    def parse_line(line: str) -> list[Item]:
+        try:
+            return [*filter(None, map(parse, _items(line)))]
+        except _MISSHAPEN as error:
+            cause = f"this is not an item in the format of Wikidata's dump ({error!r})."
+            raise ValueError(cause) from error
+
+    lines = sound_records(_lines(content, path), parse_line, lambda at: f"{path}, line {at}")
+    return ((number, item) for number, items in lines for item in items)
+
+
+def _lines(content: IO[bytes], path: Path) -> Iterator[tuple[int, str]]:
+    """Those that hold items."""
     is_open = False
     for number, line in _unfolded(numbered_lines(content, path), path):
-        line = line.strip().removesuffix(",")
-        if line in ("[", "]"):
-            is_open = line == "["
-        elif line and having in line:
-            with _at_item(path, number):
-                items = _items(json.loads(line))
-            yield from ((number, item) for item in items)
-    if is_open and not having:
+        if (source := line.strip().removesuffix(",")) in ("[", "]"):
+            is_open = source == "["
+        elif source:
+            if is_unended(line):  # a flaw here shows a cut file
+                with at_line(path, number):
+                    json.loads(source)
+            yield number, source
+    if is_open:
         warnings.warn(f'{path} has no closing "]", so it is only part of a dump.', stacklevel=2)
-
-
-@contextmanager
-def _at_item(path: Path, number: int) -> Iterator[None]:
-    """Says where JSON turned out not to have the shape of an item."""
-    try:
-        with at_line(path, number):
-            yield
-    except (AttributeError, KeyError, OverflowError, TypeError) as error:
-        cause = f"this is not an item in the format of Wikidata's dump ({error!r})"
-        raise InputError(f"{path}, line {number}: {cause}.") from error
 
 
 def _part(item: Item, key: str) -> dict[str, Any]:
@@ -209,8 +223,9 @@ def _number(value: dict[str, Any]) -> int:
     return int(value["id"][1:] if "id" in value else value["numeric-id"])
 
 
-def _items(value: Any) -> list[Item]:
+def _items(line: str) -> list[Item]:
     """A line may also hold a whole array, or an answer of Wikidata's API."""
+    value = json.loads(line.strip().removesuffix(","))
     entities = value if isinstance(value, list) else value.get("entities", {"": value}).values()
     return [entity for entity in entities if entity["id"].startswith("Q")]
 
