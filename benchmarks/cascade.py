@@ -19,12 +19,11 @@ from spacy.training import Example
 from spacy.util import minibatch
 
 from benchmarks.speed.timing import seconds_of, use_one_thread_in_float32
-from spacy_bertentity.evaluation.retrieval import Outcome, outcomes_of
+from spacy_bertentity.evaluation.retrieval import RankOutcome, outcomes_of
 from spacy_bertentity.mentions import Mention
-from spacy_bertentity.papers.studies.intervals import Tally, estimate
-from spacy_bertentity.papers.studies.results import Estimate
-from spacy_bertentity.pipeline.assess import Selection, select_examples
-from spacy_bertentity.reranker.model import Parts
+from spacy_bertentity.papers.studies.results import Estimate, Tally, estimate
+from spacy_bertentity.pipeline.assess import EvaluationSample, select_examples
+from spacy_bertentity.reranker.model import RerankerModules
 from spacy_bertentity.reranker.pipe import DEFAULT_THRESHOLDS, MprReranker
 
 BRIEF = "First paragraphs"
@@ -43,7 +42,7 @@ def main(
     }
     if everything:
         ways["Everything"] = load(reranker, cascade=False)
-    examples = select_examples(split, spacy.blank("en"), Selection(sample))
+    examples = select_examples(split, spacy.blank("en"), EvaluationSample(sample))
     seconds, linked = dict.fromkeys(ways, 0.0), {name: [] for name in ways}
     for part in minibatch(examples, 32):
         for name, pipe in ways.items():
@@ -62,7 +61,7 @@ def main(
 
 
 def tally(
-    examples: list[Example], linked: list[list[Mention]], is_right: Callable[[Outcome], bool]
+    examples: list[Example], linked: list[list[Mention]], is_right: Callable[[RankOutcome], bool]
 ) -> Tally:
     """For each page, its right answers and its mentions whose entity is among the candidates."""
     pages = defaultdict(lambda: np.zeros(2))
@@ -78,7 +77,7 @@ def shown(figure: Estimate) -> str:
 
 def load(path: str, *, cascade: bool, is_brief: bool = False) -> MprReranker:
     pipe = spacy.load(path).get_pipe("mpr_reranker")
-    pipe.cascade, head = cascade, Parts.of(pipe.model).head
+    pipe.cascade, head = cascade, RerankerModules.of(pipe.model).head
     if is_brief:
         lengths = head.settings.lengths._replace(l_p=1, l_q=0)
         head.settings = replace(head.settings, lengths=lengths)

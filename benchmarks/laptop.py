@@ -20,7 +20,7 @@ from spacy.util import minibatch
 
 from benchmarks.speed.timing import seconds_of, use_one_thread_in_float32
 from spacy_bertentity.corpora.annotations import read_examples
-from spacy_bertentity.encoding import linear
+from spacy_bertentity.encoding import precision
 from spacy_bertentity.evaluation.scorer import score_links
 
 LINKER, RERANKER = "bert_entity_linker", "mpr_reranker"
@@ -51,7 +51,7 @@ def main(
     if avx2:
         if _AVX2.items() - os.environ.items():  # torch reads these once, as it is imported
             os.execve(sys.executable, sys.orig_argv, os.environ | _AVX2)
-        linear.has_vnni = lambda: False
+        precision.has_vnni = lambda: False
     use_one_thread_in_float32()
     examples = read_examples(news, spacy.blank("en"))
     texts, n_tokens = [eg.text for eg in examples], sum(len(eg.predicted) for eg in examples)

@@ -10,7 +10,7 @@ import typer
 
 from spacy_bertentity.corpora.reader import PageReader
 from spacy_bertentity.evaluation.baseline import look_up_aliases
-from spacy_bertentity.evaluation.overshadowed import score_overshadowed
+from spacy_bertentity.evaluation.breakdowns import score_overshadowed
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.mentions import Thresholds
 

@@ -24,10 +24,9 @@ from spacy_bertentity import gold
 from spacy_bertentity.cli.tables import print_table
 from spacy_bertentity.corpora.mention_reader import MentionReader
 from spacy_bertentity.evaluation.scorer import gold_spans
-from spacy_bertentity.papers.studies.intervals import estimate
-from spacy_bertentity.papers.studies.results import shown
+from spacy_bertentity.papers.studies.results import estimate, shown
 from spacy_bertentity.reranker.learning import reading_loss
-from spacy_bertentity.reranker.model import Parts
+from spacy_bertentity.reranker.model import RerankerModules
 from spacy_bertentity.reranker.network import Network, Places
 from spacy_bertentity.reranker.paragraphs import lay_out
 from spacy_bertentity.reranker.query import Query, Source
@@ -68,7 +67,7 @@ class Case(NamedTuple):
 
 def main(reranker: str, corpus: Path, limit: int = 0) -> None:
     nlp = spacy.load(reranker)
-    parts = Parts.of(nlp.get_pipe("mpr_reranker").model)
+    parts = RerankerModules.of(nlp.get_pipe("mpr_reranker").model)
     cases = {name: [*read(nlp, corpus / name, limit)] for name in ("train", "dev", "test")}
     training = [case for case in cases.pop("train") if case.encoded is not None]
     print(f"Learning from {len(training):,} open mentions.")
@@ -84,7 +83,10 @@ def main(reranker: str, corpus: Path, limit: int = 0) -> None:
 @torch.no_grad()
 def read(nlp: Language, split: Path, limit: int) -> Iterator[Case]:
     pipe = nlp.get_pipe("mpr_reranker")
-    ranker, encoder = Ranker(pipe.model, pipe.search, pipe.depth), Parts.of(pipe.model).encoder
+    ranker, encoder = (
+        Ranker(pipe.model, pipe.search, pipe.depth),
+        RerankerModules.of(pipe.model).encoder,
+    )
     lengths = ranker.settings.lengths._replace(l_p=_MOST_PARAGRAPHS, l_q=2)
     settings = replace(ranker.settings, lengths=lengths)
     encoder.prepare(is_train=False, dropout=0.0)
@@ -106,7 +108,7 @@ def read(nlp: Language, split: Path, limit: int) -> Iterator[Case]:
             yield Case(span.doc.text, category, answer, base, encoded, places)
 
 
-def train(parts: Parts, run: Run, cases: list[Case]) -> Network:
+def train(parts: RerankerModules, run: Run, cases: list[Case]) -> Network:
     torch.manual_seed(0)
     config, random = parts.encoder.transformer.config, Random(0)
     settings = replace(parts.head.settings, reader=run.reader)

@@ -58,14 +58,14 @@ def build_index(kb: str, output: str) -> None:
     from spacy.util import load_model_from_config
 
     from spacy_bertentity.kb import KnowledgeBase
-    from spacy_bertentity.reranker.model import Parts
+    from spacy_bertentity.reranker.model import RerankerModules
     from spacy_bertentity.search.index import SearchIndex
     from spacy_bertentity.training.presets import Preset
 
     config = Preset.read(_ROOT / "configs/reranker/cpu.cfg").config()
     reranker = load_model_from_config(config, auto_fill=True).get_pipe("mpr_reranker")
     reranker.load_encoders()
-    embed, entities = Parts.of(reranker.model).embedder.embed, KnowledgeBase.from_disk(kb)
+    embed, entities = RerankerModules.of(reranker.model).embedder.embed, KnowledgeBase.from_disk(kb)
     print(f"Indexing {len(entities.entities):,} entities")
     SearchIndex.build(entities, embed).to_disk(Path(output))
 

@@ -15,7 +15,7 @@ from spacy_bertentity.encoding.precision import autocast
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.gold import CANDIDATES, span_key
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.pipeline.assess import Selection, select_examples
+from spacy_bertentity.pipeline.assess import EvaluationSample, select_examples
 
 ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 PIECES = 128
@@ -27,7 +27,7 @@ def main(corpus: Path, split: str, sample: int) -> None:
     tokenizer = AutoTokenizer.from_pretrained(ENCODER)
     model = AutoModelForSequenceClassification.from_pretrained(ENCODER).eval()
     by_order, by_encoder = [], []
-    for example in select_examples(corpus / split, spacy.blank("en"), Selection(sample)):
+    for example in select_examples(corpus / split, spacy.blank("en"), EvaluationSample(sample)):
         for span in gold_spans(example.reference):
             ids = example.reference.user_data[CANDIDATES][span_key(span)]
             if span.kb_id_ not in ids:

@@ -20,8 +20,9 @@ from spacy.tokens import Doc, Span, SpanGroup, Token
 from thinc.api import get_array_module, to_numpy
 from thinc.types import Ragged
 
+from spacy_bertentity.doc_annotations import blocked_tokens
 from spacy_bertentity.gold import packed_spans, span_at
-from spacy_bertentity.mentions import Mention, blocked_tokens
+from spacy_bertentity.mentions import Mention
 
 _OF_MAIN_PART = ("TAG", "POS", "MORPH", "DEP")
 _OF_ALL_PARTS = ("ENT_TYPE", "ENT_KB_ID", "ENT_ID")
@@ -54,7 +55,7 @@ def with_own_tokens(doc: Doc, mentions: Sequence[Mention]) -> list[Mention]:
     blocked = blocked_tokens(doc)
     mentions = [m for m in mentions if not m.characters or blocked.isdisjoint(range(*m.edges))]
     offsets = [m.characters or _offsets(doc[m.start : m.end]) for m in mentions]
-    parts = _Parts(doc, [offset for pair in offsets for offset in pair])
+    parts = _SplitTokens(doc, [offset for pair in offsets for offset in pair])
     if len(parts.starts) > len(doc):
         _split(doc, parts)
         if transformed is not None:
@@ -78,7 +79,7 @@ def _repeated(pieces: Ragged, tokens: Any) -> Ragged:
     return Ragged(xp.asarray(data), xp.asarray(lengths[tokens]))
 
 
-class _Parts:
+class _SplitTokens:
     """The tokens that a doc has once it is cut at some offsets. An uncut token is one part."""
 
     def __init__(self, doc: Doc, cuts: Sequence[int]) -> None:
@@ -107,7 +108,7 @@ class _Parts:
         return bisect_left(self.starts, offset)
 
 
-def _split(doc: Doc, parts: _Parts) -> None:
+def _split(doc: Doc, parts: _SplitTokens) -> None:
     columns, n_tokens = _annotations(doc, parts), len(doc)
     _set_words(doc, parts.words, parts.spaces.tolist())
     sentence_starts = columns.pop("SENT_START")
@@ -121,7 +122,7 @@ def _split(doc: Doc, parts: _Parts) -> None:
     _copy_token_extensions(doc, parts)
 
 
-def _annotations(doc: Doc, parts: _Parts) -> dict[str, Any]:
+def _annotations(doc: Doc, parts: _SplitTokens) -> dict[str, Any]:
     """Each attribute's values for the parts, as `Doc.from_array` takes them."""
     columns = dict(zip(_ATTRIBUTES, doc.to_array([*_ATTRIBUTES])[parts.token].T, strict=True))
     places, main = np.arange(len(parts.token)), parts.main[parts.token]
@@ -152,7 +153,7 @@ def _set_words(doc: Doc, words: list[Any], spaces: list[bool]) -> None:
         setattr(doc, name, value)
 
 
-def _copy_token_extensions(doc: Doc, parts: _Parts) -> None:
+def _copy_token_extensions(doc: Doc, parts: _SplitTokens) -> None:
     """spaCy keeps their values by a token's offset, so that only its first part would have them."""
     later: dict[int, list[int]] = {}
     for place in np.flatnonzero(parts.is_cut).tolist():
@@ -169,7 +170,7 @@ def _copy_token_extensions(doc: Doc, parts: _Parts) -> None:
 class _References:
     """Moves the spans and tokens that a doc stores, at any depth, to its new tokens."""
 
-    def __init__(self, doc: Doc, parts: _Parts) -> None:
+    def __init__(self, doc: Doc, parts: _SplitTokens) -> None:
         self.doc, self.parts = doc, parts
         self.seen: dict[int, Any] = {}  # by `id`, as values may be shared or circular
         self.due: list[Any] = []  # a chain of objects may be too long for recursion

@@ -10,7 +10,8 @@ from spacy.tokens import DocBin
 
 from spacy_bertentity import add_entities
 from spacy_bertentity.cli.link import link
-from spacy_bertentity.mentions import Mention, Thresholds, write_mentions
+from spacy_bertentity.doc_annotations import write_mentions
+from spacy_bertentity.mentions import Mention, Thresholds
 from spacy_bertentity.pipeline.assemble import assemble_pipeline
 from tests.helpers import LINKER, catalogue, copy_of, links, make_examples
 from tests.reranker.helpers import RERANKER

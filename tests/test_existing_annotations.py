@@ -3,7 +3,8 @@
 import pytest
 from spacy.tokens import Doc, DocBin, Span
 
-from spacy_bertentity.mentions import Mention, Thresholds, write_mentions
+from spacy_bertentity.doc_annotations import write_mentions
+from spacy_bertentity.mentions import Mention, Thresholds
 from tests.helpers import LINKER, catalogue, links
 from tests.reranker.helpers import RERANKER
 

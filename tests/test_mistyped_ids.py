@@ -3,7 +3,7 @@
 import pytest
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.training.mistyped_ids import refuse_mistyped_ids
+from spacy_bertentity.training.annotations import refuse_mistyped_ids
 
 
 @pytest.mark.parametrize(

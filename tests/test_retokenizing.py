@@ -17,7 +17,8 @@ from spacy.tokens import Doc, DocBin, Span, Token
 from spacy.training import Example
 from thinc.api import fix_random_seed
 
-from spacy_bertentity.mentions import Mention, Thresholds, write_mentions
+from spacy_bertentity.doc_annotations import write_mentions
+from spacy_bertentity.mentions import Mention, Thresholds
 from spacy_bertentity.retokenizing import with_own_tokens
 from tests.helpers import LINKER, catalogue, links
 

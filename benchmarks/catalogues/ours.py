@@ -17,7 +17,7 @@ from benchmarks.speed.timing import gigabytes
 from spacy_bertentity import add_entities
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.evaluation.scorer import to_link
-from spacy_bertentity.matching.learnt import Learnt
+from spacy_bertentity.matching.fitted_state import FittedState
 from spacy_bertentity.model.scorer import Weights
 
 LINKER, RERANKER = "bert_entity_linker", "mpr_reranker"
@@ -44,7 +44,7 @@ def measure_added(system: str, task: Task, left_out: Weights | None = None) -> l
     rows = [Row(task.catalogue.name, system, _score(nlp, task))]
     if left_out:
         linker = nlp.get_pipe(LINKER)
-        linker.matcher = linker.matcher.with_learnt(Learnt(weights=left_out))
+        linker.matcher = linker.matcher.with_learnt(FittedState(weights=left_out))
         rows.append(Row(task.catalogue.name, LEFT_OUT, _score(nlp, task)))
     return rows
 

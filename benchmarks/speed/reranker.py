@@ -14,8 +14,8 @@ from benchmarks.speed.timing import Figure, compare
 from benchmarks.speed.workspace import Workspace
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.mentions import Mention
-from spacy_bertentity.pipeline.assess import Selection, select_examples
-from spacy_bertentity.reranker.model import Parts
+from spacy_bertentity.pipeline.assess import EvaluationSample, select_examples
+from spacy_bertentity.reranker.model import RerankerModules
 from spacy_bertentity.reranker.pipe import MprReranker
 from spacy_bertentity.reranker.ranking import Depth
 
@@ -28,7 +28,10 @@ def reading(workspace: Workspace) -> Iterator[Figure]:
     nlp = spacy.load(workspace.both_components())
     reranker = nlp.get_pipe(RERANKER)
     texts = page_starts(nlp, workspace.westeros(), _TOKENS, _PAGES)
-    docs, shim = list(nlp.pipe(texts, disable=[RERANKER])), Parts.of(reranker.model).encoder
+    docs, shim = (
+        list(nlp.pipe(texts, disable=[RERANKER])),
+        RerankerModules.of(reranker.model).encoder,
+    )
 
     def rerank(linked: Sequence) -> None:
         list(reranker.pipe(doc.copy() for doc in linked))
@@ -45,7 +48,7 @@ def reading(workspace: Workspace) -> Iterator[Figure]:
 def depth(workspace: Workspace) -> Iterator[Figure]:
     nlp = spacy.load(workspace.both_components())
     reranker = nlp.get_pipe(RERANKER)
-    examples = select_examples(workspace.westeros() / "test", nlp, Selection(_MENTIONS))
+    examples = select_examples(workspace.westeros() / "test", nlp, EvaluationSample(_MENTIONS))
     linked = nlp.get_pipe(LINKER).answer_gold_mentions(examples)
     pairs, accuracy = _read(reranker, examples, linked)
     reranker.margin, reranker.depth = 1.0, Depth(64, 64, 0.0)
@@ -62,7 +65,7 @@ def _read(
 ) -> tuple[int, float]:
     """The pairs of a mention and a candidate that were read, and the accuracy."""
     counts: list[int] = []
-    network = Parts.of(reranker.model).network
+    network = RerankerModules.of(reranker.model).network
     with network.register_forward_hook(lambda _, __, scores: counts.append(len(scores))):
         mentions = chain(*reranker.link_gold_mentions(examples, linked))
     gold = [span.kb_id_ for example in examples for span in gold_spans(example.reference)]

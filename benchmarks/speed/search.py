@@ -23,7 +23,7 @@ from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.exact import exactly
 from spacy_bertentity.gold import WORLD
 from spacy_bertentity.kb import Entity, KnowledgeBase
-from spacy_bertentity.pipeline.assess import Selection, select_examples
+from spacy_bertentity.pipeline.assess import EvaluationSample, select_examples
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.ranking import QUERIES_AT_ONCE, Ranker
 from spacy_bertentity.reranker.search import Search
@@ -70,7 +70,7 @@ def _load(workspace: Workspace, size: int, like: Search) -> Search:
 
 
 def _mentions(split: Path, nlp: spacy.Language) -> list[spacy.tokens.Span]:
-    examples = select_examples(split, nlp, Selection(_SCORED, listed=False))
+    examples = select_examples(split, nlp, EvaluationSample(_SCORED, listed=False))
     for example in examples:
         del example.reference.user_data[WORLD]
     return [span for example in examples for span in gold_spans(example.reference)]

@@ -15,7 +15,7 @@ from spacy_bertentity import add_entities
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.evaluation.counts import Counts, Link
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.matching.answers import Answer, answers
+from spacy_bertentity.matching.answers import ScoredSpan, answers
 from spacy_bertentity.matching.ranking import Ranking
 from spacy_bertentity.mentions import Thresholds
 from spacy_bertentity.model.scorer import Scorer
@@ -107,7 +107,7 @@ def _detected_counts(lesson: Lesson, scorer: Scorer) -> Counts:
     return sum((truth.strong(links, lesson.kb.entities) for truth, links in pairs), Counts())
 
 
-def _decided(answer: Answer, threshold: float) -> str:
+def _decided(answer: ScoredSpan, threshold: float) -> str:
     return next((kb_id for kb_id, score in answer.candidates if score >= threshold), NIL)
 
 

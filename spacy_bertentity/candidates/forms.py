@@ -11,7 +11,7 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from spacy_bertentity.arrays import Array, Table, paired, ranges
-from spacy_bertentity.candidates.termness import votes
+from spacy_bertentity.candidates.common_nouns import votes
 from spacy_bertentity.candidates.types import named_kinds
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.aliases import ANCHOR, DECLARED
@@ -22,7 +22,7 @@ from spacy_bertentity.text.phrases import Phrases
 from spacy_bertentity.text.words import Analyzer, Words, analyzer_for, previous
 
 
-class Kind(IntEnum):
+class FormKind(IntEnum):
     """Where a form comes from, the most trusted first. The values are stored."""
 
     NAME = 0
@@ -115,9 +115,9 @@ def _forms(kb: KnowledgeBase, rows: Array, aliases: pa.Table, analyzer: Analyzer
     order = order[(end > start)[order]]
     source, forms = source[order], Phrases(words, start[order], end[order])
     types = named_kinds(kb.entities.values("type", rows.tolist()))[rows.searchsorted(entity)]
-    facts = Table(entity=entity, type=types, is_description=kind == Kind.DESCRIPTION)
+    facts = Table(entity=entity, type=types, is_description=kind == FormKind.DESCRIPTION)
     owners, places = forms.content
-    is_spelt_out = (kinds[order] <= Kind.UNQUALIFIED) | (kinds[order] == Kind.DESCRIPTION)
+    is_spelt_out = (kinds[order] <= FormKind.UNQUALIFIED) | (kinds[order] == FormKind.DESCRIPTION)
     owners, places = owners[is_spelt_out[owners]], places[is_spelt_out[owners]]
     edges = owners.searchsorted(np.arange(len(forms) + 1))
     columns = {
@@ -154,16 +154,24 @@ def _spellings(
     main = dict(zip(rows, names, strict=True))
     columns = (aliases[name].to_pylist() for name in ("entity", "alias", "is_name", "links"))
     for row, alias, is_name, links in zip(*columns, strict=True):
-        kind = Kind.NAME if alias == main[row] else Kind.ANCHOR if is_name == ANCHOR else Kind.ALIAS
+        kind = (
+            FormKind.NAME
+            if alias == main[row]
+            else FormKind.ANCHOR
+            if is_name == ANCHOR
+            else FormKind.ALIAS
+        )
         for lacks_bracket, text in _variants(alias := html.unescape(alias), analyzer):
             yield _Spelling(row, kind, links, lacks_bracket, text)
-        if kind == Kind.ALIAS and (latin := _BINOMIAL.fullmatch(alias)):
-            yield _Spelling(row, Kind.SHORTENED, 0, False, f"{latin[1]}. {latin[2]}")
+        if kind == FormKind.ALIAS and (latin := _BINOMIAL.fullmatch(alias)):
+            yield _Spelling(row, FormKind.SHORTENED, 0, False, f"{latin[1]}. {latin[2]}")
     for row, kb_id, name, description in zip(rows, ids, names, descriptions, strict=True):
         if description:
-            yield _Spelling(row, Kind.DESCRIPTION, 0, False, description[:DESCRIPTION_CHARACTERS])
+            yield _Spelling(
+                row, FormKind.DESCRIPTION, 0, False, description[:DESCRIPTION_CHARACTERS]
+            )
         if _CODE.fullmatch(kb_id):
-            yield _Spelling(row, Kind.ID, 0, False, kb_id)
+            yield _Spelling(row, FormKind.ID, 0, False, kb_id)
         if " " in name:
             yield from (
                 _Spelling(row, kind, 0, False, text) for kind, text in _shortened(name, analyzer)
@@ -187,19 +195,19 @@ def _variants(text: str, analyzer: Analyzer) -> Iterator[tuple[bool, str]]:
     yield is_qualified, text
 
 
-def _shortened(name: str, analyzer: Analyzer) -> Iterator[tuple[Kind, str]]:
+def _shortened(name: str, analyzer: Analyzer) -> Iterator[tuple[FormKind, str]]:
     """A name with a number has no short forms, as the rest is what its siblings are called too."""
     words = WORD.findall(name)
     while words and analyzer.normal(words[-1]).plain in analyzer.rules.legal_forms:
         words.pop()
     content = [word for word in words if analyzer.normal(word).is_content]
     if 2 <= len(content) <= _MOST_PARTED_WORDS and all(map(str.isalpha, words)):
-        yield Kind.INITIALS, "".join(word[0].upper() for word in content)
+        yield FormKind.INITIALS, "".join(word[0].upper() for word in content)
         if len(words) > len(content):
-            yield Kind.INITIALS, "".join(word[0] for word in words)
-            yield Kind.INITIALS, "".join(word[0] if word in content else word for word in words)
+            yield FormKind.INITIALS, "".join(word[0] for word in words)
+            yield FormKind.INITIALS, "".join(word[0] if word in content else word for word in words)
         elif len(words) == 2 and len(words[1]) > 3:
-            yield Kind.SHORTENED, f"{words[0][0].upper()}. {words[1]}"
+            yield FormKind.SHORTENED, f"{words[0][0].upper()}. {words[1]}"
 
 
 def _unqualified(names: Phrases, entity: Array, kind: Array) -> Iterator[tuple[Array, ...]]:
@@ -211,11 +219,11 @@ def _unqualified(names: Phrases, entity: Array, kind: Array) -> Iterator[tuple[A
     _, distinct, counts = np.unique(twins, return_inverse=True, return_counts=True)
     is_cut = words.after_comma | words.after_dash | previous(words.is_legal_form)
     cuts = np.flatnonzero(is_cut & ~words.is_first & ~words.is_end & ~words.is_legal_form)
-    cuts = cuts[((kind <= Kind.ALIAS) & (counts[distinct] == 1))[words.text[cuts]]]
+    cuts = cuts[((kind <= FormKind.ALIAS) & (counts[distinct] == 1))[words.text[cuts]]]
     source = words.text[cuts]
     rest = Phrases(words, names.start[source], cuts).trimmed()
     ending = Phrases(words, cuts, names.end[source]).bag
-    yield source, np.full(len(cuts), Kind.UNQUALIFIED), rest.start, rest.end, ending
+    yield source, np.full(len(cuts), FormKind.UNQUALIFIED), rest.start, rest.end, ending
 
 
 def _parts(names: Phrases, kind: Array) -> Iterator[tuple[Array, ...]]:
@@ -223,12 +231,12 @@ def _parts(names: Phrases, kind: Array) -> Iterator[tuple[Array, ...]]:
     words, is_short = names.words, (names.n_content > 1) & (names.n_content <= _MOST_PARTED_WORDS)
     is_odd = ~words.is_alpha | words.is_unspaced | words.after_hyphen & words.is_capitalised
     is_plain = (names.sum(is_odd) == 0) & (names.marks == 0)
-    parted = np.flatnonzero((kind == Kind.NAME) & is_short & is_plain)
+    parted = np.flatnonzero((kind == FormKind.NAME) & is_short & is_plain)
     start, end = names.start[parted], names.end[parted]
     owners, lasts = ranges(start, end - start - 1)
     for part, source, first, last in (
-        (Kind.FIRST_PART, parted[owners], start[owners], lasts),
-        (Kind.LAST_PART, parted, end - 1, end - 1),
+        (FormKind.FIRST_PART, parted[owners], start[owners], lasts),
+        (FormKind.LAST_PART, parted, end - 1, end - 1),
     ):
         is_kept = (words.stem[last] > 0) & (Phrases(words, first, last + 1).n_letters > 2)
         source, first, last = source[is_kept], first[is_kept], last[is_kept]

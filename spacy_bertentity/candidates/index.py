@@ -22,8 +22,8 @@ from spacy_bertentity.arrays import (
     ranges,
     sparse_rows,
 )
-from spacy_bertentity.candidates.forms import Forms, Kind
-from spacy_bertentity.candidates.termness import termness
+from spacy_bertentity.candidates.common_nouns import term_probability
+from spacy_bertentity.candidates.forms import FormKind, Forms
 from spacy_bertentity.candidates.types import ORGANISATION
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.columns import numbers, whole_column
@@ -71,15 +71,17 @@ class NameIndex:
     @cached_property
     def forms(self) -> Table:
         forms = _ArrowColumns(self.tables.forms)
-        kind, is_main = forms.kind, forms.kind == Kind.NAME
-        forms.termness = termness(forms, is_main)
-        cut = np.flatnonzero(kind == Kind.UNQUALIFIED)
+        kind, is_main = forms.kind, forms.kind == FormKind.NAME
+        forms.term_probability = term_probability(forms, is_main)
+        cut = np.flatnonzero(kind == FormKind.UNQUALIFIED)
         distinct = cut[np.unique(paired(forms.entity, forms.ending)[cut], return_index=True)[1]]
         endings, counts = np.unique(forms.ending[distinct], return_counts=True)
         least = min(_LEAST_SHARING, max(2, self.n_entities // 10))
-        forms.is_listed = kind < Kind.UNQUALIFIED
+        forms.is_listed = kind < FormKind.UNQUALIFIED
         forms.is_listed[cut] = np.isin(forms.ending[cut], endings[counts >= least])
-        forms.is_findable = forms.is_listed | (kind > Kind.UNQUALIFIED) & (kind < Kind.DESCRIPTION)
+        forms.is_findable = forms.is_listed | (kind > FormKind.UNQUALIFIED) & (
+            kind < FormKind.DESCRIPTION
+        )
         # Where ordinary words are in capitals too, capitals make no acronym.
         is_word = is_main & (forms.lower_share > 0.8) & (forms.n_content == 1)
         is_upper = forms.is_acronym[is_word & (forms.n_letters > LONGEST_ACRONYM)]
@@ -98,7 +100,7 @@ class NameIndex:
         first_form, firsts = np.zeros(size, int), np.flatnonzero(np.diff(forms.entity, prepend=-1))
         first_form[forms.entity[firsts]] = firsts
         description = np.full(size, -1)
-        described = np.flatnonzero(forms.kind == Kind.DESCRIPTION)
+        described = np.flatnonzero(forms.kind == FormKind.DESCRIPTION)
         description[forms.entity[described]] = described
         id_key = np.empty(size, np.uint64)
         id_key[numbers(kb.entities.table, "id_row")] = numbers(kb.entities.table, "id_key")
@@ -108,7 +110,7 @@ class NameIndex:
             links=kb.entities.links,
             first_form=first_form,
             n_forms=group_sum(forms.entity, None, size),
-            n_names=group_sum(forms.entity, forms.kind <= Kind.ALIAS, size),
+            n_names=group_sum(forms.entity, forms.kind <= FormKind.ALIAS, size),
             description=description,
             id_key=id_key,  # an order that does not depend on how the entities were added
         )
@@ -116,12 +118,12 @@ class NameIndex:
     @cached_property
     def term_share(self) -> float:
         """How many of the listed names are terms, and not proper names."""
-        return float(self.forms.termness[self.forms.is_listed].mean())
+        return float(self.forms.term_probability[self.forms.is_listed].mean())
 
     @cached_property
     def nomenclature(self) -> float:
         """From 0 if the main names are everyday phrases, to 2 if each is one rare word."""
-        names = np.flatnonzero(self.forms.kind == Kind.NAME)
+        names = np.flatnonzero(self.forms.kind == FormKind.NAME)
         owners, words = self.words_of(names)
         is_rare = self.vocabulary.lower_frequency[words] < RARE_WORD
         return float(
@@ -137,7 +139,7 @@ class NameIndex:
     def attribute_share(self) -> float:
         """How many of the main names are adjectives, as in a list of moods."""
         forms = self.forms_of(self.sample(_SAMPLED_NAMES))[1]
-        names = self.strings("forms", "text", forms[self.forms.kind[forms] == Kind.NAME])
+        names = self.strings("forms", "text", forms[self.forms.kind[forms] == FormKind.NAME])
         words = self.analyzer.split(names)
         start, end = words.bounds()
         return float((words.is_attribute[start] & (end - start == 1)).mean())
@@ -177,7 +179,7 @@ class NameIndex:
     @cached_property
     def _substitutions(self) -> tuple[Array, Array]:
         forms, names = self.forms, self.distinct_names
-        owners, words = self.words_of(names := names[forms.termness[names] > 0.5])
+        owners, words = self.words_of(names := names[forms.term_probability[names] > 0.5])
         entities, stems = forms.entity[names][owners], self.vocabulary.stem[words]
         rests = paired(entities, forms.bag[names][owners] - stems)
         left, right = KeyIndex(rests).find(rests, _MOST_SYNONYMS)
@@ -190,7 +192,9 @@ class NameIndex:
     def has_companies(self) -> bool:
         """Whether it may, as a catalogue with many names and no legal form has none."""
         forms = self.forms
-        is_company = forms.has_legal_form & (forms.kind == Kind.NAME) | (forms.type == ORGANISATION)
+        is_company = forms.has_legal_form & (forms.kind == FormKind.NAME) | (
+            forms.type == ORGANISATION
+        )
         return bool(is_company.sum() >= self.n_entities // _ENTITIES_A_COMPANY)
 
     def words_of(self, forms: Array) -> tuple[Array, Array]:
@@ -267,7 +271,7 @@ class NameIndex:
         """The direction that the names share, which stands for the catalogue's subject."""
         entities = self.sample(_SAMPLED_NAMES)
         forms = self.forms_of(entities)[1]
-        is_text = np.isin(self.forms.kind[forms], (Kind.NAME, Kind.DESCRIPTION))
+        is_text = np.isin(self.forms.kind[forms], (FormKind.NAME, FormKind.DESCRIPTION))
         matrix, words = self.word_matrix(forms[is_text], by_rarity=True)
         return unit(unit(matrix @ self.vectors.of_words(words)).sum(0)[None])[0]
 
@@ -285,7 +289,7 @@ class NameIndex:
         n_names = group_sum(words, None, size)
         is_head = stems[words] == forms.head[names][owners]
         is_optional = np.isin(forms.bag[names][owners] - stems[words], forms.bag[names])
-        described = np.flatnonzero(forms.kind == Kind.DESCRIPTION)
+        described = np.flatnonzero(forms.kind == FormKind.DESCRIPTION)
         n_descriptions = group_sum(of_word[self.words_of(described)[1]], None, size)
         return stems, Table(
             n_names=n_names,

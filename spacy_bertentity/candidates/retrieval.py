@@ -21,9 +21,9 @@ from spacy_bertentity.arrays import (
     positions,
     sparse_rows,
 )
-from spacy_bertentity.candidates.forms import Kind
+from spacy_bertentity.candidates.forms import FormKind
 from spacy_bertentity.candidates.index import NameIndex
-from spacy_bertentity.candidates.spans import Lookup
+from spacy_bertentity.candidates.spans import PhraseQuery
 from spacy_bertentity.model.vectors import row_products, unit
 from spacy_bertentity.search.trigrams import TrigramIndex
 from spacy_bertentity.text.phrases import Phrases
@@ -47,10 +47,10 @@ class Route(IntEnum):
     SEARCH = 3
 
 
-class Queries(Phrases):
+class PhraseQueries(Phrases):
     """The distinct phrases of a batch, with their words' normal forms and vectors."""
 
-    def __init__(self, index: NameIndex, lookups: list[Lookup]) -> None:
+    def __init__(self, index: NameIndex, lookups: list[PhraseQuery]) -> None:
         texts = [lookup.text for lookup in lookups]
         names = Phrases.of_names(index.analyzer, texts)
         super().__init__(names.words, names.start, names.end)
@@ -84,14 +84,14 @@ class Retriever:
     def __init__(self, index: NameIndex) -> None:
         self.index = index
 
-    def find(self, queries: Queries) -> Table:
+    def find(self, queries: PhraseQueries) -> Table:
         """A row for each `phrase` and `form`, with its `route`, and a search's `trigrams` cosine.
 
         Only a phrase that is no entity's name is compared with names that differ from it.
         """
         keyed = self._by_keys(queries)
         forms = self.index.forms[keyed[1]]
-        is_name = forms.is_listed & (forms.kind != Kind.UNQUALIFIED)
+        is_name = forms.is_listed & (forms.kind != FormKind.UNQUALIFIED)
         is_open = (group_max(keyed[0], is_name, len(queries)) == 0) & (queries.n_letters > 0)
         is_given = queries.is_given & queries.is_compared
         near = self._by_neighbours(queries, np.flatnonzero(is_open & queries.is_compared))
@@ -103,29 +103,29 @@ class Retriever:
         trigrams = np.append(np.zeros(len(form) - len(trigrams)), trigrams)
         return Table(phrase=phrase, form=form, route=route, trigrams=trigrams)
 
-    def _by_keys(self, queries: Queries) -> Found:
+    def _by_keys(self, queries: PhraseQueries) -> Found:
         phrases, forms = self.index.keys.find(np.concatenate([queries.bag, queries.joined]))
         phrases %= max(len(queries), 1)
         distinct = np.unique(paired(phrases, forms), return_index=True)[1]
         phrases, forms = phrases[distinct], forms[distinct]
         # "Was" is not short for "Wiskott-Aldrich syndrome", whereas "WAS" and "BofA" may be.
         words, listed = queries.words, self.index.forms[forms]
-        is_letters = listed.kind >= Kind.INITIALS
+        is_letters = listed.kind >= FormKind.INITIALS
         is_marked = ~(words.is_lower | words.is_title)[queries.start]
         is_kept = ~is_letters | (is_marked & (queries.end - queries.start == 1))[phrases]
-        is_kept &= (listed.kind != Kind.SHORTENED) | (listed.bag == queries.bag[phrases])
+        is_kept &= (listed.kind != FormKind.SHORTENED) | (listed.bag == queries.bag[phrases])
         # A word that many terms start or end with is short for none of them.
-        is_short = (listed.kind >= Kind.FIRST_PART) & (listed.kind <= Kind.INITIALS)
-        is_short &= (listed.termness > 0.5) & ~queries.is_given[phrases]
+        is_short = (listed.kind >= FormKind.FIRST_PART) & (listed.kind <= FormKind.INITIALS)
+        is_short &= (listed.term_probability > 0.5) & ~queries.is_given[phrases]
         is_kept &= ~is_short | (group_sum(phrases, is_short, 0)[phrases] <= _MOST_SHARING)
         return phrases[is_kept], forms[is_kept]
 
-    def _by_roots(self, queries: Queries, phrases: Array) -> Found:
+    def _by_roots(self, queries: PhraseQueries, phrases: Array) -> Found:
         phrases = phrases[queries.words.is_adjective[queries.start[phrases]]]
         owners, forms = self.index.roots.find(queries.root[phrases])
         return phrases[owners], forms
 
-    def _by_neighbours(self, queries: Queries, phrases: Array) -> Found:
+    def _by_neighbours(self, queries: PhraseQueries, phrases: Array) -> Found:
         """Names with a word more, a word less, or another word that means much the same."""
         if not len(phrases):
             return phrases, phrases
@@ -153,7 +153,7 @@ class Retriever:
         return found[best], forms[best]
 
     def _by_search(
-        self, queries: Queries, phrases: Array, near: Found
+        self, queries: PhraseQueries, phrases: Array, near: Found
     ) -> tuple[Array, Array, Array]:
         """The names that are most alike in letters and meaning, and those known to be `near`."""
         found = [(phrases[:0], phrases[:0], np.zeros(0), np.zeros(0))]
@@ -182,7 +182,9 @@ class Retriever:
         best = group_best(groups, scores, each)
         return best[among(groups[best], chosen)]
 
-    def _cosines(self, queries: Queries, phrases: Array) -> Iterator[tuple[int, Array, Array]]:
+    def _cosines(
+        self, queries: PhraseQueries, phrases: Array
+    ) -> Iterator[tuple[int, Array, Array]]:
         """Of each phrase with every name, by letter trigrams and by static vectors."""
         for start in range(0, len(phrases), _PHRASES_AT_ONCE):
             part = phrases[start : start + _PHRASES_AT_ONCE]

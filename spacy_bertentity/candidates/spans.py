@@ -24,7 +24,7 @@ _LEAST_HEAD_SHARE = 0.15
 _TECHNICAL = -14.0  # the log probability of a word that ordinary text seldom has
 
 
-class Reading(IntEnum):
+class SpanReading(IntEnum):
     """How a span's words become the phrase that is looked up."""
 
     WRITTEN = 0
@@ -34,7 +34,7 @@ class Reading(IntEnum):
     APPOSED = 4  # as what a bracket puts beside it: "lead (Pb)"
 
 
-class Given(NamedTuple):
+class GivenSpan(NamedTuple):
     """A mention that is to be linked whatever its words, by its text's number and offsets."""
 
     text: int
@@ -43,7 +43,7 @@ class Given(NamedTuple):
     label: str = ""
 
 
-class Lookup(NamedTuple):
+class PhraseQuery(NamedTuple):
     """A phrase to look up. If it `is_compared`, names that differ from it are candidates too."""
 
     text: str
@@ -51,7 +51,7 @@ class Lookup(NamedTuple):
     is_given: bool
 
 
-class Passages:
+class WordPassages:
     """A batch's words, with what the catalogue and the texts' own definitions say of each."""
 
     def __init__(
@@ -116,7 +116,7 @@ class Passages:
         return correction.title() if word.istitle() else correction
 
 
-def propose(passages: Passages, given: Sequence[Given], *, variants: bool) -> Table:
+def propose(passages: WordPassages, given: Sequence[GivenSpan], *, variants: bool) -> Table:
     """The `given` spans, and then each other run that may be a mention.
 
     `after` is the word after a span and its legal form. A span `is_variant` if it is to be
@@ -140,34 +140,38 @@ def propose(passages: Passages, given: Sequence[Given], *, variants: bool) -> Ta
     return spans
 
 
-def read(passages: Passages, spans: Table, given: Sequence[Given]) -> tuple[Table, list[Lookup]]:
+def read(
+    passages: WordPassages, spans: Table, given: Sequence[GivenSpan]
+) -> tuple[Table, list[PhraseQuery]]:
     """Each `reading` of each `span` with the number of its `phrase`, and the distinct phrases."""
     words, rules = passages.words, passages.index.analyzer.rules
     written = words.surfaces(spans.start, spans.after)
     written[: len(given)] = [words.texts[text][start:end] for text, start, end, _ in given]
     further = [
-        *_rewritten(passages, spans, passages.abbreviations, Reading.EXPANDED),
-        *_rewritten(passages, spans, passages.corrections, Reading.CORRECTED),
+        *_rewritten(passages, spans, passages.abbreviations, SpanReading.EXPANDED),
+        *_rewritten(passages, spans, passages.corrections, SpanReading.CORRECTED),
     ]
     for span, text in enumerate(written[: len(given)]):
         if first := rules.first_conjunct(text):
-            further.append((span, Reading.CONJUNCT, first))
+            further.append((span, SpanReading.CONJUNCT, first))
     further += _apposed(words, given)
     texts = written + [text for _, _, text in further]
     owners, reading = np.array([each[:2] for each in further], np.int64).reshape(-1, 2).T
     rows = np.append(np.arange(len(written)), owners)
-    reading = np.append(np.full(len(written), Reading.WRITTEN), reading)
+    reading = np.append(np.full(len(written), SpanReading.WRITTEN), reading)
     # Only the long form of an abbreviation is compared with names that differ from it.
-    is_expanded = among(rows, rows[reading == Reading.EXPANDED]) & (reading == Reading.WRITTEN)
-    is_compared = spans.is_variant[rows] & ~is_expanded & (reading != Reading.APPOSED)
+    is_expanded = among(rows, rows[reading == SpanReading.EXPANDED]) & (
+        reading == SpanReading.WRITTEN
+    )
+    is_compared = spans.is_variant[rows] & ~is_expanded & (reading != SpanReading.APPOSED)
     # Equal words that are looked up otherwise are another phrase, or texts would affect each other.
     keys = [*zip(texts, is_compared.tolist(), spans.is_given[rows].tolist(), strict=True)]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     phrase = np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
-    return Table(span=rows, reading=reading, phrase=phrase), [*map(Lookup._make, numbers)]
+    return Table(span=rows, reading=reading, phrase=phrase), [*map(PhraseQuery._make, numbers)]
 
 
-def _apposed(words: Words, given: Sequence[Given]) -> Iterator[tuple[int, Reading, str]]:
+def _apposed(words: Words, given: Sequence[GivenSpan]) -> Iterator[tuple[int, SpanReading, str]]:
     """Each given mention that, here or at a repeat, is followed by a bracket or fills one."""
     names = [(number, words.texts[number][start:end]) for number, start, end, _ in given]
     beside: dict[tuple[int, str], str] = {}
@@ -177,7 +181,7 @@ def _apposed(words: Words, given: Sequence[Given]) -> Iterator[tuple[int, Readin
             beside.setdefault((number, bracket[1].lower()), name)
     for span, (number, name) in enumerate(names):
         if other := beside.get((number, name.lower())):
-            yield span, Reading.APPOSED, other
+            yield span, SpanReading.APPOSED, other
 
 
 def _distinct(size: int, *runs: Runs) -> Array:
@@ -192,7 +196,7 @@ def _runs(may_start: Array, may_go_on: Array, most: int) -> Runs:
     return starts[owners], ends
 
 
-def _listed_runs(passages: Passages) -> Iterator[Runs]:
+def _listed_runs(passages: WordPassages) -> Iterator[Runs]:
     """Those that have a form's key, as they are written or rewritten, and all abbreviations."""
     words, index = passages.words, passages.index
     is_content = (words.stem > 0) & ~words.is_end
@@ -220,7 +224,7 @@ def _bags(index: NameIndex, stems: Array, is_used: Array) -> Runs:
     return start[is_found], end[is_found]
 
 
-def _rewritten_bags(passages: Passages, rewrites: Rewrites) -> Runs:
+def _rewritten_bags(passages: WordPassages, rewrites: Rewrites) -> Runs:
     """By the words that the rewritten ones stand for, as "G6PD" does in "G6PD deficiency"."""
     words, distinct = passages.words, {text: n for n, text in enumerate({*rewrites.texts})}
     bags = Phrases.of_names(passages.index.analyzer, [*distinct]).bag
@@ -233,7 +237,7 @@ def _rewritten_bags(passages: Passages, rewrites: Rewrites) -> Runs:
     return start, np.maximum(end, passages.long_form_end[end - 1])
 
 
-def _variant_runs(passages: Passages, listed: Array) -> Iterator[Runs]:
+def _variant_runs(passages: WordPassages, listed: Array) -> Iterator[Runs]:
     """Phrases that may be names which the catalogue does not list."""
     words, size = passages.words, len(passages.words) + 1
     yield passages.abbreviations[:2]
@@ -248,7 +252,7 @@ def _variant_runs(passages: Passages, listed: Array) -> Iterator[Runs]:
         yield _term_runs(passages)
 
 
-def _term_runs(passages: Passages) -> Runs:
+def _term_runs(passages: WordPassages) -> Runs:
     """Words of the catalogue's own subject, around one that is often the head of its names."""
     words, in_definition = passages.words, passages.in_definition
     is_term = (passages.termhood > 0) & ~(words.is_stop & words.is_lower) & (words.stem > 0)
@@ -264,7 +268,7 @@ def _term_runs(passages: Passages) -> Runs:
     return start[is_kept], end[is_kept]
 
 
-def _has_sound_edges(passages: Passages, start: Array, end: Array) -> Array:
+def _has_sound_edges(passages: WordPassages, start: Array, end: Array) -> Array:
     """There is no "AUS" in "a U.S. firm", and no vitamin A in "one vitamin a day"."""
     words, in_definition = passages.words, passages.in_definition
     is_article = words.is_letter_word & np.append(words.after_space[1:], False)
@@ -274,8 +278,8 @@ def _has_sound_edges(passages: Passages, start: Array, end: Array) -> Array:
 
 
 def _rewritten(
-    passages: Passages, spans: Table, rewrites: Rewrites, reading: Reading
-) -> Iterator[tuple[int, Reading, str]]:
+    passages: WordPassages, spans: Table, rewrites: Rewrites, reading: SpanReading
+) -> Iterator[tuple[int, SpanReading, str]]:
     """Each span that has any of the rewritten words, less a bracket that only defines one."""
     words, firsts = passages.words, rewrites.start.searchsorted(spans.start)
     afters = rewrites.end.searchsorted(spans.end, "right")

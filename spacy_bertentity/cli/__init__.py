@@ -2,64 +2,68 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from safetensors import SafetensorError
 
 from spacy_bertentity.cli import (
     assemble,
-    branch,
-    config,
     convert,
     download,
     downstream,
     evaluate,
     explain,
-    export,
     finetune,
     fit,
-    init,
     link,
     pretrain,
+    project,
     study,
     suggest,
     train,
-    train_download,
     tune,
     verify,
 )
-from spacy_bertentity.cli.options import TAKES_OVERRIDES
+from spacy_bertentity.cli.options import TAKES_OVERRIDES, Command, Group
 from spacy_bertentity.errors import InputError
 
 app = typer.Typer(
-    help="Train bert_entity_linker and mpr_reranker, link texts with them, and score them.",
+    help="Link texts to the entities of a catalogue or a wiki, with spaCy.",
+    cls=Group,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},  # which every command inherits
 )
-app.command()(init.init)
-app.command()(fit.fit)
-app.command()(download.download)
-app.add_typer(convert.app, name="convert")
-app.command(context_settings=TAKES_OVERRIDES)(train.train)
-app.command()(config.config)
-app.command()(pretrain.pretrain)
-app.command()(assemble.assemble)
-app.command()(finetune.finetune)
-app.command()(link.link)
-app.command()(explain.explain)
-app.command()(evaluate.evaluate)
-app.command()(tune.tune)
-app.command()(suggest.suggest)
-app.command()(verify.verify)
-app.command()(export.export)
-app.command()(downstream.downstream)
-app.add_typer(study.app, name="study")
-app.command(hidden=True, context_settings={"allow_extra_args": True})(branch.branch)
-app.command(hidden=True, context_settings=TAKES_OVERRIDES)(train_download.train_download)
+
+
+def _add(task: str | None, *commands: Callable[..., None], **settings: Any) -> None:
+    """Register commands under a heading of the help."""
+    for command in commands:
+        app.command(cls=Command, rich_help_panel=task, **settings)(command)
+
+
+_WIKI, _PAPERS = "Train on a wiki or notes", "Run the papers' experiments"
+_add("Link to a catalogue", project.init, fit.fit, link.link, explain.explain)
+_add(
+    "Score, and improve with labels",
+    evaluate.evaluate,
+    suggest.suggest,
+    finetune.finetune,
+    tune.tune,
+)
+_add(_WIKI, download.download)
+app.add_typer(convert.app, name="convert", rich_help_panel=_WIKI)
+_add(_WIKI, train.train, context_settings=TAKES_OVERRIDES)
+_add(_WIKI, train.config, pretrain.pretrain, assemble.assemble)
+_add("Deploy", verify.verify)
+_add(_PAPERS, downstream.export, downstream.downstream)
+app.add_typer(study.app, name="study", rich_help_panel=_PAPERS)
+_add(None, project.branch, hidden=True, context_settings={"allow_extra_args": True})
+_add(None, train.train_download, hidden=True, context_settings=TAKES_OVERRIDES)
 
 
 def _print_version(is_asked: bool) -> None:

@@ -1,18 +1,22 @@
+import json
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from spacy_bertentity.cli import convert_wikidata
-from spacy_bertentity.cli.options import ANNOTATION_FILES, RayAddress
+from spacy_bertentity.cli.options import ANNOTATION_FILES, Command, Group, RayAddress
 from spacy_bertentity.cli.tables import print_table
 from spacy_bertentity.errors import InputError
 
 if TYPE_CHECKING:
     from spacy_bertentity.corpora.wiki.report import Report
 
-app = Typer(help="Turn a source into .spacy files, with a KB if it has one.", no_args_is_help=True)
+app = Typer(
+    help="Turn a source into .spacy files, with a KB if it has one.",
+    cls=Group,
+    no_args_is_help=True,
+)
 
 
 class RedLinks(StrEnum):
@@ -54,7 +58,7 @@ Lang = Annotated[str, Option(help="The tokenizer's language, if not the source's
 Workers = Annotated[int, Option(min=0, help="Processes to use; 0 is one a core.")]
 
 
-@app.command()
+@app.command(cls=Command)
 def wiki(
     dumps: Annotated[
         list[Path],
@@ -109,7 +113,7 @@ def wiki(
     _print_report(report, output)
 
 
-@app.command()
+@app.command(cls=Command)
 def notes(
     folder: Annotated[Path, Argument(help="Markdown notes or HTML pages that link to each other.")],
     output: CorpusFolder,
@@ -130,7 +134,7 @@ def notes(
     _print_report(convert_notes(folder, output, settings, workers=workers, ray=ray), output)
 
 
-@app.command()
+@app.command(cls=Command)
 def zeshel(
     source: Annotated[Path, Argument(help="Zeshel's tar archive, or its folder.")],
     output: CorpusFolder,
@@ -152,7 +156,7 @@ def zeshel(
     print(f"The corpus is in {output}")
 
 
-@app.command()
+@app.command(cls=Command)
 def annotations(
     source: Annotated[Path, Argument(help=f"Annotations: {ANNOTATION_FILES}.")],
     output: Annotated[Path, Option("--output", "-o", help="The .spacy file to write.")],
@@ -167,9 +171,6 @@ def annotations(
     counts = convert_annotations(source, output, lang, split or "")
     print_table(["Converted", ""], [(kind, f"{count:,}") for kind, count in counts.items()])
     print(f"The annotations are in {output}")
-
-
-app.command()(convert_wikidata.wikidata)
 
 
 def _check_corpus_folder(output: Path, *sources: Path | None) -> None:
@@ -218,3 +219,41 @@ def _print_report(report: "Report", output: Path) -> None:
     coverage = [(f"{size:,}", f"{share:.1%}") for size, share in report.coverage]
     print_table(["Vocabulary size", "Links covered"], coverage)
     print(f"The corpus is in {output}")
+
+
+@app.command(cls=Command)
+def wikidata(
+    dump: Annotated[Path, Argument(help="Wikidata's JSON dump, or part of it (json, gz, bz2).")],
+    output: Annotated[
+        Path, Option("--output", "-o", dir_okay=False, help="The .jsonl file of entities to write.")
+    ],
+    classes: Annotated[
+        list[str] | None,
+        Option("--class", metavar="QID", help="Keep this class's instances. Repeat it for more."),
+    ] = None,
+    subclasses: Annotated[
+        bool, Option(help="Also instances of their subclasses, which reads the dump twice.")
+    ] = True,
+    min_sitelinks: Annotated[int, Option(min=0, help="Sitelinks that an item needs.")] = 0,
+    lang: Annotated[str, Option(help="The language of names and descriptions.")] = "en",
+) -> None:
+    """Filter Wikidata's JSON dump into a file of entities."""
+    from spacy_bertentity.readers.entities.vocabularies.wikidata import read_wikidata
+    from spacy_bertentity.storage.atomic import replacing
+    from spacy_bertentity.storage.guards import refuse_overwriting
+
+    refuse_overwriting(output, dump)
+    if output.suffix.lower() not in (".jsonl", ".ndjson", ".json"):
+        raise InputError(f"{output} will hold JSON Lines, so its name must end in .jsonl.")
+    entities = read_wikidata(
+        dump, lang=lang, classes=classes or (), subclasses=subclasses, min_sitelinks=min_sitelinks
+    )
+    output.parent.mkdir(parents=True, exist_ok=True)
+    count = 0
+    with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="\n") as lines:
+        for entity in entities:
+            print(json.dumps(entity, ensure_ascii=False), file=lines)
+            count += 1
+        if not count:
+            raise InputError(f"No item of {dump} passes the filter, so nothing was written.")
+    print(f"Entities in {output}: {count:,}")

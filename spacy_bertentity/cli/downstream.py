@@ -15,6 +15,17 @@ TaskData = Annotated[
 TaskSteps = Annotated[int, Option(min=0, help="Steps to train; 0 is as many as the epochs have.")]
 
 
+def export(
+    pipeline: Annotated[str, Argument(help="A trained pipeline's folder or package name.")],
+    output: Annotated[Path, Option("--output", "-o", help="The Hugging Face folder to write.")],
+) -> None:
+    """Write the linker's encoder, with its tokenizer, as a Hugging Face folder."""
+    from spacy_bertentity.pipeline.export import export_encoder
+
+    export_encoder(pipeline, output)
+    print(f"The encoder is in {output}")
+
+
 def downstream(
     task: Annotated[str, Argument(help="A GLUE task such as rte; or squad_v2, swag or wmt14.")],
     encoder: Annotated[

@@ -9,7 +9,7 @@ from spacy_bertentity.cli.scores import print_scores, score_tables
 from spacy_bertentity.errors import InputError
 
 
-class Candidates(StrEnum):
+class CandidateSource(StrEnum):
     listed = "listed"
     search = "search"
 
@@ -27,11 +27,11 @@ def evaluate(
     ] = None,
     gpu_id: GpuId = -1,
     candidates: Annotated[
-        Candidates,
+        CandidateSource,
         Option(
             case_sensitive=False, help="The data's own lists, if any, or the reranker's search."
         ),
-    ] = Candidates.listed,
+    ] = CandidateSource.listed,
     sample: Annotated[int, Option(min=0, help="Score this many random mentions; 0 is all.")] = 0,
     seed: Annotated[int, Option(help="Of the sample.")] = 0,
 ) -> None:
@@ -41,9 +41,9 @@ def evaluate(
     import srsly
 
     from spacy_bertentity.display.report import render_report
-    from spacy_bertentity.pipeline.assess import Selection, assess
+    from spacy_bertentity.pipeline.assess import EvaluationSample, assess
 
-    selection = Selection(sample, seed, listed=candidates == Candidates.listed)
+    selection = EvaluationSample(sample, seed, listed=candidates == CandidateSource.listed)
     result = assess(pipeline, data, gpu_id=gpu_id, selection=selection)
     print_scores(result.scores)
     if output:

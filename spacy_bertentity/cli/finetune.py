@@ -6,7 +6,7 @@ from typer import Argument, Option
 from spacy_bertentity.cli.options import (
     ANNOTATION_FILES,
     ENTITY_FILES,
-    Columns,
+    ColumnsOption,
     GpuId,
     PipelineOutput,
     Sources,
@@ -33,7 +33,7 @@ def finetune(
     ] = False,
     seed: Annotated[int, Option(min=0, help="Of the order of the texts.")] = 0,
     gpu_id: GpuId = -1,
-    column: Columns = None,
+    column: ColumnsOption = None,
     source: Sources = None,
     hold_out: Annotated[
         float,

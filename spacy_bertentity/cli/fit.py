@@ -8,7 +8,7 @@ from typer import Argument, Option
 from spacy_bertentity.cli.options import (
     ANNOTATION_FILES,
     ENTITY_FILES,
-    Columns,
+    ColumnsOption,
     GpuId,
     PipelineOutput,
     Sources,
@@ -32,7 +32,7 @@ def fit(
         str, Option(help="A Hugging Face model or folder. The default knows English only.")
     ] = "",
     reranker_encoder: Annotated[str, Option(help="That of the reranker's reader.")] = "",
-    column: Columns = None,
+    column: ColumnsOption = None,
     source: Sources = None,
     field: Annotated[
         str, Option(help="The field or column of --texts that has the text.")

@@ -21,7 +21,7 @@ class Input(StrEnum):
     whole = "whole"
 
 
-class Format(StrEnum):
+class OutputFormat(StrEnum):
     jsonl = "jsonl"
     csv = "csv"
     tsv = "tsv"
@@ -29,7 +29,12 @@ class Format(StrEnum):
     html = "html"
 
 
-_SUFFIXES = {".html": Format.html, ".htm": Format.html, ".csv": Format.csv, ".tsv": Format.tsv}
+_SUFFIXES = {
+    ".html": OutputFormat.html,
+    ".htm": OutputFormat.html,
+    ".csv": OutputFormat.csv,
+    ".tsv": OutputFormat.tsv,
+}
 
 
 def link(
@@ -42,7 +47,7 @@ def link(
         Path, Option("--output", "-o", dir_okay=False, help="The file to write, or - for stdout.")
     ] = _STANDARD,
     output_format: Annotated[
-        Format | None,
+        OutputFormat | None,
         Option(
             "--format",
             "-f",
@@ -90,9 +95,9 @@ def link(
     if output.suffix.lower() in (".parquet", ".xlsx", ".zip"):
         raise InputError(f"No {output.suffix} file can be written. Name a .csv or .jsonl file.")
     paths, chosen = files or [_STANDARD], output_format or _usual_format(output)
-    if entity_field and chosen in (Format.table, Format.html):
+    if entity_field and chosen in (OutputFormat.table, OutputFormat.html):
         raise InputError("--entity-field is for --format jsonl, csv or tsv.")
-    if keep and chosen not in (Format.csv, Format.tsv):
+    if keep and chosen not in (OutputFormat.csv, OutputFormat.tsv):
         raise InputError("--keep is for --format csv or tsv. JSONL keeps every field.")
     for path in set(paths) - {_STANDARD}:
         if not path.exists() or path.is_dir():
@@ -103,7 +108,9 @@ def link(
     from spacy_bertentity.pipeline.linking.run import LinkRun
     from spacy_bertentity.readers.texts import TextFormat
 
-    texts = TextFormat(kind.value, field, given, output_field if chosen == Format.jsonl else "")
+    texts = TextFormat(
+        kind.value, field, given, output_field if chosen == OutputFormat.jsonl else ""
+    )
     is_terminal = output == _STANDARD and sys.stdout.isatty()
     settings = LinkSettings(
         pipeline,
@@ -119,9 +126,9 @@ def link(
     LinkRun(settings, batch_size, workers or available_cores(), ray).link(paths, output)
 
 
-def _usual_format(output: Path) -> Format:
+def _usual_format(output: Path) -> OutputFormat:
     from spacy_bertentity.readers.files import content_suffix
 
     if (suffix := content_suffix(output)) in _SUFFIXES:
         return _SUFFIXES[suffix]
-    return Format.table if output == _STANDARD and sys.stdout.isatty() else Format.jsonl
+    return OutputFormat.table if output == _STANDARD and sys.stdout.isatty() else OutputFormat.jsonl

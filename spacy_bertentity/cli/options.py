@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Context, Option
+from typer.core import TyperCommand, TyperGroup
 
 from spacy_bertentity.errors import InputError
 
@@ -21,7 +22,7 @@ ANNOTATION_FILES = (
     "JSONL, PubTator, BioC, brat, Label Studio, doccano, AIDA, .spacy, or answers to suggest"
 )
 
-Columns = Annotated[
+ColumnsOption = Annotated[
     list[str] | None,
     Option(
         "--column",
@@ -35,6 +36,27 @@ Sources = Annotated[
         "--source", metavar="SAB", help="A vocabulary to take from UMLS, such as MSH. Repeat it."
     ),
 ]
+
+
+class Command(TyperCommand):
+    """A command whose help shows no type beside a flag, as a flag takes no value."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class Group(TyperGroup):
+    """A group of commands whose help shows no type beside a flag."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
 
 
 def read_columns(values: list[str] | None) -> dict[str, str | list[str]]:

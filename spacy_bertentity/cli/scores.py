@@ -21,7 +21,7 @@ _MEASURES = {
 }
 
 
-Table = tuple[list[str], list[list[str]]]  # its header and rows
+ScoreTable = tuple[list[str], list[list[str]]]  # its header and rows
 
 
 def print_scores(scores: dict[str, dict[str, Any]]) -> None:
@@ -34,7 +34,7 @@ def print_scores(scores: dict[str, dict[str, Any]]) -> None:
         )
 
 
-def score_tables(scores: dict[str, dict[str, Any]]) -> Iterator[Table]:
+def score_tables(scores: dict[str, dict[str, Any]]) -> Iterator[ScoreTable]:
     if "given" in scores:
         yield _headline(scores)
         yield from _types(scores["types"])
@@ -59,7 +59,7 @@ def score_tables(scores: dict[str, dict[str, Any]]) -> Iterator[Table]:
     yield from _ranks(scores["ranks"])
 
 
-def _headline(scores: dict[str, dict[str, Any]]) -> Table:
+def _headline(scores: dict[str, dict[str, Any]]) -> ScoreTable:
     """Over all gold, as a user meets it, whether or not the KB has the entity."""
     given, ours = scores["given"], scores["given"]["model"]
     sides = [side for side in _HEADLINE_SIDES if side in given]
@@ -84,7 +84,7 @@ def _headline(scores: dict[str, dict[str, Any]]) -> Table:
     return [title, *map(_HEADLINE_SIDES.__getitem__, sides)], shown
 
 
-def _types(types: dict[str, dict[str, Any]]) -> Iterator[Table]:
+def _types(types: dict[str, dict[str, Any]]) -> Iterator[ScoreTable]:
     keys = {"accuracy": "Accuracy, given", "p": "Precision", "r": "Recall", "f": "F1"}
     keys = {key: title for key, title in keys.items() if any(key in own for own in types.values())}
     rows = [
@@ -100,7 +100,7 @@ def _share(value: float | None) -> str:
     return "" if value is None else f"{100 * value:.1f}"
 
 
-def _links(sides: dict[str, dict[str, Any]]) -> Iterator[Table]:
+def _links(sides: dict[str, dict[str, Any]]) -> Iterator[ScoreTable]:
     kinds = {"In-vocabulary gold": "link_", "All gold": "link_all_"}
     is_all_known = sides["Model"]["link_gold"] == sides["Model"]["link_all_gold"]
     for title, prefix in [*kinds.items()][is_all_known:]:
@@ -111,7 +111,7 @@ def _links(sides: dict[str, dict[str, Any]]) -> Iterator[Table]:
         yield [f"{title}: {sides['Model'][prefix + 'gold']:,} links", *sides], rows
 
 
-def _ranks(ranks: dict[str, Any]) -> Iterator[Table]:
+def _ranks(ranks: dict[str, Any]) -> Iterator[ScoreTable]:
     recalls = [key for key in ranks if key.startswith("recall_")]
     header = ["Before reading", *(key.replace("recall_", "@") for key in recalls)]
     yield header, [["Recall", *_percent(ranks, *recalls)]]

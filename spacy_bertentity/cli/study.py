@@ -6,19 +6,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option, Typer
 
 from spacy_bertentity.cli.downstream import TaskData, TaskSteps, prepare_trainer
-from spacy_bertentity.cli.options import TAKES_OVERRIDES, GpuId, read_overrides
+from spacy_bertentity.cli.options import TAKES_OVERRIDES, Command, GpuId, Group, read_overrides
 from spacy_bertentity.cli.tables import print_table
 from spacy_bertentity.errors import InputError
 
 if TYPE_CHECKING:
     from spacy_bertentity.papers.studies.results import Tables
 
-app = Typer(help="Train several presets, and print their scores as tables.", no_args_is_help=True)
+app = Typer(
+    help="Train several presets, and print their scores as tables.", cls=Group, no_args_is_help=True
+)
 
 Corpus = Annotated[Path, Option(help="A converted corpus.")]
 Output = Annotated[Path, Option("--output", "-o", help="Where the runs and the tables go.")]
 Configs = Annotated[Path, Option(help="The folder of the presets.")]
-Encoder = Annotated[str, Option(help="A Hugging Face model or folder, in place of the presets'.")]
+EncoderOption = Annotated[
+    str, Option(help="A Hugging Face model or folder, in place of the presets'.")
+]
 MaxSteps = Annotated[int, Option(min=0, help="Of each run; 0 fits them to the corpus.")]
 Sample = Annotated[int, Option(min=0, help="Score this many mentions of a split; 0 is all.")]
 Seed = Annotated[int, Option(min=0, help="Of the training and of any sample.")]
@@ -34,7 +38,7 @@ class Models(StrEnum):
     one = "one"
 
 
-@app.command(context_settings=TAKES_OVERRIDES)
+@app.command(context_settings=TAKES_OVERRIDES, cls=Command)
 def bert_entity(
     context: Context,
     corpus: Corpus,
@@ -44,7 +48,7 @@ def bert_entity(
         Added, Option(case_sensitive=False, help="Whether AIDA's join a vocabulary.")
     ] = Added.paper,
     configs: Configs = Path("configs"),
-    encoder: Encoder = "",
+    encoder: EncoderOption = "",
     max_steps: MaxSteps = 0,
     seed: Seed = 0,
     gpu_id: GpuId = -1,
@@ -60,7 +64,7 @@ def bert_entity(
     _report(context, table_1(lab, aida, added_entities == Added.paper), path)
 
 
-@app.command()
+@app.command(cls=Command)
 def downstream(
     context: Context,
     exported: Annotated[Path, Argument(exists=True, help="What `bertentity export` wrote.")],
@@ -81,7 +85,7 @@ def downstream(
     _report(context, tables, output / "downstream.json")
 
 
-@app.command(context_settings=TAKES_OVERRIDES)
+@app.command(context_settings=TAKES_OVERRIDES, cls=Command)
 def bi_mpr(
     context: Context,
     corpus: Corpus,
@@ -90,8 +94,8 @@ def bi_mpr(
         Models, Option(case_sensitive=False, help="A model for each target world, or one for all.")
     ] = Models.each,
     configs: Configs = Path("configs"),
-    encoder: Encoder = "",
-    search_encoder: Encoder = "",
+    encoder: EncoderOption = "",
+    search_encoder: EncoderOption = "",
     max_steps: MaxSteps = 0,
     sample: Sample = 0,
     seed: Seed = 0,
@@ -100,20 +104,20 @@ def bi_mpr(
     """The Bi-MPR paper's tables, and a plot of accuracy against inference time."""
     from spacy_bertentity.papers.studies.bi_mpr import bi_mpr_tables, plot_lengths
     from spacy_bertentity.papers.studies.lab import Lab
-    from spacy_bertentity.pipeline.assess import Selection
+    from spacy_bertentity.pipeline.assess import EvaluationSample
 
     path, plot = output / "bi-mpr.json", output / "bi-mpr.svg"
     _check_outputs([path, plot], corpus)
     _begin(context)
     overrides = _overrides(context, seed, encoder=encoder, search_encoder=search_encoder)
     lab = Lab(configs, output, corpus, overrides, max_steps, gpu_id)
-    tables = bi_mpr_tables(lab, Selection(sample, seed), together=world_models == Models.one)
+    tables = bi_mpr_tables(lab, EvaluationSample(sample, seed), together=world_models == Models.one)
     _report(context, tables, path)
     plot.write_text(plot_lengths(tables), "utf-8")
     print(f"The plot is in {plot}")
 
 
-@app.command(context_settings=TAKES_OVERRIDES)
+@app.command(context_settings=TAKES_OVERRIDES, cls=Command)
 def compare(
     context: Context,
     presets: Annotated[list[str], Argument(help="Such as: cpu ablations/frozen")],
@@ -121,8 +125,8 @@ def compare(
     output: Output,
     name: Annotated[str, Option(help="Of the tables' file.")] = "compare",
     configs: Configs = Path("configs"),
-    encoder: Encoder = "",
-    search_encoder: Encoder = "",
+    encoder: EncoderOption = "",
+    search_encoder: EncoderOption = "",
     max_steps: MaxSteps = 0,
     sample: Sample = 0,
     seed: Seed = 0,
@@ -131,7 +135,7 @@ def compare(
     """Score presets on dev and test, with confidence intervals for each change from the first."""
     from spacy_bertentity.papers.studies.ablation import compare
     from spacy_bertentity.papers.studies.lab import Lab
-    from spacy_bertentity.pipeline.assess import Selection
+    from spacy_bertentity.pipeline.assess import EvaluationSample
 
     # The argument also swallows any overrides, which come after the names.
     count = next((n for n, word in enumerate(presets) if word.startswith("--")), len(presets))
@@ -140,10 +144,10 @@ def compare(
     _begin(context)
     overrides = _overrides(context, seed, encoder=encoder, search_encoder=search_encoder)
     lab = Lab(configs, output, corpus, overrides, max_steps, gpu_id)
-    _report(context, compare(lab, presets[:count], Selection(sample, seed)), path)
+    _report(context, compare(lab, presets[:count], EvaluationSample(sample, seed)), path)
 
 
-@app.command()
+@app.command(cls=Command)
 def check_tasks(data: TaskData) -> None:
     """Fetch or find the downstream tasks' files, before the linker is trained for them."""
     prepare_trainer(gpu_id=-1)

@@ -10,13 +10,13 @@ from spacy_bertentity.cli.options import GpuId
 from spacy_bertentity.errors import InputError
 
 
-class Format(StrEnum):
+class TaskFormat(StrEnum):
     prodigy = "prodigy"
     label_studio = "label-studio"
     csv = "csv"
 
 
-_SUFFIXES = {".jsonl": Format.prodigy, ".json": Format.label_studio, ".csv": Format.csv}
+_SUFFIXES = {".jsonl": TaskFormat.prodigy, ".json": TaskFormat.label_studio, ".csv": TaskFormat.csv}
 
 
 def suggest(
@@ -26,7 +26,7 @@ def suggest(
         Path | None, Option("--output", "-o", dir_okay=False, help="A new file. Else stdout.")
     ] = None,
     output_format: Annotated[
-        Format | None,
+        TaskFormat | None,
         Option(
             "--format",
             "-f",
@@ -49,7 +49,7 @@ def suggest(
         raise InputError(f"{output} exists, and may hold someone's answers. Name a new file.")
     if output and not output_format and output.suffix.lower() not in _SUFFIXES:
         raise InputError(f"Name a .csv, .jsonl or .json file, or give --format for {output}.")
-    chosen = output_format or (_SUFFIXES[output.suffix.lower()] if output else Format.prodigy)
+    chosen = output_format or (_SUFFIXES[output.suffix.lower()] if output else TaskFormat.prodigy)
 
     from tqdm import tqdm
 
@@ -71,7 +71,11 @@ def suggest(
         print(f"Only the first {max_texts:,} texts were read: see --max-texts.", file=sys.stderr)
     if not suggestions:
         raise InputError(f"The pipeline finds nothing in {texts} that may be a mention.")
-    writer = {Format.prodigy: prodigy, Format.label_studio: label_studio, Format.csv: sheet}[chosen]
+    writer = {
+        TaskFormat.prodigy: prodigy,
+        TaskFormat.label_studio: label_studio,
+        TaskFormat.csv: sheet,
+    }[chosen]
     data = writer.render(suggestions).encode()
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -79,8 +83,8 @@ def suggest(
     else:
         sys.stdout.buffer.write(data)
     advice = {
-        Format.prodigy: "Label them with: prodigy mark DATASET FILE --view-id choice",
-        Format.label_studio: f"Import them with this interface:\n{label_studio.INTERFACE}",
-        Format.csv: 'Under "choice", write an option\'s number or NIL. Or write an "other_id".',
+        TaskFormat.prodigy: "Label them with: prodigy mark DATASET FILE --view-id choice",
+        TaskFormat.label_studio: f"Import them with this interface:\n{label_studio.INTERFACE}",
+        TaskFormat.csv: 'Under "choice", write an option\'s number or NIL. Or write an "other_id".',
     }
     print(f"Suggested {len(suggestions):,} mention(s). {advice[chosen]}", file=sys.stderr)

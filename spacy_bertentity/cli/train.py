@@ -8,6 +8,8 @@ from typer import Argument, Context, Option
 
 from spacy_bertentity.cli.options import GpuId, read_overrides
 
+_DEFAULT_NAME = "demo"
+
 
 def train(
     context: Context,
@@ -101,3 +103,28 @@ def _strings(setting: Any) -> Iterator[str]:
     elif isinstance(setting, dict | list):
         for part in setting.values() if isinstance(setting, dict) else setting:
             yield from _strings(part)
+
+
+def config(
+    preset: Annotated[Path, Argument(help="A preset, such as configs/setting-1.cfg.")],
+) -> None:
+    """Print a preset with all that it extends, as the config that `spacy train` takes."""
+    from spacy_bertentity.training.presets import Preset
+
+    print(Preset.read(preset).config().to_str())
+
+
+def train_download(
+    context: Context, folder: Annotated[Path, Argument(help="A wiki that was downloaded.")]
+) -> None:
+    """Run the project's `train` on a download, with the `--vars.x` that follow.
+
+    The run is named after the folder, unless it has a name. project.yml can say neither.
+    """
+    from weasel.cli.run import project_run
+    from weasel.util import parse_config_overrides
+
+    overrides = parse_config_overrides(context.args) | {"vars.dump": folder.as_posix()}
+    if overrides.get("vars.name", "") in ("", _DEFAULT_NAME):
+        overrides["vars.name"] = folder.name
+    project_run(Path.cwd(), "train", overrides=overrides)

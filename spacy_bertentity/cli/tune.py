@@ -28,7 +28,7 @@ def tune(
     from spacy_bertentity.corpora.annotations import files_read
     from spacy_bertentity.evaluation.operating_points import LEAST_LINKS, links_needed
     from spacy_bertentity.evaluation.scorer import TITLES
-    from spacy_bertentity.pipeline.assess import Selection, select_examples
+    from spacy_bertentity.pipeline.assess import EvaluationSample, select_examples
     from spacy_bertentity.pipeline.devices import use_device
     from spacy_bertentity.pipeline.loading import last_trained, load_pipeline
     from spacy_bertentity.pipeline.saving import check_output, save_beside_earlier
@@ -45,7 +45,7 @@ def tune(
     nlp = load_pipeline(pipeline)
     check_output(nlp, output)
     known = last_trained(nlp, pipeline).require_kb().entities
-    choices = choose(nlp, select_examples(data, nlp, Selection(), known), precision)
+    choices = choose(nlp, select_examples(data, nlp, EvaluationSample(), known), precision)
     set_thresholds(nlp, choices)
     save_beside_earlier(nlp, output)
     for kind, (before, after) in choices.items():

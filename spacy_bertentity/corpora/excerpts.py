@@ -13,10 +13,10 @@ from spacy.vocab import Vocab
 
 from spacy_bertentity import gold
 from spacy_bertentity.kb.keys import initials
-from spacy_bertentity.search.surroundings import block_of, surroundings
+from spacy_bertentity.search.passage import block_of, surroundings
 
 _ENTITY_COLUMNS = [ENT_IOB, ENT_TYPE, ENT_KB_ID, ENT_ID]
-_Mark = tuple[int, int, str, str]  # start, end, label, kb_id
+_MarkedSpan = tuple[int, int, str, str]  # start, end, label, kb_id
 # One fragment in so many gets no context from its page, as a user's short text has none.
 _WITHOUT_CONTEXT = 3
 
@@ -29,7 +29,7 @@ class Excerpt:
     spaces: list[bool]
     columns: Any  # `_ENTITY_COLUMNS`
     strings: list[str]  # whose hashes those have
-    groups: dict[str, list[_Mark]]
+    groups: dict[str, list[_MarkedSpan]]
     user_data: dict[str, Any]
 
     def __len__(self) -> int:
@@ -107,7 +107,7 @@ class Page:
         return self._joined(0, len(self.doc))
 
     @cached_property
-    def _groups(self) -> dict[str, list[_Mark]]:
+    def _groups(self) -> dict[str, list[_MarkedSpan]]:
         return {key: [*map(_mark, group)] for key, group in gold.gold_groups(self.doc).items()}
 
     @cached_property
@@ -126,7 +126,7 @@ class Page:
                 names.append(gold.PageName(text, mark[3], is_counted))
         return names, by_form
 
-    def _span_text(self, mark: _Mark) -> str:
+    def _span_text(self, mark: _MarkedSpan) -> str:
         return self._joined(mark[0], mark[1] - 1) + self._words[mark[1] - 1]
 
     def _joined(self, start: int, end: int) -> str:
@@ -138,5 +138,5 @@ def _form(word: str) -> str:
     return word.lower().replace(".", "")
 
 
-def _mark(span: Span) -> _Mark:
+def _mark(span: Span) -> _MarkedSpan:
     return span.start, span.end, span.label_, span.kb_id_

@@ -16,7 +16,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 from srsly.msgpack import msgpack_decoders, msgpack_encoders
 
-from spacy_bertentity.corpora.job_results import n_done
+from spacy_bertentity.corpora.workers import n_done
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.storage import LOCK, locked, read_meta, write_meta
 

@@ -7,15 +7,19 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from threading import Thread
 from typing import Any, TypeVar
 
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.storage import read_meta, write_meta
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _RETRIES = 3  # of a job whose Ray worker or machine died
+
+SUFFIX, _FORMAT = ".receipt", 1
 
 
 def available_cores() -> int:
@@ -123,3 +127,13 @@ def _ray() -> Any:
     except ImportError as error:
         raise InputError('--ray needs the `ray` extra: pip install ".[ray]"') from error
     return ray
+
+
+def once(receipt: Path, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    if not receipt.exists():
+        write_meta(receipt, {"format": _FORMAT, "result": work()})
+    return read_meta(receipt, _FORMAT)["result"]
+
+
+def n_done(folder: Path) -> int:
+    return sum(1 for _ in folder.rglob(f"*{SUFFIX}"))

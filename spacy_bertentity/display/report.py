@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from spacy_bertentity.display.pages import TEMPLATES, Shown
 from spacy_bertentity.evaluation.curves import Curve, detected_curve, given_curve
 from spacy_bertentity.evaluation.mistakes import (
-    Kind,
     Mistake,
+    MistakeKind,
     detected_mistakes,
     given_mistakes,
     hits_by_frequency,
@@ -26,7 +26,7 @@ class Setting(NamedTuple):
     title: str
     threshold: float
     curves: dict[str, Curve]
-    mistakes: dict[Kind, list[Mistake]]
+    mistakes: dict[MistakeKind, list[Mistake]]
 
 
 def render_report(
@@ -65,5 +65,5 @@ def _settings(model: Answers, dictionary: Answers, kb: KnowledgeBase) -> Iterato
     yield Setting(TITLES["given"], model.thresholds.given, curves, mistakes)
 
 
-def _by_kind(mistakes: Sequence[Mistake]) -> dict[Kind, list[Mistake]]:
-    return {kind: [mistake for mistake in mistakes if mistake.kind == kind] for kind in Kind}
+def _by_kind(mistakes: Sequence[Mistake]) -> dict[MistakeKind, list[Mistake]]:
+    return {kind: [mistake for mistake in mistakes if mistake.kind == kind] for kind in MistakeKind}

@@ -6,7 +6,7 @@ import torch
 from thinc.api import Shim
 from torch import Tensor, nn
 
-from spacy_bertentity.encoding.weights import Columns, align_columns, parse_weights
+from spacy_bertentity.encoding.weights import FeatureColumns, align_columns, parse_weights
 
 
 class Decay:
@@ -40,7 +40,7 @@ class OwnRatesShim(Shim):
         return moment
 
     def _load_weights(
-        self, head: nn.Module, data: bytes, wanted: Columns, unnamed: Columns
+        self, head: nn.Module, data: bytes, wanted: FeatureColumns, unnamed: FeatureColumns
     ) -> None:
         """`unnamed` has the features of weights that were saved without their names."""
         weights, stored = parse_weights(data)

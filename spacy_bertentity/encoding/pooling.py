@@ -34,14 +34,14 @@ _POOLINGS: Mapping[str, Callable[[Tensor, Tensor], Tensor]] = {
 }
 
 
-class Usage(NamedTuple):
+class PoolingConfig(NamedTuple):
     """An encoder's pooling, with any further modules after a "+", and what its texts start with."""
 
     pooling: str = "mean"
     prefix: str = ""
 
     @classmethod
-    def from_config(cls, stored: Mapping[str, Any]) -> "Usage":
+    def from_config(cls, stored: Mapping[str, Any]) -> "PoolingConfig":
         usage = upgraded_usage(stored)
         return cls(usage["pooling"], usage["prefix"])
 
@@ -57,7 +57,7 @@ class Usage(NamedTuple):
         return _POOLINGS[self.pooling](states, mask)
 
 
-def read_usage(source: str) -> Usage:
+def read_usage(source: str) -> PoolingConfig:
     """Of a Hugging Face model or folder. Without such files, it is the mean, with no prefix."""
     modules = {x["type"].rpartition(".")[2]: x["path"] for x in _read(source, "modules.json")}
     pooling = _read(source, f"{modules.get('Pooling', '1_Pooling')}/config.json")
@@ -70,7 +70,7 @@ def read_usage(source: str) -> Usage:
     settings = _read(source, "config_sentence_transformers.json")
     prefix = settings.get("prompts", {}).get(settings.get("default_prompt_name"), "")
     is_e5 = _E5.search(Path(source).name.lower())
-    return Usage(" + ".join(steps), prefix or (_E5_PREFIX if is_e5 else ""))
+    return PoolingConfig(" + ".join(steps), prefix or (_E5_PREFIX if is_e5 else ""))
 
 
 def _read(source: str, name: str) -> Any:

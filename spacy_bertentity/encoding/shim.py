@@ -17,12 +17,13 @@ from thinc.api import Optimizer
 from transformers import AutoModel
 
 from spacy_bertentity.encoding.adam import is_adam, step_adam, step_thinc
-from spacy_bertentity.encoding.linear import FloatLinear, Int8Linear
 from spacy_bertentity.encoding.packed import PackedBert, is_plain_bert
 from spacy_bertentity.encoding.pieces import PieceSplitter
 from spacy_bertentity.encoding.placement import default_device
-from spacy_bertentity.encoding.pooling import Usage, read_usage
+from spacy_bertentity.encoding.pooling import PoolingConfig, read_usage
 from spacy_bertentity.encoding.precision import (
+    FloatLinear,
+    Int8Linear,
     Precision,
     uses_bfloat16,
     uses_int8,
@@ -68,8 +69,8 @@ class TransformerShim(HFShim):
         return PieceSplitter(self._hfmodel.tokenizer, whole_text)
 
     @property
-    def usage(self) -> Usage:
-        return Usage.from_config(getattr(self._model.config, _USAGE, {}))
+    def usage(self) -> PoolingConfig:
+        return PoolingConfig.from_config(getattr(self._model.config, _USAGE, {}))
 
     def runner(self, precision: Precision) -> Any:
         """The Hugging Face model to call under `autocast(precision)`."""

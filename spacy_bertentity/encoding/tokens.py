@@ -27,7 +27,7 @@ class EncodingSettings:
     precision: Precision
 
 
-class _Layout(NamedTuple):
+class _WindowLayout(NamedTuple):
     """All texts' pieces end to end, and windows within each text."""
 
     ids: NDArray[np.int64]
@@ -94,7 +94,7 @@ def last_states(transformer: Any, inputs: dict[str, Tensor]) -> Tensor:
 
 def _lay_out(
     texts: Sequence[Sequence[str] | SplitText], splitter: PieceSplitter, settings: EncodingSettings
-) -> _Layout:
+) -> _WindowLayout:
     columns, windows = [np.zeros((3, 0), np.int64)], []
     n_pieces = n_tokens = 0
     for words in texts:
@@ -105,11 +105,11 @@ def _lay_out(
         windows += cut_windows(n_pieces, end, settings.window, settings.overlap)
         n_pieces, n_tokens = end, n_tokens + len(text)
     ids, firsts, reaches = np.hstack(columns)
-    return _Layout(ids, firsts, reaches, windows)
+    return _WindowLayout(ids, firsts, reaches, windows)
 
 
 def _plan(
-    batch: Sequence[Window], layout: _Layout, splitter: PieceSplitter, is_packed: bool
+    batch: Sequence[Window], layout: _WindowLayout, splitter: PieceSplitter, is_packed: bool
 ) -> _Pass:
     lead, n_special = len(splitter.prefix), len(splitter.prefix) + len(splitter.suffix)
     width = n_special + max(window.size for window in batch)

@@ -13,18 +13,18 @@ from torch import Tensor
 from spacy_bertentity.errors import InputError
 
 # For each parameter that weighs features, the names along its last axis.
-Columns = Mapping[str, Sequence[str]]
+FeatureColumns = Mapping[str, Sequence[str]]
 
 _KEY = "features"
 
 
-def dump_weights(weights: Mapping[str, Tensor], columns: Columns) -> bytes:
+def dump_weights(weights: Mapping[str, Tensor], columns: FeatureColumns) -> bytes:
     """Safetensors, with the features' names in its header."""
     named = {name: list(columns[name]) for name in weights if name in columns}
     return save({name: own.cpu() for name, own in weights.items()}, {_KEY: json.dumps(named)})
 
 
-def parse_weights(data: bytes) -> tuple[dict[str, Tensor], Columns | None]:
+def parse_weights(data: bytes) -> tuple[dict[str, Tensor], FeatureColumns | None]:
     """The weights, and their features' names unless they were saved without any."""
     weights = load(data)
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])

@@ -6,13 +6,14 @@ from typing import Any
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+from spacy_bertentity.doc_annotations import read_mentions, write_mentions
 from spacy_bertentity.evaluation.scorer import gold_spans, score_links
 from spacy_bertentity.evaluation.thresholds import best_threshold
 from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.aliases import DECLARED
 from spacy_bertentity.kb.keys import exact_form, loose_keys
-from spacy_bertentity.mentions import Mention, Thresholds, read_mentions, write_mentions
+from spacy_bertentity.mentions import Mention, Thresholds
 
 
 def score_dictionary(examples: Sequence[Example], kb: KnowledgeBase) -> dict[str, Any]:

@@ -7,12 +7,13 @@ import pyarrow.compute as pc
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from spacy_bertentity.doc_annotations import write_mentions
 from spacy_bertentity.evaluation.scorer import Answers, gold_spans
 from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.aliases import MAX_ALIAS_TOKENS
 from spacy_bertentity.kb.keys import exact_form
-from spacy_bertentity.mentions import Candidates, Mention, Thresholds, write_mentions
+from spacy_bertentity.mentions import Candidates, Mention, Thresholds
 from spacy_bertentity.search.name_search import LONGEST_QUERY, NameSearch
 
 _ANY_SCORE = Thresholds(0.0, 0.0)

@@ -1,15 +1,17 @@
 """Right and wrong links at each threshold."""
 
 from collections.abc import Container, Sequence
+from typing import Any
 
 import numpy as np
 from spacy.training import Example
 
+from spacy_bertentity.doc_annotations import read_mentions
 from spacy_bertentity.evaluation.counts import Counts, Link
 from spacy_bertentity.evaluation.given import given_pairs
 from spacy_bertentity.evaluation.scorer import Answers, read_truth
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.mentions import Mention, read_mentions
+from spacy_bertentity.mentions import Mention
 
 Curve = dict[float, Counts]
 
@@ -17,6 +19,8 @@ Outcome = tuple[float, bool]  # the score of a mention's best candidate, and whe
 
 _THRESHOLDS = [round(step / 50, 2) for step in range(1, 50)]
 FINE_THRESHOLDS = [*(round(step / 100, 2) for step in range(2, 100)), 0.995, 0.998, 0.999]
+
+_BINS = 10
 
 
 def detected_curve(
@@ -68,3 +72,21 @@ def curve_of(
         right = int(kept.sum())
         curve[threshold] = Counts(right, len(kept) - right, n_gold - right)
     return curve
+
+
+def score_calibration(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """Ten equal bins of scores, and the expected calibration error: the mean distance between a
+    link's bin's mean score and its share of right links."""
+    scores, is_right = np.array(outcomes, float).reshape(-1, 2).T
+    places = np.minimum((scores * _BINS).astype(int), _BINS - 1)
+    bins = [
+        {
+            "links": int(inside.sum()),
+            "score": float(scores[inside].mean()),
+            "right": float(is_right[inside].mean()),
+        }
+        for place in range(_BINS)
+        if (inside := places == place).any()
+    ]
+    distance = sum(own["links"] * abs(own["score"] - own["right"]) for own in bins)
+    return {"error": distance / len(scores) if len(scores) else None, "bins": bins}

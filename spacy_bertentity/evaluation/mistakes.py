@@ -16,7 +16,7 @@ from spacy_bertentity.mentions import Candidates
 _FREQUENCIES = (0, 1, 3, 10, 100, 1000)
 
 
-class Kind(StrEnum):
+class MistakeKind(StrEnum):
     missed = "Missed"
     spurious = "Spurious"
     boundary = "Wrong boundary"
@@ -26,7 +26,7 @@ class Kind(StrEnum):
 
 
 class Mistake(NamedTuple):
-    kind: Kind
+    kind: MistakeKind
     text: str
     gold: Link | None
     found: Link | None
@@ -80,7 +80,7 @@ def _in_doc(example: Example, kb: KnowledgeBase) -> Iterator[Mistake]:
         unexplained -= {found}
         yield Mistake(_kind(link, found, candidates, kb), text, link, found, candidates)
     for link in sorted(unexplained):
-        yield Mistake(Kind.spurious, text, None, link, _candidates(example, link))
+        yield Mistake(MistakeKind.spurious, text, None, link, _candidates(example, link))
 
 
 def _overlapping(gold: Link, links: Sequence[Link]) -> Link | None:
@@ -92,13 +92,13 @@ def _candidates(example: Example, link: Link) -> Candidates:
     return [] if span is None else span._.link_candidates
 
 
-def _kind(gold: Link, found: Link | None, candidates: Candidates, kb: KnowledgeBase) -> Kind:
+def _kind(gold: Link, found: Link | None, candidates: Candidates, kb: KnowledgeBase) -> MistakeKind:
     if gold.kb_id == NIL:
-        return Kind.spurious
+        return MistakeKind.spurious
     if gold.kb_id not in kb.entities:
-        return Kind.not_in_kb
+        return MistakeKind.not_in_kb
     if found and found[:2] != gold[:2]:
-        return Kind.boundary
+        return MistakeKind.boundary
     if candidates and gold.kb_id not in dict(candidates):
-        return Kind.not_a_candidate
-    return Kind.entity if found else Kind.missed
+        return MistakeKind.not_a_candidate
+    return MistakeKind.entity if found else MistakeKind.missed

@@ -16,7 +16,7 @@ from spacy_bertentity.mentions import Candidates, Mention, Thresholds
 RECALL_AT = (1, 4, 16, 64)
 
 
-class Outcome(NamedTuple):
+class RankOutcome(NamedTuple):
     world: str
     category: str
     first_rank: float  # of the right entity before any reading, from 1; infinite if it is absent
@@ -63,12 +63,12 @@ def score_ranks(
 
 def outcomes_of(
     examples: Sequence[Example], given: Sequence[Sequence[Mention]], thresholds: Thresholds
-) -> Iterator[Outcome]:
+) -> Iterator[RankOutcome]:
     for example, mentions in zip(examples, given, strict=True):
         data = example.reference.user_data
         for span, mention in zip(gold_spans(example.reference), mentions, strict=True):
             if span.kb_id_ != NIL:
-                yield Outcome(
+                yield RankOutcome(
                     data.get(gold.WORLD, ""),
                     data.get(gold.CATEGORIES, {}).get(gold.span_key(span), ""),
                     _rank(span.kb_id_, mention.first_stage or mention.candidates),
@@ -88,7 +88,7 @@ def _share_of_scores(kb_id: str, candidates: Candidates) -> float:
     return scores.get(kb_id, 0.0) / (sum(scores.values()) or 1)
 
 
-def _accuracies(outcomes: Sequence[Outcome]) -> dict[str, float]:
+def _accuracies(outcomes: Sequence[RankOutcome]) -> dict[str, float]:
     return {
         "mentions": len(outcomes),
         "normalized": _share([outcome.is_best for outcome in outcomes if outcome.first_rank < inf]),
@@ -96,7 +96,7 @@ def _accuracies(outcomes: Sequence[Outcome]) -> dict[str, float]:
     }
 
 
-def _grouped(outcomes: Sequence[Outcome], field: str) -> dict[str, dict[str, float]]:
+def _grouped(outcomes: Sequence[RankOutcome], field: str) -> dict[str, dict[str, float]]:
     groups = defaultdict(list)
     for outcome in outcomes:
         groups[getattr(outcome, field)].append(outcome)

@@ -17,7 +17,7 @@ from spacy_bertentity.arrays import (
     ramp,
     sparse_rows,
 )
-from spacy_bertentity.candidates.retrieval import Queries, Route
+from spacy_bertentity.candidates.retrieval import PhraseQueries, Route
 from spacy_bertentity.model.vectors import row_products, unit
 from spacy_bertentity.text.frequencies import RARE_WORD
 
@@ -38,7 +38,7 @@ class Side(Table):
 class Alignment:
     """Rows of a phrase and a form. `written` has the phrases' words, and `listed` the forms'."""
 
-    def __init__(self, queries: Queries, matches: Table) -> None:
+    def __init__(self, queries: PhraseQueries, matches: Table) -> None:
         self.queries, self.matches, self.index = queries, matches, queries.index
         self.form, self.size = self.index.forms[matches.form], len(matches.form)
         self.is_searched = matches.route == Route.SEARCH

@@ -16,11 +16,11 @@ from spacy_bertentity.arrays import (
     ranges,
     totals,
 )
-from spacy_bertentity.candidates.forms import Kind
-from spacy_bertentity.candidates.spans import Passages, Reading
+from spacy_bertentity.candidates.forms import FormKind
+from spacy_bertentity.candidates.spans import SpanReading, WordPassages
 from spacy_bertentity.features.kinds import kind_conflicts
-from spacy_bertentity.features.names import Matches
-from spacy_bertentity.features.topics import Surroundings, learnt_logits, sense_keys, usualness
+from spacy_bertentity.features.names import NameMatches
+from spacy_bertentity.features.topics import ContextWords, learnt_logits, sense_keys, usualness
 from spacy_bertentity.model.scorer import Feature, Features
 from spacy_bertentity.text.words import previous
 
@@ -40,7 +40,7 @@ class Context(Table):
     """
 
     def __init__(
-        self, passages: Passages, spans: Table, matches: Matches, pairs: Table, share: Array
+        self, passages: WordPassages, spans: Table, matches: NameMatches, pairs: Table, share: Array
     ) -> None:
         self.passages, self.words, self.index = passages, passages.words, passages.index
         self.spans, self.matches, self.pairs, self.share = spans, matches, pairs, share
@@ -129,7 +129,7 @@ class Context(Table):
         lag, misfit, learnt_lag = np.zeros((3, self.size))
         if len(due):
             rows, span = np.unique(spans[due], return_inverse=True)
-            around = Surroundings(self.index, self.words, self.spans[rows])
+            around = ContextWords(self.index, self.words, self.spans[rows])
             affinity = around.affinity(span, self.entity[due])
             best = group_max(span, affinity, len(rows))
             off_topic = (1 - ramp(best, *_ON_TOPIC)) * around.specificity(self._usual(due, span))
@@ -152,7 +152,7 @@ class Context(Table):
         usual = usualness(self.index, words, self.entity[due[places]])
         return group_max(span[places], usual, span.max() + 1)
 
-    def _gist_lead(self, around: Surroundings, span: Array, due: Array, has_rivals: Array) -> Array:
+    def _gist_lead(self, around: ContextWords, span: Array, due: Array, has_rivals: Array) -> Array:
         """A second opinion on the senses of an everyday word, which costs too much for the rest."""
         is_word = group_max(span, self.is_in_doubt[due], len(span))[span] > 0
         places, lead = np.flatnonzero(is_word & has_rivals & self.match.is_name[due]), 0.0 * span
@@ -179,12 +179,12 @@ class Context(Table):
         It is 0 if the catalogue does not say what the entity's abbreviation stands for.
         """
         pairs, queries, index = self.pairs, self.matches.queries, self.index
-        due = np.flatnonzero((pairs.reading == Reading.WRITTEN) & self.span.is_abbreviation)
+        due = np.flatnonzero((pairs.reading == SpanReading.WRITTEN) & self.span.is_abbreviation)
         result = np.zeros(self.size)
         if len(due):
             owners, forms = index.forms_of(self.entity[due])
             is_spelt_out = index.forms.n_letters[forms] > 2 * self.span.n_letters[due][owners]
-            is_spelt_out &= index.forms.kind[forms] != Kind.ID
+            is_spelt_out &= index.forms.kind[forms] != FormKind.ID
             found, rows = index.words_of(forms)
             known = paired(owners[found], index.vocabulary.stem[rows])
             defined, places = queries.words_of(self.span.long_form[due])
@@ -249,7 +249,7 @@ def _in_mixed_catalogue(x: Context, is_so: Array) -> Array:
 
 def _is_main_word(x: Context) -> Array:
     has_rivals = group_sum(x.pairs.span, x.match.is_name, 0)[x.pairs.span] > 1
-    return _in_mixed_catalogue(x, x.is_in_doubt & (x.match.kind == Kind.NAME) & has_rivals)
+    return _in_mixed_catalogue(x, x.is_in_doubt & (x.match.kind == FormKind.NAME) & has_rivals)
 
 
 def _is_off_topic(x: Context) -> Array:
@@ -269,7 +269,7 @@ CONTEXT_FEATURES: Features = {
             "the text defines it as something else",
             -0.5,
             -1.5,
-            lambda x: (x.pairs.reading == Reading.WRITTEN) & x.span.is_abbreviation,
+            lambda x: (x.pairs.reading == SpanReading.WRITTEN) & x.span.is_abbreviation,
         ),
         "is_redefined": Feature(
             "the entity's names share little with its long form",
@@ -278,16 +278,19 @@ CONTEXT_FEATURES: Features = {
             lambda x: x.redefinition * _is_short_symbol(x),
         ),
         "is_corrected": Feature(
-            "it is the name with a slip", -1.0, -1.5, lambda x: x.pairs.reading == Reading.CORRECTED
+            "it is the name with a slip",
+            -1.0,
+            -1.5,
+            lambda x: x.pairs.reading == SpanReading.CORRECTED,
         ),
         "is_apposed": Feature(
             "a bracket puts the name beside it",
             -3.0,
             -2.0,
-            lambda x: x.pairs.reading == Reading.APPOSED,
+            lambda x: x.pairs.reading == SpanReading.APPOSED,
         ),
         "is_conjunct": Feature(
-            "it joins several things", -3.0, -0.5, lambda x: x.pairs.reading == Reading.CONJUNCT
+            "it joins several things", -3.0, -0.5, lambda x: x.pairs.reading == SpanReading.CONJUNCT
         ),
     },
     "other mentions": {

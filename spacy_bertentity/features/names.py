@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from spacy_bertentity.arrays import Array, Table, group_best, group_max, paired, ramp, totals
-from spacy_bertentity.candidates.forms import Kind
-from spacy_bertentity.candidates.retrieval import Queries, Route
+from spacy_bertentity.candidates.forms import FormKind
+from spacy_bertentity.candidates.retrieval import PhraseQueries, Route
 from spacy_bertentity.candidates.types import PLACE
 from spacy_bertentity.features.alignment import Alignment
 from spacy_bertentity.features.similarity import SIMILAR_FEATURES, centred
@@ -18,10 +18,10 @@ from spacy_bertentity.text.normalizing import LONGEST_ACRONYM
 _ENCODED = 20  # of the entities that a search finds for a phrase
 
 
-class Matches(Table):
+class NameMatches(Table):
     """Rows of a `phrase` and a `form` that a retriever found for it."""
 
-    def __init__(self, queries: Queries, found: Table) -> None:
+    def __init__(self, queries: PhraseQueries, found: Table) -> None:
         self.phrase, self.form, self.route = found.phrase, found.form, found.route
         self.trigrams = found.trigrams
         self.queries, self.index = queries, queries.index
@@ -30,18 +30,18 @@ class Matches(Table):
         self.type = self.listed.type
         self.is_keyed = found.route == Route.KEY
         self.is_name = self.is_keyed & self.listed.is_listed
-        is_part = (self.kind == Kind.FIRST_PART) | (self.kind == Kind.LAST_PART)
+        is_part = (self.kind == FormKind.FIRST_PART) | (self.kind == FormKind.LAST_PART)
         self.is_part = self.is_keyed & is_part
         self.is_similar = found.route >= Route.NEIGHBOUR
         self.bag = self.written.bag
 
     def evidence(self) -> Evidence:
-        rows, termness = np.flatnonzero(self.is_similar), self.listed.termness
+        rows, term_probability = np.flatnonzero(self.is_similar), self.listed.term_probability
         alignment = Alignment(self.queries, self[rows]) if len(rows) else None
-        similar = Evidence.of(SIMILAR_FEATURES, alignment, termness[rows])
-        values = np.zeros((len(similar.names), len(termness)), np.float32)
+        similar = Evidence.of(SIMILAR_FEATURES, alignment, term_probability[rows])
+        values = np.zeros((len(similar.names), len(term_probability)), np.float32)
         values[:, rows] = similar.values
-        return Evidence.of(NAME_FEATURES, self, termness) + similar._replace(values=values)
+        return Evidence.of(NAME_FEATURES, self, term_probability) + similar._replace(values=values)
 
     @cached_property
     def facts(self) -> Table:
@@ -96,10 +96,10 @@ class Matches(Table):
         A proper name that means much the same is another name, so only terms are encoded.
         """
         index, values = self.index, np.zeros((2, len(self.form)))
-        due = np.flatnonzero((self.route == Route.SEARCH) & (self.listed.termness > 0.2))
+        due = np.flatnonzero((self.route == Route.SEARCH) & (self.listed.term_probability > 0.2))
         if len(due) and index.vectors.encoder:
             forms, main = self.form[due], self.facts.first_form[due]
-            main = np.where(index.forms.termness[main] > 0.2, main, forms)
+            main = np.where(index.forms.term_probability[main] > 0.2, main, forms)
             texts = [self.queries.texts[phrase] for phrase in self.phrase[due].tolist()]
             texts += index.strings("forms", "text", np.append(forms, main))
             texts = texts if index.analyzer.rules.capitalises_nouns else [*map(str.lower, texts)]
@@ -112,38 +112,38 @@ class Matches(Table):
         return self.is_part * self.written.lower_share
 
 
-def _differs_as_acronym(x: Matches) -> Array:
+def _differs_as_acronym(x: NameMatches) -> Array:
     """The "WHO" is not the "Who", though "TESLA" is "Tesla"."""
     is_short = x.written.n_letters < LONGEST_ACRONYM
     return x.is_keyed & is_short & (x.written.is_acronym != x.listed.is_acronym)
 
 
-def _is_reordered(x: Matches) -> Array:
+def _is_reordered(x: NameMatches) -> Array:
     """Scott Adams is not Adam Scott, though "Voss, Lena" is Lena Voss."""
     return ~x.is_in_order & (x.written.marks == 0) & (x.listed.marks == 0)
 
 
-def _is_other_name(x: Matches) -> Array:
+def _is_other_name(x: NameMatches) -> Array:
     is_cut = x.is_keyed & (x.listed.ending > 0)
-    is_whole = x.is_name & ~is_cut & (x.kind == Kind.NAME)
+    is_whole = x.is_name & ~is_cut & (x.kind == FormKind.NAME)
     return (x.is_part | is_cut) * group_max(x.phrase, is_whole, len(x.queries))[x.phrase]
 
 
-def _prior(x: Matches) -> Array:
+def _prior(x: NameMatches) -> Array:
     """Among its rivals. Only in a large catalogue is a rare entity less likely than NIL for it."""
     prior = x.facts.log_prior + np.log(x.index.n_entities)
     best = group_max(x.phrase, prior, len(x.queries), -np.inf)[x.phrase]
     return prior - best * max(0.0, 1 - x.index.crowding)
 
 
-def _is_form(kind: Kind) -> Callable[[Matches], Array]:
+def _is_form(kind: FormKind) -> Callable[[NameMatches], Array]:
     return lambda x: x.is_keyed & (x.kind == kind)
 
 
 NAME_FEATURES: Features = {
     "listed names": {
         "is_name": Feature("it is a listed name", 2.0, 3.5, lambda x: x.is_name),
-        "is_main_name": Feature("it is the entity's main name", 1.5, 1.0, _is_form(Kind.NAME)),
+        "is_main_name": Feature("it is the entity's main name", 1.5, 1.0, _is_form(FormKind.NAME)),
         "is_literal": Feature(
             "it has exactly the name's words",
             2.0,
@@ -155,27 +155,29 @@ NAME_FEATURES: Features = {
         "is_reordered": Feature("its words are in another order", -8.0, -0.1, _is_reordered),
         "differs_as_acronym": Feature("only one is an acronym", -2.0, -1.5, _differs_as_acronym),
         "is_unqualified": Feature(
-            "it lacks an ending that many names have", -0.3, -1.0, _is_form(Kind.UNQUALIFIED)
+            "it lacks an ending that many names have", -0.3, -1.0, _is_form(FormKind.UNQUALIFIED)
         ),
     },
     "short forms": {
-        "is_first_part": Feature("the name starts so", 1.8, -0.3, _is_form(Kind.FIRST_PART)),
-        "is_last_part": Feature("the name ends so", -0.5, -0.3, _is_form(Kind.LAST_PART)),
+        "is_first_part": Feature("the name starts so", 1.8, -0.3, _is_form(FormKind.FIRST_PART)),
+        "is_last_part": Feature("the name ends so", -0.5, -0.3, _is_form(FormKind.LAST_PART)),
         "is_ordinary_part": Feature(
             "that part is an ordinary word", -4.0, -1.5, lambda x: x.is_ordinary_part
         ),
         "is_other_name": Feature(
             "it is a part of the name, and another entity's whole name", -2.0, -2.0, _is_other_name
         ),
-        "is_shortened": Feature("its first word is an initial", 3.0, 4.0, _is_form(Kind.SHORTENED)),
-        "is_initials": Feature("it is the name's initials", 1.5, -1.0, _is_form(Kind.INITIALS)),
+        "is_shortened": Feature(
+            "its first word is an initial", 3.0, 4.0, _is_form(FormKind.SHORTENED)
+        ),
+        "is_initials": Feature("it is the name's initials", 1.5, -1.0, _is_form(FormKind.INITIALS)),
         "is_two_initials": Feature(
             "two initials fit many names",
             -2.2,
             -2.0,
-            lambda x: (x.kind == Kind.INITIALS) & (x.listed.n_letters < 3),
+            lambda x: (x.kind == FormKind.INITIALS) & (x.listed.n_letters < 3),
         ),
-        "is_id": Feature("it is the entity's id", 5.0, 5.0, _is_form(Kind.ID)),
+        "is_id": Feature("it is the entity's id", 5.0, 5.0, _is_form(FormKind.ID)),
     },
     "adjectives": {
         "is_demonym": Feature("it is the place's adjective", 2.0, 0.0, lambda x: x.is_demonym),
@@ -208,7 +210,7 @@ NAME_FEATURES: Features = {
 }
 
 
-def _commonness(x: Matches) -> Array:
+def _commonness(x: NameMatches) -> Array:
     """An encoder knows everyday words better than technical ones."""
     return x.queries.least(ramp(x.queries.words.lower_frequency, -16, -11))[x.phrase]
 
@@ -230,9 +232,9 @@ ENCODER_FEATURES: Features = {
 _PRIOR_SCORER = Scorer(priors(NAME_FEATURES, SIMILAR_FEATURES))
 
 
-def shortlisted(queries: Queries, found: Table) -> tuple[Matches, Evidence]:
+def shortlisted(queries: PhraseQueries, found: Table) -> tuple[NameMatches, Evidence]:
     """The matches with their features. Of those from a search, the best few meet the encoder."""
-    matches = Matches(queries, found)
+    matches = NameMatches(queries, found)
     evidence, searched = matches.evidence(), np.flatnonzero(found.route == Route.SEARCH)
     if len(searched):
         logits = _PRIOR_SCORER.logits(evidence).round(4) + 1e-5 * matches.facts.id_key / 2**64
@@ -240,5 +242,5 @@ def shortlisted(queries: Queries, found: Table) -> tuple[Matches, Evidence]:
         best = searched[group_best(groups[searched], logits[searched])]
         best = best[group_best(found.phrase[best], logits[best], _ENCODED)]
         kept = np.append(np.flatnonzero(found.route != Route.SEARCH), best)
-        matches, evidence = Matches(queries, found[kept]), evidence.at(kept)
-    return matches, evidence + Evidence.of(ENCODER_FEATURES, matches, evidence.termness)
+        matches, evidence = NameMatches(queries, found[kept]), evidence.at(kept)
+    return matches, evidence + Evidence.of(ENCODER_FEATURES, matches, evidence.term_probability)

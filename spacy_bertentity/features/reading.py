@@ -11,7 +11,7 @@ import numpy as np
 
 from spacy_bertentity.arrays import Array, Table, among, group_max, group_sum, paired
 from spacy_bertentity.candidates.index import NameIndex
-from spacy_bertentity.candidates.spans import Given
+from spacy_bertentity.candidates.spans import GivenSpan
 from spacy_bertentity.features.topics import usualness
 from spacy_bertentity.model.scorer import Evidence, Feature, Features
 from spacy_bertentity.model.vectors import row_products
@@ -107,7 +107,7 @@ class Sentences:
         alike = _ALIKE + (_ALIKE_IN_SUBJECT - _ALIKE) * self.index.specialisation
         return group_max(mentions, cosines < alike, self.size) > 0
 
-    def _passage(self, mention: Given) -> tuple[str, str, str]:
+    def _passage(self, mention: GivenSpan) -> tuple[str, str, str]:
         text, start, end = self.texts[mention.text], mention.start, mention.end
         before = text[max(start - _AROUND, 0) : start]
         before = before.partition(" ")[2] if start > _AROUND else before

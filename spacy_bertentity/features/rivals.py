@@ -8,7 +8,7 @@ from spacy_bertentity.arrays import Array, Table, group_max, paired, ranges
 from spacy_bertentity.model.scorer import Feature, Features
 
 
-class Rivalry:
+class OverlappingSpans:
     """Spans in text order, with their `confidence` so far and their best candidates' `context`."""
 
     def __init__(self, spans: Table, confidence: Array, match: Table, context: Table) -> None:
@@ -33,7 +33,7 @@ class Rivalry:
         return group_max(repeats, self.confidence, len(repeats))[repeats] - self.confidence
 
 
-def _turns_name_round(x: Rivalry) -> Array:
+def _turns_name_round(x: OverlappingSpans) -> Array:
     is_as_listed = x.match.is_name & x.match.is_in_order & (x.span.n_content > 1)
     return ~x.match.is_in_order * x.of_shorter(is_as_listed)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spacy_bertentity.arrays import Array, ramp
-from spacy_bertentity.candidates.forms import Kind
+from spacy_bertentity.candidates.forms import FormKind
 from spacy_bertentity.features.alignment import Alignment, Side
 from spacy_bertentity.model.scorer import Feature, Features
 
@@ -80,7 +80,7 @@ SIMILAR_FEATURES: Features = {
             lambda x: centred(x.matches.trigrams) * x.is_searched,
         ),
         "is_near_main_name": Feature(
-            "it is like the main name", 0.2, 0.2, lambda x: x.form.kind == Kind.NAME
+            "it is like the main name", 0.2, 0.2, lambda x: x.form.kind == FormKind.NAME
         ),
         "is_misspelt": Feature(
             "it is the name with a slip",

@@ -6,8 +6,8 @@ import numpy as np
 
 from spacy_bertentity.arrays import Array, Table, ramp
 from spacy_bertentity.candidates.forms import head_words
-from spacy_bertentity.candidates.spans import Passages
-from spacy_bertentity.features.names import Matches
+from spacy_bertentity.candidates.spans import WordPassages
+from spacy_bertentity.features.names import NameMatches
 from spacy_bertentity.model.scorer import Evidence
 from spacy_bertentity.text.frequencies import RARE
 from spacy_bertentity.text.normalizing import LONGEST_ACRONYM
@@ -20,7 +20,12 @@ class SpanFacts(Phrases):
     """Spans, each with the `match` of its best candidate, and the probability that it has `any`."""
 
     def __init__(
-        self, passages: Passages, spans: Table, matches: Matches, best: Table, evidence: Evidence
+        self,
+        passages: WordPassages,
+        spans: Table,
+        matches: NameMatches,
+        best: Table,
+        evidence: Evidence,
     ) -> None:
         """`evidence` is that of the `matches`."""
         super().__init__(passages.words, spans.start, spans.end)
@@ -73,7 +78,7 @@ class SpanFacts(Phrases):
     @cached_property
     def typicality(self) -> Array:
         """How near an ordinary word's everyday meaning is to the catalogue's subject."""
-        due = np.flatnonzero(self.ordinariness * self.form.termness > 0.01)
+        due = np.flatnonzero(self.ordinariness * self.form.term_probability > 0.01)
         cosines = np.zeros(len(self))
         if len(due):
             phrases, which = np.unique(self.match.phrase[due], return_inverse=True)

@@ -6,9 +6,9 @@ from math import log
 import numpy as np
 
 from spacy_bertentity.arrays import Array, ramp
-from spacy_bertentity.candidates.forms import Kind
+from spacy_bertentity.candidates.forms import FormKind
 from spacy_bertentity.candidates.retrieval import Route
-from spacy_bertentity.candidates.spans import Reading
+from spacy_bertentity.candidates.spans import SpanReading
 from spacy_bertentity.features.span_facts import SpanFacts
 from spacy_bertentity.model.scorer import Feature, Features
 
@@ -89,7 +89,7 @@ def _lacks_capitals(x: SpanFacts) -> Array:
     """People type "sql", but "was" is a word."""
     is_short = (x.n_letters < 3) | x.first.is_known & (x.index.crowding > 0)
     doubt = np.where(is_short & x.is_lower, 1.0, ramp(x.lower_share, 0.2, 0.5))
-    is_written = x.first.is_alpha & (x.best.reading == Reading.WRITTEN)
+    is_written = x.first.is_alpha & (x.best.reading == SpanReading.WRITTEN)
     return doubt * (x.is_acronym_name & ~x.first.is_acronym & is_written)
 
 
@@ -113,7 +113,7 @@ def _is_scrambled(x: SpanFacts) -> Array:
     return x.first.is_unspaced & ~x.match.is_in_order
 
 
-def _is_form(kind: Kind) -> Callable[[SpanFacts], Array]:
+def _is_form(kind: FormKind) -> Callable[[SpanFacts], Array]:
     return lambda x: x.match.is_keyed & (x.form.kind == kind)
 
 
@@ -197,10 +197,10 @@ SPAN_FEATURES: Features = {
             0.5,
             lambda x: x.match.is_name & ~x.is_one_word,
         ),
-        "is_alias": Feature("it is only an alias", -0.4, 0.0, _is_form(Kind.ALIAS)),
-        "is_cut": Feature("it lacks the name's ending", -0.3, -1.0, _is_form(Kind.UNQUALIFIED)),
+        "is_alias": Feature("it is only an alias", -0.4, 0.0, _is_form(FormKind.ALIAS)),
+        "is_cut": Feature("it lacks the name's ending", -0.3, -1.0, _is_form(FormKind.UNQUALIFIED)),
         "is_part": Feature("it is only a part of the name", -1.8, -3.0, lambda x: x.match.is_part),
-        "is_only_initials": Feature("it is only initials", -0.8, -3.0, _is_form(Kind.INITIALS)),
+        "is_only_initials": Feature("it is only initials", -0.8, -3.0, _is_form(FormKind.INITIALS)),
         "is_derived": Feature(
             "it is an adjective", -1.5, 0.0, lambda x: x.match.route == Route.ROOT
         ),
@@ -211,7 +211,7 @@ SPAN_FEATURES: Features = {
             "its words are turned round", -1.3, -0.1, lambda x: ~x.match.is_in_order
         ),
         "has_slip": Feature(
-            "it is misspelt", -0.5, -1.0, lambda x: x.best.reading == Reading.CORRECTED
+            "it is misspelt", -0.5, -1.0, lambda x: x.best.reading == SpanReading.CORRECTED
         ),
         "is_respaced": Feature("it is spaced otherwise", -4.0, -3.3, _is_respaced),
         "is_scrambled": Feature("its letters are in another order", -10.0, -10.0, _is_scrambled),
@@ -307,7 +307,9 @@ SPAN_FEATURES: Features = {
             "it lacks the name's head",
             0.0,
             -1.5,
-            lambda x: x.of_best("lacks_head") + x.match.is_part * (x.form.kind == Kind.FIRST_PART),
+            lambda x: (
+                x.of_best("lacks_head") + x.match.is_part * (x.form.kind == FormKind.FIRST_PART)
+            ),
         ),
     },
 }

@@ -54,7 +54,7 @@ def learnt_logits(senses: pa.Table, keys: Array, contexts: Array) -> Array:
     return np.where(rows >= 0, logits.round(4), np.nan)
 
 
-class Surroundings:
+class ContextWords:
     """The content words on both sides of some spans, each weighted by its rarity and nearness."""
 
     def __init__(self, index: NameIndex, words: Words, spans: Table) -> None:

@@ -54,7 +54,7 @@ class Senses:
         return [(e, links / total) for e, links in self.links.most_common() if e != NO_ROW]
 
 
-class Matches(NamedTuple):
+class AliasMatches(NamedTuple):
     """Runs of tokens that spell an alias. They may overlap."""
 
     starts: NDArray[np.int64]
@@ -187,7 +187,7 @@ class AliasTable:
         may_start: NDArray[np.bool_] | None = None,
         longest: int = MAX_ALIAS_TOKENS,
         limits: Array | None = None,
-    ) -> Matches:
+    ) -> AliasMatches:
         """`limits` has for each word the end of its text, if the words are those of several."""
         runs = RunKeys(words)
         firsts = np.arange(len(words)) if may_start is None else np.flatnonzero(may_start)
@@ -200,7 +200,7 @@ class AliasTable:
         found, first, last = found[after > first], first[after > first], after[after > first] - 1
         links = self._links_so_far[last] - self._links_so_far[first] + self.links[first]
         is_name, unlinked = self.is_name[first], self.unlinked[first]
-        return Matches(starts[found], ends[found], keys[found], links, is_name, unlinked)
+        return AliasMatches(starts[found], ends[found], keys[found], links, is_name, unlinked)
 
     @cached_property
     def _may_have(self) -> NDArray[np.bool_]:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from spacy_bertentity.arrays import Array, group_max, positions
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.kb.aliases import ANCHOR, TITLE, AliasTable, Matches, alias_rows
+from spacy_bertentity.kb.aliases import ANCHOR, TITLE, AliasMatches, AliasTable, alias_rows
 from spacy_bertentity.kb.columns import (
     map_table,
     numbers,
@@ -116,7 +116,7 @@ class KnowledgeBase:
         is_inside = (rows >= self.n_named) & (rows < self.n_reached)
         return is_inside & (positions(self.aliases.declared, rows) < 0)
 
-    def without_concepts(self, matches: Matches) -> Matches:
+    def without_concepts(self, matches: AliasMatches) -> AliasMatches:
         """Those that can also name another entity, with only such an entity's titles as names."""
         if not self.concepts:
             return matches
@@ -124,7 +124,7 @@ class KnowledgeBase:
         is_named = ~self.are_concepts(self.aliases.entities[rows])
         kinds = group_max(owners[is_named], self.aliases.is_name[rows[is_named]], size, -1)
         matches = matches._replace(is_name=kinds.astype(np.int8))
-        return Matches(*(column[kinds >= 0] for column in matches))  # type: ignore[arg-type]
+        return AliasMatches(*(column[kinds >= 0] for column in matches))  # type: ignore[arg-type]
 
     def only(self, rows: Sequence[int]) -> "KnowledgeBase":
         """A KB of these entities, which ascend."""

@@ -13,7 +13,7 @@ NEIGHBOURS_SCHEMA = pa.schema(
 )
 
 Rows = NDArray[np.int32]
-Places = NDArray[np.int64]
+_Places = NDArray[np.int64]
 
 
 class Neighbours:
@@ -26,16 +26,16 @@ class Neighbours:
             (own.offsets.to_numpy(), own.values.to_numpy()) for own in columns
         )
 
-    def sources(self, entities: NDArray[np.integer]) -> tuple[Rows, Places]:
+    def sources(self, entities: NDArray[np.integer]) -> tuple[Rows, _Places]:
         """The pages end to end, and for each the place of its entity among those given."""
         return _gathered(*self._sources, entities)
 
-    def targets(self, pages: NDArray[np.integer]) -> tuple[Rows, Places]:
+    def targets(self, pages: NDArray[np.integer]) -> tuple[Rows, _Places]:
         """The entities end to end, and for each the place of its page among those given."""
         return _gathered(*self._targets, pages)
 
 
-def _gathered(edges: Places, values: Rows, rows: NDArray[np.integer]) -> tuple[Rows, Places]:
+def _gathered(edges: _Places, values: Rows, rows: NDArray[np.integer]) -> tuple[Rows, _Places]:
     """An entity that was added later lies past the table, and has no neighbours."""
     last = len(edges) - 1
     starts = edges[np.minimum(rows, last)]

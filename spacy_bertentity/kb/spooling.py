@@ -20,13 +20,13 @@ class Spool:
 
     def __init__(self, path: Path) -> None:
         self._path, self._files = path, ExitStack()
-        self._columns: dict[str, _Column] = {}
+        self._columns: dict[str, _SpooledColumn] = {}
 
     def add(self, parts: Iterable[pa.RecordBatch], schema: pa.Schema) -> None:
         """Append whole columns to the table, from their parts in order."""
         for field in schema:
             values, ends = (TemporaryFile(dir=self._path.parent) for _ in range(2))  # noqa: SIM115
-            self._columns[field.name] = _Column(
+            self._columns[field.name] = _SpooledColumn(
                 field.type, self._files.enter_context(values), self._files.enter_context(ends)
             )
         for part in parts:
@@ -41,7 +41,7 @@ class Spool:
                 writer.write_table(table)
 
 
-class _Column:
+class _SpooledColumn:
     def __init__(self, kind: pa.DataType, values: IO[bytes], ends: IO[bytes]) -> None:
         self._kind, self._values, self._ends = kind, values, ends
         self._n_rows = self._n_values = 0

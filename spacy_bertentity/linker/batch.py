@@ -11,28 +11,27 @@ from spacy_bertentity.encoding.placement import upload
 from spacy_bertentity.linker.context import Contexts
 from spacy_bertentity.linker.features import (
     QUERY_FEATURES,
+    MentionQueries,
     Pairs,
-    Queries,
     pair_matrix,
     pair_weights,
     query_matrix,
 )
 from spacy_bertentity.linker.longer_names import Name
-from spacy_bertentity.linker.lookup import Alias, Lookup
-from spacy_bertentity.linker.networks import Bags, Features
+from spacy_bertentity.linker.lookup import Alias, AliasLookup
+from spacy_bertentity.linker.networks import Bags, PriorFeatures
 from spacy_bertentity.linker.settings import HeadSettings, TableLayout
-from spacy_bertentity.search.passage import Passages
-from spacy_bertentity.search.surroundings import block_of, surroundings
+from spacy_bertentity.search.passage import TokenPassages, block_of, surroundings
 
 _HOST = torch.device("cpu")
 
 
-class Batch:
+class MentionBatch:
     """Runs of words, none of them empty, from `start` to `end`. Each is a query to the head."""
 
     def __init__(
         self,
-        passages: Passages,
+        passages: TokenPassages,
         start: Array,
         end: Array,
         settings: HeadSettings,
@@ -47,7 +46,9 @@ class Batch:
         self.listed = np.zeros(0, np.uint64)
 
     @classmethod
-    def of_words(cls, passages: Passages, settings: HeadSettings, layout: TableLayout) -> "Batch":
+    def of_words(
+        cls, passages: TokenPassages, settings: HeadSettings, layout: TableLayout
+    ) -> "MentionBatch":
         """Every word as a query, for a head without a gate."""
         words = np.arange(len(passages))
         texts = passages.word_surfaces() if settings.priors else passages.words
@@ -55,14 +56,14 @@ class Batch:
 
     def inputs(
         self, rows: Array, names: Iterable[Name] = (), device: torch.device = _HOST
-    ) -> tuple[Bags, Features]:
+    ) -> tuple[Bags, PriorFeatures]:
         """The words and the features of some of the runs, given the passages' longer `names`."""
         lengths = self.end[rows] - self.start[rows]
         words = ranges(self.start[rows], lengths)[1], prefix_sums(lengths)[:-1]
         members, firsts, *columns, is_rowless = upload(
             [*words, *self._features(rows, names)], device
         )
-        features = Features(*columns)
+        features = PriorFeatures(*columns)
         if self.layout.tail:
             features.pair_is_rowless = is_rowless
         return Bags(members, firsts), features
@@ -78,7 +79,9 @@ class Batch:
         keys = zip(place.tolist(), map(self.texts.__getitem__, rows.tolist()), strict=True)
         which = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
         places, texts = np.array([key[0] for key in numbers]), [key[1] for key in numbers]
-        queries = Queries(Lookup(self.passages, self._places[0][0, places], texts), names)
+        queries = MentionQueries(
+            AliasLookup(self.passages, self._places[0][0, places], texts), names
+        )
         pairs = Pairs(queries, self.layout, with_parts=settings.context)
         values = pair_matrix(pairs)
         if settings.context:

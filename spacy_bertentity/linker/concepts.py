@@ -4,8 +4,8 @@ import numpy as np
 
 from spacy_bertentity.arrays import Array, Table, group_sum, prefix_sums, ramp, ranges
 from spacy_bertentity.kb.aliases import leftmost_longest
-from spacy_bertentity.linker.lookup import Alias, Lookup
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.linker.lookup import Alias, AliasLookup
+from spacy_bertentity.search.passage import TokenPassages
 from spacy_bertentity.text.frequencies import RARE
 from spacy_bertentity.text.words import Analyzer
 
@@ -13,7 +13,7 @@ _LONGEST_CONCEPT = 4  # words
 _LINKED_SHARE = np.log([0.002, 0.03])  # of its uses, from which a phrase may be a mention, and is
 
 
-def find_concepts(passages: Passages, analyzer: Analyzer, is_taken: Array) -> Table:
+def find_concepts(passages: TokenPassages, analyzer: Analyzer, is_taken: Array) -> Table:
     """Disjoint runs of words that spell an alias in any case, each with its `confidence`.
 
     `is_taken` marks the words of other mentions.
@@ -28,7 +28,7 @@ def find_concepts(passages: Passages, analyzer: Analyzer, is_taken: Array) -> Ta
     is_due = is_edge[ends - 1] & (n_barred[ends] == n_barred[starts])
     starts, ends = starts[is_due], ends[is_due]
     texts = [text.lower() for text in passages.surfaces(starts, ends)]
-    lookup = Lookup(passages, passages.passage[starts], texts)
+    lookup = AliasLookup(passages, passages.passage[starts], texts)
     # Capitals aside, many a phrase is the title of a song. Its links are no sign of a concept.
     links = lookup.total[Alias.EXACT] + 0.5 * lookup.is_named[Alias.LOOSE]
     runs, places = ranges(starts, ends - starts)

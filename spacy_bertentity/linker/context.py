@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from spacy_bertentity.arrays import Array
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker.coherence import Topics
-from spacy_bertentity.linker.profiles import Profile, Words, profiles_of, words_in
+from spacy_bertentity.linker.profiles import Profile, WordSet, profiles_of, words_in
 
 Values = NDArray[np.float64]
 
@@ -102,7 +102,7 @@ class Contexts:
         return np.array(values, np.float32).T
 
 
-def _shared_words(profile: Profile, mention: Words, around: frozenset[str]) -> tuple[int, ...]:
+def _shared_words(profile: Profile, mention: WordSet, around: frozenset[str]) -> tuple[int, ...]:
     name, title, names, terms = profile
     others, is_longer = set(title).difference(mention), len(name) > len(mention)
     return (

@@ -6,9 +6,9 @@ import numpy as np
 
 from spacy_bertentity.arrays import Array, Table, group_max, group_sum, ranges
 from spacy_bertentity.kb import NO_ROW
-from spacy_bertentity.linker.lookup import Senses
+from spacy_bertentity.linker.lookup import CandidateSenses
 from spacy_bertentity.mentions import disjoint
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.search.passage import TokenPassages
 
 # Editors leave many names unlinked, so the gate's probabilities run low for real mentions.
 _INSIDE_CUT, _SURE_INSIDE = 0.2, 0.5
@@ -35,7 +35,7 @@ def equal_runs(entities: Array, begins: Array | bool = False) -> Table:
     return Table(start=starts, end=ends, confidence=np.ones(len(starts)))
 
 
-def whole_names(passages: Passages, found: Table) -> Table:
+def whole_names(passages: TokenPassages, found: Table) -> Table:
     """Widen lower-case detections to the titles around them. Capitals are what the gate tells a
     name's extent by, so without them it finds "john" and "lennon"."""
     spans = [*zip(found.start.tolist(), found.end.tolist(), found.confidence.tolist(), strict=True)]
@@ -58,7 +58,7 @@ def whole_names(passages: Passages, found: Table) -> Table:
         return found
     starts, ends = np.array([*wider]).T
     titles = [text.title() for text in passages.surfaces(starts, ends)]
-    senses = Senses(passages, numbers[starts], titles, len(titles))
+    senses = CandidateSenses(passages, numbers[starts], titles, len(titles))
     named = senses.alias[senses.is_name & ~passages.kb.are_concepts(senses.entity)]
     widened = [(*edges, wider[edges]) for edges in map([*wider].__getitem__, np.unique(named))]
     longest_first = sorted(widened + spans, key=lambda span: span[0] - span[1])

@@ -12,15 +12,15 @@ from spacy_bertentity.arrays import Array, group_sum, positions
 from spacy_bertentity.kb import NO_ROW
 from spacy_bertentity.linker.context import CONTEXT_FEATURES
 from spacy_bertentity.linker.longer_names import Name, longer_names
-from spacy_bertentity.linker.lookup import Alias, Lookup
+from spacy_bertentity.linker.lookup import Alias, AliasLookup
 from spacy_bertentity.linker.name_parts import named_in_part
 from spacy_bertentity.linker.settings import TableLayout
 
 
-class Queries:
+class MentionQueries:
     """Texts with what the KB's aliases and their passages' `longer` names say of them."""
 
-    def __init__(self, lookup: Lookup, names: Iterable[Name]) -> None:
+    def __init__(self, lookup: AliasLookup, names: Iterable[Name]) -> None:
         self.lookup, self.texts, self.size = lookup, lookup.texts, len(lookup.texts)
         self.longer = longer_names(lookup.numbers.tolist(), self.texts, names)
         self.links, self.loose_links = lookup.total[[Alias.EXACT, Alias.LOOSE]]
@@ -38,7 +38,7 @@ class Pairs:
     `links`, `prior` and `is_name` have a row for each `Alias`, and a column for each pair.
     """
 
-    def __init__(self, queries: Queries, layout: TableLayout, *, with_parts: bool) -> None:
+    def __init__(self, queries: MentionQueries, layout: TableLayout, *, with_parts: bool) -> None:
         """Only the context can speak for an entity that has just a part of its name in the text."""
         lookup, longer = queries.lookup, queries.longer
         senses, passages, width = (
@@ -74,18 +74,18 @@ class PairFeature(NamedTuple):
     values: Callable[[Pairs], Array]
 
 
-def _share_outside_vocabulary(x: Queries) -> Array:
+def _share_outside_vocabulary(x: MentionQueries) -> Array:
     senses = x.lookup.senses
     is_outside = (senses.alias == Alias.LOOSE) & (senses.entity == NO_ROW)
     return group_sum(senses.text, senses.links * is_outside, x.size) / np.maximum(x.loose_links, 1)
 
 
-def _log_longer_names(x: Queries) -> Array:
+def _log_longer_names(x: MentionQueries) -> Array:
     distinct = {*zip(x.longer.text.tolist(), x.longer.entity.tolist(), strict=True)}
     return np.log1p(group_sum(np.array([text for text, _ in distinct], np.int64), None, x.size))
 
 
-QUERY_FEATURES: dict[str, Callable[[Queries], Array | Sequence[bool]]] = {
+QUERY_FEATURES: dict[str, Callable[[MentionQueries], Array | Sequence[bool]]] = {
     "is_one_word": lambda x: x.n_words == 1,
     "is_two_words": lambda x: x.n_words == 2,
     "is_lower": lambda x: [*map(str.islower, x.texts)],
@@ -143,7 +143,7 @@ def pair_weights(has_context: bool) -> dict[str, float]:
     return weights | of_context if has_context else weights
 
 
-def query_matrix(queries: Queries) -> Array:
+def query_matrix(queries: MentionQueries) -> Array:
     return np.array([values(queries) for values in QUERY_FEATURES.values()], np.float32).T
 
 

@@ -7,17 +7,17 @@ from pathlib import Path
 from spacy_bertentity.encoding.placement import default_device
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.linker.table import EntityTable
-from spacy_bertentity.storage.component import ComponentFormat, Part
+from spacy_bertentity.storage.component import ComponentFormat, StoredPart
 from spacy_bertentity.storage.migrations.components import REMOVED_LINKER_PARTS
 
 FORMAT = 6
 META_FILE = "linker.json"
 
 
-def linker_format(shared: Mapping[str, Part], has_unit_rows: bool) -> ComponentFormat:
+def linker_format(shared: Mapping[str, StoredPart], has_unit_rows: bool) -> ComponentFormat:
     """The `shared` parts, and the entity table."""
     device = default_device()
-    table = Part(
+    table = StoredPart(
         "table.safetensors",
         EntityTable.to_disk,
         partial(EntityTable.from_disk, device=device, has_unit_rows=has_unit_rows),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, normalize
 
-from spacy_bertentity.linker.networks import Features, Gate, Priors
+from spacy_bertentity.linker.networks import Gate, PriorFeatures, Priors
 from spacy_bertentity.linker.settings import HeadSettings, TableLayout
 from spacy_bertentity.linker.table import EntityTable
 
@@ -81,7 +81,7 @@ class Head(nn.Module):
     def project_rows(self, rows: Tensor) -> Tensor:
         return normalize(rows, dim=1) if self.settings.cosine else rows
 
-    def terms(self, vectors: Tensor, evidence: Features) -> Terms:
+    def terms(self, vectors: Tensor, evidence: PriorFeatures) -> Terms:
         queries, bias = vectors, vectors.new_full((len(vectors),), self.settings.offset)
         if self.calibration is not None:
             scale, offset = _UNIT * self.calibration
@@ -133,7 +133,7 @@ class Head(nn.Module):
         terms: Terms,
         k: int,
         popularity: float = 0.0,
-        hasty: Sequence[bool] = (),
+        is_approximate: Sequence[bool] = (),
         search_all: bool = False,
     ) -> tuple[Tensor, Tensor]:
         """Each query's `k` highest logits over the whole table, and their entities.
@@ -149,41 +149,43 @@ class Head(nn.Module):
         query_bias = terms.query_bias - popularity * self.usual_frequency
         query, entity, k = terms.pair_query, terms.pair_entity, min(k, len(self.table))
         if not len(entity):
-            logits, entities = self._search(terms.queries, k, weight, hasty)
+            logits, entities = self._search(terms.queries, k, weight, is_approximate)
             return logits + query_bias[:, None], entities
         products = (terms.queries[query] * self.table.read(entity)).sum(1)
         of_pairs = products + weight * self.frequency[entity] + terms.pair_bonus
         of_pairs.masked_fill_(self._is_removed[entity], -torch.inf)
         if search_all or not self.table.is_searched_by_index():
-            logits, entities = self._search(terms.queries, k, weight, hasty)
+            logits, entities = self._search(terms.queries, k, weight, is_approximate)
         else:
             is_open = np.ones(len(query_bias), bool)
             is_open[query[of_pairs + query_bias[query] > _SETTLED].numpy()] = False
-            logits, entities = self._search_some(terms.queries, k, weight, hasty, is_open)
+            logits, entities = self._search_some(terms.queries, k, weight, is_approximate, is_open)
         logits, entities = _with_pairs(terms, logits, entities, of_pairs, k)
         return logits + query_bias[:, None], entities
 
     def _search(
-        self, queries: Tensor, k: int, weight: Tensor | float, hasty: Sequence[bool]
+        self, queries: Tensor, k: int, weight: Tensor | float, is_approximate: Sequence[bool]
     ) -> tuple[Tensor, Tensor]:
         row_bias = weight * self._row_frequency
         if self._is_row_removed is not None:
             row_bias.masked_fill_(self._is_row_removed, -torch.inf)
-        return self.table.search(queries, k, row_bias, hasty)
+        return self.table.search(queries, k, row_bias, is_approximate)
 
     def _search_some(
         self,
         queries: Tensor,
         k: int,
         weight: Tensor | float,
-        hasty: Sequence[bool],
+        is_approximate: Sequence[bool],
         is_open: NDArray[np.bool_],
     ) -> tuple[Tensor, Tensor]:
         logits = queries.new_full((len(queries), k), -torch.inf)
         entities = torch.zeros_like(logits, dtype=torch.long)
         if is_open.any():
             places = torch.from_numpy(np.flatnonzero(is_open))
-            values, found = self._search(queries[places], k, weight, [*compress(hasty, is_open)])
+            values, found = self._search(
+                queries[places], k, weight, [*compress(is_approximate, is_open)]
+            )
             logits[places, : found.shape[1]], entities[places, : found.shape[1]] = values, found
         return logits, entities
 

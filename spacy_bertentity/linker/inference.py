@@ -13,7 +13,7 @@ from spacy_bertentity.arrays import Array, Table, among, paired, ranges
 from spacy_bertentity.encoding.placement import download, upload
 from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import NO_ROW
-from spacy_bertentity.linker.batch import Batch
+from spacy_bertentity.linker.batch import MentionBatch
 from spacy_bertentity.linker.concepts import find_concepts
 from spacy_bertentity.linker.decoding import equal_runs, gated_spans, whole_names
 from spacy_bertentity.linker.head import Head
@@ -23,7 +23,7 @@ from spacy_bertentity.linker.token_features import token_features
 from spacy_bertentity.matching.linking import by_offsets
 from spacy_bertentity.matching.support import LEAST_CHECKED, checked, with_first_name
 from spacy_bertentity.mentions import Mention
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.search.passage import TokenPassages
 from spacy_bertentity.text.words import analyzer_for
 
 # A longer name whose best entity is less likely than this counts as linking to nothing.
@@ -42,7 +42,7 @@ class Options:
 @torch.inference_mode()
 def link_passages(
     head: Head,
-    passages: Passages,
+    passages: TokenPassages,
     tokens: Tensor,
     sources: Sequence[Doc],
     given: Sequence[Sequence[Mention]],
@@ -57,8 +57,10 @@ def link_passages(
     offsets = np.array([x[:3] for x in by_offsets(sources, given)], np.int64).reshape(-1, 3)
     spans = _spans(head, passages, vectors, *passages.cover(*offsets.T), options)
     visible = np.flatnonzero(spans.end > spans.start)
-    batch = Batch(passages, spans.start[visible], spans.end[visible], head.settings, head.layout)
-    ranking = _Ranking(head, batch, vectors, spans[visible], options)
+    batch = MentionBatch(
+        passages, spans.start[visible], spans.end[visible], head.settings, head.layout
+    )
+    ranking = _HeadRanking(head, batch, vectors, spans[visible], options)
     ranked = dict(zip(visible.tolist(), ranking.candidates(), strict=True))
     numbers = np.append(offsets[:, 0], passages.passage[spans.start[len(offsets) :]]).tolist()
     mentions = [mention for in_doc in given for mention in in_doc]
@@ -77,7 +79,12 @@ def link_passages(
 
 
 def _spans(
-    head: Head, passages: Passages, vectors: Tensor, starts: Array, ends: Array, options: Options
+    head: Head,
+    passages: TokenPassages,
+    vectors: Tensor,
+    starts: Array,
+    ends: Array,
+    options: Options,
 ) -> Table:
     """The given runs of words and then the detected. One that `is_named` can be no concept."""
     parts = [Table(start=starts, end=ends, confidence=np.ones(len(starts)))]
@@ -98,7 +105,7 @@ def _spans(
     return spans[order] if len(spans.start) > n_names else spans
 
 
-def _detected(head: Head, passages: Passages, vectors: Tensor) -> Table:
+def _detected(head: Head, passages: TokenPassages, vectors: Tensor) -> Table:
     is_first = np.diff(passages.passage, prepend=-1) > 0
     if head.gate is not None:
         (of_words,) = upload([token_features(passages)], vectors.device)
@@ -106,24 +113,26 @@ def _detected(head: Head, passages: Passages, vectors: Tensor) -> Table:
         return gated_spans(inside, np.maximum(begins, is_first))
     if not len(head.table):
         return equal_runs(np.zeros(0, np.int64))
-    batch = Batch.of_words(passages, head.settings, head.layout)
+    batch = MentionBatch.of_words(passages, head.settings, head.layout)
     _, features = batch.inputs(batch.start, device=vectors.device)
     logits, entities = head.top(head.terms(vectors, features), k=1)
     best = entities[:, 0].masked_fill(head.nil_logits(vectors) >= logits[:, 0], NO_ROW)
     return equal_runs(best.cpu().numpy(), is_first)
 
 
-def _is_never_linked(batch: Batch) -> Array:
+def _is_never_linked(batch: MentionBatch) -> Array:
     """Whether each run is an alias such as "Monday", of which a wiki has too few to teach."""
     matches, is_so = batch.passages.matches, batch.passages.match_probabilities < NEVER_A_NAME
     is_so &= matches.links > 0
     return among(paired(batch.start, batch.end), paired(matches.starts, matches.ends)[is_so])
 
 
-class _Ranking:
+class _HeadRanking:
     """Each run's best `entities` with their `scores`, and whether each `is_listed` for its text."""
 
-    def __init__(self, head: Head, batch: Batch, vectors: Tensor, spans: Table, options: Options):
+    def __init__(
+        self, head: Head, batch: MentionBatch, vectors: Tensor, spans: Table, options: Options
+    ):
         self.head, self.batch, self.vectors, self.spans = head, batch, vectors, spans
         size, k, self.options = len(batch.start), options.n_candidates, options
         self.entities, self.scores = np.zeros((size, k), np.int64), np.zeros((size, k))

@@ -7,7 +7,7 @@ import numpy as np
 
 from spacy_bertentity.arrays import Array, Table, group_best, group_max, group_sum
 from spacy_bertentity.kb.keys import name_keys, trimmed
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.search.passage import TokenPassages
 
 _SENSES_PER_ALIAS = 16
 _LONGEST_ACRONYM = 4
@@ -23,14 +23,14 @@ class Alias(IntEnum):
     END = 3
 
 
-class Senses:
+class CandidateSenses:
     """What some aliases can mean, less the links of the passages that they stand in.
 
     There is a row for each `alias`, by number, and `entity`, with its `links` and whether the
     alias `is_name` of it. Each alias has a `total` of links, and `is_named` or not.
     """
 
-    def __init__(self, passages: Passages, numbers: Array, texts: Sequence[str], n_exact: int):
+    def __init__(self, passages: TokenPassages, numbers: Array, texts: Sequence[str], n_exact: int):
         """`numbers` are those of the texts' passages. Texts from `n_exact` on match loosely."""
         aliases, own_links, both = passages.kb.aliases, passages.own_links, name_keys(texts)
         keys = np.concatenate([both["exact"][:n_exact], both["loose"][n_exact:]])
@@ -65,18 +65,18 @@ class Senses:
         return is_chosen
 
 
-class Lookup:
+class AliasLookup:
     """Some `texts` in their usual spellings, and the `senses` of the aliases that each leads to.
 
     A row of `senses` has a `text`, by number, and the `Alias` by which it was found. `total`,
     `is_named` and `unlinked` have a row for each `Alias`, and a column for each text.
     """
 
-    def __init__(self, passages: Passages, numbers: Array, texts: Sequence[str]) -> None:
+    def __init__(self, passages: TokenPassages, numbers: Array, texts: Sequence[str]) -> None:
         """`numbers` are those of the texts' passages."""
         self.passages, self.numbers, size = passages, numbers, len(texts)
         self.texts = self._usual_spellings(texts)
-        whole = Senses(passages, np.tile(numbers, 2), self.texts * 2, size)
+        whole = CandidateSenses(passages, np.tile(numbers, 2), self.texts * 2, size)
         found = [(whole, np.arange(2 * size))]
         found += self._known_parts(np.flatnonzero(~whole.is_known[size:]))
         self.total, self.is_named, self.unlinked = facts = np.zeros((3, len(Alias), size))
@@ -105,7 +105,7 @@ class Lookup:
             for at in np.compress(~self._exact(due, [texts[at] for at in due]).is_known, due):
                 texts[at] = shorter[at]
         if due := self._plurals(texts):
-            loose = Senses(self.passages, self.numbers[due], [texts[at] for at in due], 0)
+            loose = CandidateSenses(self.passages, self.numbers[due], [texts[at] for at in due], 0)
             for at in np.compress(~loose.is_known, due):
                 texts[at] = texts[at][:-1]
         return texts
@@ -115,7 +115,7 @@ class Lookup:
         has_concepts = bool(self.passages.kb.concepts)
         return [at for at, x in enumerate(texts) if has_concepts and x[-1:] == "s" and x.islower()]
 
-    def _known_parts(self, unknown: Array) -> list[tuple[Senses, Array]]:
+    def _known_parts(self, unknown: Array) -> list[tuple[CandidateSenses, Array]]:
         """The longest aliases that start and end names: "Costco Wholesale", "OAO Gazprom"."""
         size, plurals = len(self.texts), self._plurals(self.texts)
         cells = [Alias.START * size + at for at in plurals]
@@ -135,5 +135,5 @@ class Lookup:
         chosen[longest] = places[longest]
         return [(senses, chosen)]
 
-    def _exact(self, places: Sequence[int] | Array, texts: Sequence[str]) -> Senses:
-        return Senses(self.passages, self.numbers[places], texts, len(texts))
+    def _exact(self, places: Sequence[int] | Array, texts: Sequence[str]) -> CandidateSenses:
+        return CandidateSenses(self.passages, self.numbers[places], texts, len(texts))

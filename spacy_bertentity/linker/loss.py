@@ -8,9 +8,22 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from spacy_bertentity.encoding.placement import download, upload
 from spacy_bertentity.linker.head import Head, add_cells
-from spacy_bertentity.linker.negatives import choose_labels
-from spacy_bertentity.linker.networks import Features
+from spacy_bertentity.linker.networks import PriorFeatures
 from spacy_bertentity.linker.table import QUERY_BLOCK
+
+
+def choose_labels(positives: Tensor, logits: Tensor, suspects: Tensor, budget: int) -> Tensor:
+    """The paper's N_b, sorted: every positive, then the hardest negatives up to `budget`.
+
+    `suspects` are each query's top entities and `logits` their logits. They are summed as
+    probabilities: a sum of negative logits would rank the hardest negatives last.
+    """
+    positives = positives.unique()
+    entities, position = suspects.flatten().unique(return_inverse=True)
+    totals = logits.new_zeros(len(entities)).index_add_(0, position, logits.flatten().sigmoid())
+    ranked = entities[totals.argsort(descending=True, stable=True)]
+    negatives = ranked[~torch.isin(ranked, positives)][: max(0, budget - len(positives))]
+    return torch.cat([positives, negatives]).sort().values
 
 
 class Targets(NamedTuple):
@@ -22,7 +35,9 @@ class Targets(NamedTuple):
     weight: Tensor
 
 
-def backprop_entities(head: Head, vectors: Tensor, evidence: Features, targets: Targets) -> Tensor:
+def backprop_entities(
+    head: Head, vectors: Tensor, evidence: PriorFeatures, targets: Targets
+) -> Tensor:
     """Add the loss's gradient to the head and to whatever `vectors` came from; return the loss.
 
     Without a gate, Nil is one more label, and the loss is the paper's mean over the labels.
@@ -31,8 +46,10 @@ def backprop_entities(head: Head, vectors: Tensor, evidence: Features, targets: 
     settings = head.settings
     terms = head.terms(vectors, evidence)
     has_nil = head.nil_row is not None
-    hasty = [True] * len(vectors)
-    hardest = head.top(terms, settings.negatives_per_token, hasty=hasty, search_all=True)
+    is_approximate = [True] * len(vectors)
+    hardest = head.top(
+        terms, settings.negatives_per_token, is_approximate=is_approximate, search_all=True
+    )
     positives, scores, suspects = download([targets.entity, *hardest])
     chosen = choose_labels(positives, scores, suspects, settings.label_budget - has_nil)
     (labels,) = upload([chosen], vectors.device)

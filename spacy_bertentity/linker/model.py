@@ -12,7 +12,7 @@ from thinc.types import Floats2d
 
 from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
 from spacy_bertentity.encoding.encoder import Encoder
-from spacy_bertentity.encoding.weights import Columns, dump_weights
+from spacy_bertentity.encoding.weights import FeatureColumns, dump_weights
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.linker.features import QUERY_FEATURES, pair_weights
 from spacy_bertentity.linker.head import Head, HeadShape
@@ -20,7 +20,7 @@ from spacy_bertentity.linker.networks import Priors
 from spacy_bertentity.linker.settings import HeadSettings
 from spacy_bertentity.linker.table import EntityTable
 from spacy_bertentity.linker.token_features import token_feature_names
-from spacy_bertentity.storage.migrations import unnamed_features as unnamed
+from spacy_bertentity.storage.migrations import weights as unnamed
 
 # Each head's learning rate and logit offset. The paper has no offset: every entity starts at a
 # probability of a half, and those first huge gradients damp Adam's steps for thousands more.
@@ -145,11 +145,11 @@ class HeadShim(OwnRatesShim):
             raise InputError("The saved weights are of another head than the config's.") from error
         return self
 
-    def _feature_columns(self) -> Columns:
+    def _feature_columns(self) -> FeatureColumns:
         return _columns(token_feature_names(), QUERY_FEATURES, pair_weights(self.settings.context))
 
 
-def _columns(token: Iterable[str], query: Iterable[str], pair: Iterable[str]) -> Columns:
+def _columns(token: Iterable[str], query: Iterable[str], pair: Iterable[str]) -> FeatureColumns:
     priors = {f"priors.{name}": own for name, own in Priors.columns([*query], [*pair]).items()}
     return {"gate.from_features.weight": [*token], **priors}
 

@@ -9,7 +9,7 @@ from spacy_bertentity.arrays import Array, Table
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.entities import NO_ROW, EntityList
 from spacy_bertentity.kb.keys import unqualified
-from spacy_bertentity.linker.lookup import Lookup
+from spacy_bertentity.linker.lookup import AliasLookup
 from spacy_bertentity.linker.profiles import words_in
 
 _MOST_ENTITIES, _LEAST_LINKS = 100_000, 4
@@ -40,7 +40,7 @@ class _Index:
 _INDEXES: WeakKeyDictionary[EntityList, _Index] = WeakKeyDictionary()
 
 
-def named_in_part(lookup: Lookup) -> Table:
+def named_in_part(lookup: AliasLookup) -> Table:
     """Rows of a `text` and a much linked `entity` whose name starts or ends with it."""
     passages = lookup.passages
     by_part = _index(passages.kb).by_part

@@ -30,14 +30,14 @@ class Bags(NamedTuple):
         return embedding_bag(self.members, vectors, self.firsts, mode="mean")
 
 
-class _Features(NamedTuple):
+class _PriorFeatureFields(NamedTuple):
     query_features: Tensor
     pair_features: Tensor
     pair_query: Tensor
     pair_entity: Tensor
 
 
-class Features(_Features):
+class PriorFeatures(_PriorFeatureFields):
     """What the dictionary and the document say about some queries, and about listed entities.
 
     A pair is a query with one of the entities that its aliases or longer names suggest.
@@ -85,7 +85,7 @@ class Priors(nn.Module):
         }
 
     def forward(
-        self, vectors: Tensor, evidence: Features, likeness: Tensor, frequency: Tensor
+        self, vectors: Tensor, evidence: PriorFeatures, likeness: Tensor, frequency: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The terms. `likeness` is each pair's cosine, and `frequency` its entity's log count."""
         queries = torch.cat([self.summarize(vectors).tanh(), evidence.query_features], 1)

@@ -18,6 +18,7 @@ from thinc.api import Optimizer, set_dropout_rate, xp2torch
 from thinc.types import Floats2d
 
 from spacy_bertentity import gold
+from spacy_bertentity.doc_annotations import Scope, given_mentions
 from spacy_bertentity.encoding.encoder import Encoder, EncoderShim, embedded_shim
 from spacy_bertentity.encoding.placement import split_rows
 from spacy_bertentity.encoding.sentences import SentenceEncoder
@@ -33,26 +34,17 @@ from spacy_bertentity.linker.files import find_linker, linker_format
 from spacy_bertentity.linker.head import Head
 from spacy_bertentity.linker.inference import Options, link_passages
 from spacy_bertentity.linker.joining import joined_mentions
-from spacy_bertentity.linker.learning import backprop_prepared
+from spacy_bertentity.linker.learning import backprop_prepared, fill_in
 from spacy_bertentity.linker.listening import is_listener, require_transformer
 from spacy_bertentity.linker.model import HeadShim
 from spacy_bertentity.linker.preparation import PreparedBatch, Preparer
-from spacy_bertentity.linker.rehearsal import fill_in
 from spacy_bertentity.linker.rows import read_kb
 from spacy_bertentity.linker.vocabulary import NamedEntities, Vocabulary
 from spacy_bertentity.matching.linking import match_mentions
-from spacy_bertentity.mentions import (
-    Mention,
-    Scope,
-    Thresholds,
-    all_described,
-    bare,
-    given_mentions,
-    narrowed,
-)
+from spacy_bertentity.mentions import Mention, Thresholds, all_described, bare, narrowed
 from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
 from spacy_bertentity.readers.entities import read_entries
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.search.passage import TokenPassages
 from spacy_bertentity.storage.component import ComponentFormat, Stored
 
 logger = logging.getLogger("spacy")
@@ -368,7 +360,7 @@ class BertEntityLinker(LinkingPipe):
         count = max(self.n_candidates, _RESTRICTED_CANDIDATES * is_restricted)
         find_concepts = self.find_concepts and bool(kb.concepts)
         options = Options(count, detect and self.is_trained, find_concepts, is_restricted)
-        return link_passages(head, Passages(docs, kb), tokens, sources, given, options)
+        return link_passages(head, TokenPassages(docs, kb), tokens, sources, given, options)
 
     def _choose_thresholds(
         self, examples: Sequence[Example], given: Mentions, found: Mentions

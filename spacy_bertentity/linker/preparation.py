@@ -13,10 +13,10 @@ from spacy_bertentity.arrays import Array, Table, among, group_max, paired, ramp
 from spacy_bertentity.encoding.encoder import spaced_words
 from spacy_bertentity.encoding.pieces import PieceSplitter, SplitText
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
-from spacy_bertentity.linker.batch import Batch
+from spacy_bertentity.linker.batch import MentionBatch
 from spacy_bertentity.linker.features import PAIR_FEATURES
 from spacy_bertentity.linker.loss import Targets
-from spacy_bertentity.linker.networks import Bags, Features
+from spacy_bertentity.linker.networks import Bags, PriorFeatures
 from spacy_bertentity.linker.settings import HeadSettings, TableLayout
 from spacy_bertentity.linker.supervision import Supervision
 from spacy_bertentity.linker.token_features import token_features
@@ -35,7 +35,7 @@ class GateTargets(NamedTuple):
 
 class EntityTargets(NamedTuple):
     mentions: Bags | None  # the words of each query, unless every word is one
-    features: Features
+    features: PriorFeatures
     targets: Targets
 
 
@@ -77,7 +77,7 @@ class Preparer:
         for start, end, label, is_stated in zip(*columns, strict=True):
             labels[start:end], weight[start:end] = [label] * (end - start), is_stated
         weight /= np.diff(passages.edges)[passages.passage] * len(passages.docs)
-        batch = Batch.of_words(passages, self.settings, self.layout)
+        batch = MentionBatch.of_words(passages, self.settings, self.layout)
         _, features = batch.inputs(batch.start, supervision.names)
         return EntityTargets(None, features, self._targets(labels, weight, features))
 
@@ -86,7 +86,7 @@ class Preparer:
         gold = gold[gold.is_stated & ((gold.entity != NO_ROW) | self.settings.reject)]
         if not (size := len(gold.start)):
             return None
-        batch = Batch(supervision.passages, gold.start, gold.end, self.settings, self.layout)
+        batch = MentionBatch(supervision.passages, gold.start, gold.end, self.settings, self.layout)
         words, features = batch.inputs(np.arange(size), supervision.names)
         weight = np.full(size, 1 / size)
         if self.settings.priors:
@@ -116,7 +116,7 @@ class Preparer:
         n_mentions = max(len(named.start), len(truth) / 20, 1)
         return GateTargets(token_features(passages), truth, weight / np.float32(n_mentions))
 
-    def _targets(self, labels: Sequence[Label], weights: Array, features: Features) -> Targets:
+    def _targets(self, labels: Sequence[Label], weights: Array, features: PriorFeatures) -> Targets:
         """An entity of the tail that no name leads to is out of reach, so the answer is NIL."""
         cells = [(query, *pair) for query, label in enumerate(labels) for pair in label.items()]
         *columns, value = np.array(cells, float).reshape(-1, 3).T
@@ -131,7 +131,7 @@ def _named(supervision: Supervision) -> Table:
     return supervision.mentions[~supervision.mentions.is_concept]
 
 
-def _overshadowed(features: Features, gold: Array) -> Array:
+def _overshadowed(features: PriorFeatures, gold: Array) -> Array:
     """The queries whose entity is a candidate, but not the one that their text links to most."""
     query, entity = features.pair_query.numpy(), features.pair_entity.numpy()
     priors = features.pair_features.numpy()[:, list(PAIR_FEATURES).index("exact_prior")]

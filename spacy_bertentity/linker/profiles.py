@@ -16,18 +16,18 @@ _LEAST_LETTERS = 4  # of a lower-case word that tells a topic; shorter ones are 
 _MOST_CACHED = 50_000
 
 
-Words = tuple[str, ...]
+WordSet = tuple[str, ...]
 
 
 # The name without a bracketed suffix, the title's distinct words, the description's other
 # capitalised words, and its lower-case ones. The garbage collector passes over plain tuples.
-Profile = tuple[Words, Words, Words, Words]
+Profile = tuple[WordSet, WordSet, WordSet, WordSet]
 
 
 _CACHES: WeakKeyDictionary[EntityList, BatchCache[int, Profile]] = WeakKeyDictionary()
 
 
-def words_in(text: str) -> Words:
+def words_in(text: str) -> WordSet:
     return tuple(_WORD.findall(text.lower()))
 
 

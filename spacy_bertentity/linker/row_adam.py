@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from spacy_bertentity.storage.migrations.checkpoints import touched_moments
+from spacy_bertentity.storage.migrations.weights import touched_moments
 
 _MOMENTS = ("exp_avg", "exp_avg_sq")
 _NO_SLOT = -1

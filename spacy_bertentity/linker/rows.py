@@ -1,16 +1,20 @@
 """A new linker's vocabulary, and its table's first rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import get_lang_class
+from spacy.util import get_lang_class, minibatch
+from thinc.api import xp2torch
 from torch import Tensor
+from tqdm import tqdm
 
 from spacy_bertentity.encoding.encoder import Encoder
-from spacy_bertentity.encoding.names import embed_names
 from spacy_bertentity.encoding.placement import default_device
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.gold import CONCEPT, gold_mentions
@@ -20,6 +24,8 @@ from spacy_bertentity.linker.listening import is_listener
 from spacy_bertentity.linker.settings import HeadSettings
 
 _RANDOM_SPREAD = 0.02
+
+_NAMES_AT_ONCE = 2048
 
 
 def read_kb(
@@ -71,3 +77,15 @@ def _width(model: Encoder) -> int:
         if node.has_dim("nO"):
             return node.get_dim("nO")
     raise InputError("The encoder has no width yet. Place its `transformer` before the linker.")
+
+
+def embed_names(
+    model: Encoder, names: Sequence[str], tokenize: Callable[[str], Doc]
+) -> NDArray[np.float32]:
+    """The mean of each name's token vectors."""
+    progress = tqdm(names, "Encoding names", unit="name", leave=False, disable=None, delay=2)
+    blocks = []
+    for part in minibatch(progress, _NAMES_AT_ONCE):
+        vectors = model.predict([*map(tokenize, part)])
+        blocks.append(torch.stack([xp2torch(tokens).mean(0) for tokens in vectors]))
+    return torch.cat(blocks).cpu().numpy()

@@ -11,7 +11,7 @@ from spacy_bertentity import gold
 from spacy_bertentity.arrays import Array, Table
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.linker.longer_names import Name
-from spacy_bertentity.search.passage import OwnLinks, Passages
+from spacy_bertentity.search.passage import OwnLinks, TokenPassages
 
 
 class Supervision:
@@ -29,7 +29,9 @@ class Supervision:
         references = [example.reference for example in examples]
         if not all(_have_same_text(x.reference, x.predicted) for x in examples):
             raise ValueError("An example's predicted and reference docs must have the same text.")
-        self.passages = passages = Passages([example.predicted for example in examples], kb, lang)
+        self.passages = passages = TokenPassages(
+            [example.predicted for example in examples], kb, lang
+        )
         spans = [_gold_spans(reference, kb) for reference in references]
         self.names = self._read_pages(references, spans)
         self.mentions = self._mentions(spans)

@@ -11,8 +11,7 @@ from safetensors.torch import load, load_file, save, save_file
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
-from spacy_bertentity.encoding.linear import has_vnni
-from spacy_bertentity.encoding.precision import autocast
+from spacy_bertentity.encoding.precision import autocast, has_vnni
 from spacy_bertentity.exact import is_exact
 from spacy_bertentity.linker.row_adam import RowAdam
 from spacy_bertentity.search.quantised import Quantised
@@ -97,12 +96,18 @@ class EntityTable:
 
     @torch.no_grad()
     def search(
-        self, queries: Tensor, k: int, bias: Tensor | None = None, hasty: Sequence[bool] = ()
+        self,
+        queries: Tensor,
+        k: int,
+        bias: Tensor | None = None,
+        is_approximate: Sequence[bool] = (),
     ) -> tuple[Tensor, Tensor]:
         """For each query, the `k` highest values of `row . query + bias`, and their entities.
-        A `hasty` query has no use for a weak match, and so probes only its very nearest cells."""
+        A query that `is_approximate` needs no weak match, and so probes only its nearest cells."""
         bias = queries.new_zeros(len(self.rows)) if bias is None else bias
-        reaches = np.where(hasty if len(hasty) else [False] * len(queries), _SHORT_REACH, _REACH)
+        reaches = np.where(
+            is_approximate if len(is_approximate) else [False] * len(queries), _SHORT_REACH, _REACH
+        )
         blocks = enumerate(queries.detach().split(QUERY_BLOCK))
         found = [
             self._search(block, k, bias, reaches[n * QUERY_BLOCK :][:QUERY_BLOCK])

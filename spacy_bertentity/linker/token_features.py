@@ -9,7 +9,7 @@ import numpy as np
 
 from spacy_bertentity.arrays import Array, prefix_sums, ranges
 from spacy_bertentity.caches import RecordCache
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.search.passage import TokenPassages
 
 _NEIGHBOURS = 2
 
@@ -48,7 +48,7 @@ def token_feature_names() -> list[str]:
     return [f"{name}@{offset:+}" for offset in offsets for name in (*_SHAPES, *_GAPS, *_ALIASES)]
 
 
-def token_features(passages: Passages) -> Array:
+def token_features(passages: TokenPassages) -> Array:
     """Each word's shape, spacing and dictionary matches, and those of its neighbours."""
     shapes = _shapes(passages.words).view(bool).reshape(-1, len(_SHAPES))
     columns = np.concatenate([shapes, _gaps(passages), _dictionary(passages)], 1, dtype=np.float32)
@@ -62,7 +62,7 @@ def token_features(passages: Passages) -> Array:
     return padded[places[:, None] + window].reshape(len(places), len(window) * columns.shape[1])
 
 
-def _gaps(passages: Passages) -> Array:
+def _gaps(passages: TokenPassages) -> Array:
     """Whether a word follows a space, and whether it starts a line or a cell."""
     gaps, texts = np.ones((len(passages), len(_GAPS)), bool), passages.token_texts
     is_break = np.ones(len(texts), bool)
@@ -74,7 +74,7 @@ def _gaps(passages: Passages) -> Array:
     return gaps
 
 
-def _dictionary(passages: Passages) -> Array:
+def _dictionary(passages: TokenPassages) -> Array:
     """The strongest alias that is this word alone, starts at it, goes on through it, ends at it."""
     matches, probability = passages.matches, passages.match_probabilities
     log_probability = np.clip(1 + np.log(probability + 1e-9) / 7, 0, 1)

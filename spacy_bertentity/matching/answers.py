@@ -18,7 +18,7 @@ _TIE_BREAK = 1e-5  # so that of equals, the catalogue's first stays ahead in a r
 _ENDING = re.compile(r"['’]s\b|[^\w\s,]+")
 
 
-class Answer(NamedTuple):
+class ScoredSpan(NamedTuple):
     """A given or detected mention. A candidate's score has the `confidence` as a factor."""
 
     span: int  # its row in the batch's spans
@@ -37,7 +37,7 @@ def answers(
     detect: bool = True,
     allowed: Sequence[Restriction] = (),
     every_span: bool = False,
-) -> list[Answer]:
+) -> list[ScoredSpan]:
     """The given mentions in order, and then the detected ones in text order.
 
     `allowed` has each text's restriction. With `every_span`, unlikely and overlapping spans stay.
@@ -59,7 +59,7 @@ def answers(
     is_forced[pairs.span[pairs.is_forced & (shares > 0)]] = True
     columns = (x.tolist() for x in (rows, spans.text[rows], confidence[rows], is_forced[rows]))
     return [
-        Answer(span, text, start, end, sureness, forced, candidates)
+        ScoredSpan(span, text, start, end, sureness, forced, candidates)
         for span, text, sureness, forced, (start, end), candidates in zip(
             *columns, offsets, ranked, strict=True
         )

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from spacy_bertentity.candidates.forms import Forms
 from spacy_bertentity.kb.columns import map_table, table_from_bytes, table_to_bytes, write_table
-from spacy_bertentity.matching.learnt import Learnt
+from spacy_bertentity.matching.fitted_state import FittedState
 from spacy_bertentity.storage import check_version, read_meta, write_meta
-from spacy_bertentity.storage.component import Part
+from spacy_bertentity.storage.component import StoredPart
 from spacy_bertentity.storage.migrations.matcher import upgraded_matcher
 
 FORMAT = 2
@@ -20,7 +20,7 @@ FORMAT = 2
 
 class StoredMatcher(NamedTuple):
     forms: Forms | None  # None if they are of an earlier format, and must be built from the KB
-    learnt: Learnt
+    learnt: FittedState
 
     def to_disk(self, path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
@@ -57,13 +57,13 @@ class StoredMatcher(NamedTuple):
         tables = {name: read(name) for name in meta["tables"]}
         learnt = {name: meta[name] for name in _JSON_FIELDS}
         learnt |= {field: tables.pop(name, None) for name, field in _TABLE_FIELDS.items()}
-        return cls(Forms(**tables) if tables else None, Learnt(**learnt))
+        return cls(Forms(**tables) if tables else None, FittedState(**learnt))
 
 
 _TABLE_FIELDS = {"pieces": "piece_vectors", "senses": "senses"}
-_JSON_FIELDS = [x.name for x in fields(Learnt) if x.name not in _TABLE_FIELDS.values()]
+_JSON_FIELDS = [x.name for x in fields(FittedState) if x.name not in _TABLE_FIELDS.values()]
 
-MATCHER = Part(
+MATCHER = StoredPart(
     "matcher",
     StoredMatcher.to_disk,
     StoredMatcher.from_disk,

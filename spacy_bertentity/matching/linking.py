@@ -6,10 +6,10 @@ from dataclasses import replace
 from spacy.tokens import Doc
 
 from spacy_bertentity.arrays import Array
-from spacy_bertentity.candidates.spans import Given
+from spacy_bertentity.candidates.spans import GivenSpan
 from spacy_bertentity.gold import ENTITY, text_of
 from spacy_bertentity.kb.restriction import Restriction
-from spacy_bertentity.matching.answers import Answer, answers
+from spacy_bertentity.matching.answers import ScoredSpan, answers
 from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.mentions import Mention
 from spacy_bertentity.text.languages import rules_for
@@ -49,16 +49,16 @@ def match_mentions(
     return linked
 
 
-def by_offsets(docs: Sequence[Doc], mentions: Sequence[Sequence[Mention]]) -> list[Given]:
+def by_offsets(docs: Sequence[Doc], mentions: Sequence[Sequence[Mention]]) -> list[GivenSpan]:
     return [
-        Given(number, span.start_char, span.end_char, mention.label)
+        GivenSpan(number, span.start_char, span.end_char, mention.label)
         for number, (doc, in_doc) in enumerate(zip(docs, mentions, strict=True))
         for mention in in_doc
         for span in [doc[mention.start : mention.end]]
     ]
 
 
-def _detected(doc: Doc, answer: Answer) -> Mention | None:
+def _detected(doc: Doc, answer: ScoredSpan) -> Mention | None:
     span = doc.char_span(answer.start, answer.end, alignment_mode="expand")
     assert span is not None
     inside = None

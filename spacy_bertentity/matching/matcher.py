@@ -8,11 +8,11 @@ from spacy_bertentity.arrays import Array, Table
 from spacy_bertentity.candidates.forms import Forms, build_forms, edited_forms
 from spacy_bertentity.candidates.index import NameIndex
 from spacy_bertentity.candidates.retrieval import Retriever
-from spacy_bertentity.candidates.spans import Given, Passages, propose
+from spacy_bertentity.candidates.spans import GivenSpan, WordPassages, propose
 from spacy_bertentity.encoding.sentences import SentenceEncoder
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.matching.learnt import Learnt
-from spacy_bertentity.matching.ranking import Candidates, Ranking
+from spacy_bertentity.matching.fitted_state import FittedState
+from spacy_bertentity.matching.ranking import CandidatePool, Ranking
 from spacy_bertentity.model.scorer import Scorer, default_weights
 from spacy_bertentity.model.vectors import Vectors
 from spacy_bertentity.text.abbreviations import Abbreviations
@@ -30,12 +30,12 @@ class Matcher:
         lang: str,
         encoder: SentenceEncoder | None,
         forms: Forms | None = None,
-        learnt: Learnt | None = None,
+        learnt: FittedState | None = None,
         *,
         like: "Matcher | None" = None,
     ) -> None:
         """`like` is a matcher with the same encoder, whose caches are kept where they hold."""
-        self.kb, self.lang, self.encoder, self.learnt = kb, lang, encoder, learnt or Learnt()
+        self.kb, self.lang, self.encoder, self.learnt = kb, lang, encoder, learnt or FittedState()
         self.forms = forms or build_forms(kb, kb.aliases.declared.tolist(), lang)
         counts, pieces = self.learnt.word_counts, self.learnt.piece_vectors
         analyzer = like.index.analyzer if like and like.learnt.word_counts is counts else None
@@ -52,7 +52,7 @@ class Matcher:
     def with_forms(self, kb: KnowledgeBase, forms: Forms) -> "Matcher":
         return Matcher(kb, self.lang, self.encoder, forms, self.learnt, like=self)
 
-    def with_learnt(self, learnt: Learnt) -> "Matcher":
+    def with_learnt(self, learnt: FittedState) -> "Matcher":
         return Matcher(self.kb, self.lang, self.encoder, self.forms, learnt, like=self)
 
     def with_changed_encoder(self) -> "Matcher":
@@ -64,15 +64,15 @@ class Matcher:
         return Matcher, (self.kb, self.lang, self.encoder, self.forms, self.learnt)
 
     def candidates(
-        self, texts: Sequence[str], given: Sequence[Given] = (), *, detect: bool = True
-    ) -> Candidates:
+        self, texts: Sequence[str], given: Sequence[GivenSpan] = (), *, detect: bool = True
+    ) -> CandidatePool:
         """The spans of some texts that may be mentions, and the names that each may be."""
-        return Candidates(*self._propose(texts, given, detect), given, self.retriever)
+        return CandidatePool(*self._propose(texts, given, detect), given, self.retriever)
 
     def rank(
         self,
         texts: Sequence[str],
-        given: Sequence[Given] = (),
+        given: Sequence[GivenSpan] = (),
         *,
         detect: bool = True,
         always: Array | None = None,
@@ -84,13 +84,13 @@ class Matcher:
         passages, spans = self._propose(texts, given, detect)
         if not len(spans.start):
             return None
-        return Ranking(Candidates(passages, spans, given, self.retriever), self.scorer, always)
+        return Ranking(CandidatePool(passages, spans, given, self.retriever), self.scorer, always)
 
     def _propose(
-        self, texts: Sequence[str], given: Sequence[Given], detect: bool
-    ) -> tuple[Passages, Table]:
+        self, texts: Sequence[str], given: Sequence[GivenSpan], detect: bool
+    ) -> tuple[WordPassages, Table]:
         words = self.index.analyzer.split(texts)
-        passages = Passages(words, self.index, self._abbreviations, self.learnt.senses)
+        passages = WordPassages(words, self.index, self._abbreviations, self.learnt.senses)
         return passages, propose(passages, given, variants=detect)
 
     @cached_property

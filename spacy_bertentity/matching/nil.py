@@ -25,11 +25,11 @@ def belonging(ranking: Ranking, shares: Array) -> Array:
         return np.ones(size)
     total, best = group_sum(pairs.span, shares, size), group_max(pairs.span, shares, size)
     match = ranking.matches[pairs.match]
-    termness = ranking.candidates.evidence.termness[pairs.match]
+    term_probability = ranking.candidates.evidence.term_probability[pairs.match]
     needed = _PARAPHRASE + _TECHNICAL * _technicality(ranking)
     doubts = np.where(
         match.is_similar,
-        termness * expit(_STEEPNESS * (needed - best[pairs.span])),
+        term_probability * expit(_STEEPNESS * (needed - best[pairs.span])),
         pairs.is_in_doubt * (1 - unless_nil(total[pairs.span])),
     )
     return 1 - group_sum(pairs.span, shares * doubts, size) / np.maximum(total, 1e-300)

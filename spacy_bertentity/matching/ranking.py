@@ -17,13 +17,13 @@ from spacy_bertentity.arrays import (
     paired,
     totals,
 )
-from spacy_bertentity.candidates.forms import Kind
-from spacy_bertentity.candidates.retrieval import Queries, Retriever
-from spacy_bertentity.candidates.spans import Given, Passages, Reading, read
+from spacy_bertentity.candidates.forms import FormKind
+from spacy_bertentity.candidates.retrieval import PhraseQueries, Retriever
+from spacy_bertentity.candidates.spans import GivenSpan, SpanReading, WordPassages, read
 from spacy_bertentity.candidates.types import named_kinds
 from spacy_bertentity.features.context import CONTEXT_FEATURES, Context
 from spacy_bertentity.features.names import shortlisted
-from spacy_bertentity.features.rivals import RIVAL_FEATURES, Rivalry
+from spacy_bertentity.features.rivals import RIVAL_FEATURES, OverlappingSpans
 from spacy_bertentity.features.span_facts import SpanFacts
 from spacy_bertentity.features.spans import SPAN_FEATURES
 from spacy_bertentity.features.words import PHRASE_KINDS, phrase_features, word_features
@@ -35,23 +35,23 @@ _FORCED_LOGIT = 60.0
 _MOST_PARTS = 16
 
 
-class Candidates:
+class CandidatePool:
     """All that no weight bears on: a batch's `spans`, their `readings`, and the `matches`."""
 
     def __init__(
-        self, passages: Passages, spans: Table, given: Sequence[Given], retriever: Retriever
+        self, passages: WordPassages, spans: Table, given: Sequence[GivenSpan], retriever: Retriever
     ) -> None:
         """The first of the proposed `spans` are the `given` ones."""
         self.passages, self.spans, self.given, self.n_given = passages, spans, given, len(given)
         readings, lookups = read(passages, spans, given)
-        is_expanded = readings.reading == Reading.EXPANDED
+        is_expanded = readings.reading == SpanReading.EXPANDED
         spans.long_form = np.zeros(len(spans), np.int64)
         spans.long_form[readings.span[is_expanded]] = readings.phrase[is_expanded]
         spans.label = np.zeros(len(spans), np.uint8)
         spans.label[: len(given)] = named_kinds(mention.label for mention in given)
         spans.is_inside_given = _is_inside(spans, len(given))
         spans.is_nested = spans.is_inside_given & spans.is_given
-        queries = Queries(passages.index, lookups)
+        queries = PhraseQueries(passages.index, lookups)
         self.readings = readings
         self.matches, self.evidence = shortlisted(queries, retriever.find(queries))
 
@@ -69,7 +69,7 @@ class Ranking:
 
     def __init__(
         self,
-        candidates: Candidates,
+        candidates: CandidatePool,
         scorer: Scorer,
         always: Array | None = None,
         least_logit: float = _HOPELESS_LOGIT,
@@ -88,9 +88,9 @@ class Ranking:
         best = group_best(self.pairs.span, self.pairs.logit)
         best = best[~self.spans.is_given[self.pairs.span[best]]]
         match = self.matches[self.pairs.match[best]]
-        rivalry = Rivalry(self.spans[rows], expit(logits), match, context[best])
-        termness = self.span_evidence.termness[self.hopeful]
-        self.rival_evidence = Evidence.of(RIVAL_FEATURES, rivalry, termness)
+        rivalry = OverlappingSpans(self.spans[rows], expit(logits), match, context[best])
+        term_probability = self.span_evidence.term_probability[self.hopeful]
+        self.rival_evidence = Evidence.of(RIVAL_FEATURES, rivalry, term_probability)
         priority = confidence = expit(logits + scorer.logits(self.rival_evidence))
         if always is not None:  # of equals the longest wins, so "New Mexico" can beat "Mexico"
             priority = np.where(is_forced[rows] | match.is_name & (confidence > 0.5), 2, confidence)
@@ -134,15 +134,15 @@ class Ranking:
         groups = matches.phrase * n_entities + matches.entity
         best = group_best(groups, logits + 100 * is_forced)
         # An id is detected only if it is a form of the name too, as "UPS" is.
-        is_only_id = (matches.kind == Kind.ID) & (totals(groups, None, groups) == 1)
+        is_only_id = (matches.kind == FormKind.ID) & (totals(groups, None, groups) == 1)
         owners, found = join(readings.phrase, matches.phrase[best])
         match, span, reading = best[found], readings.span[owners], readings.reading[owners]
         is_kept = ~is_only_id[match] | spans.is_given[span]
         # A bracket beside a span speaks only for one that is no listed name itself.
         is_named = group_max(
-            span, matches.is_name[match] & (reading != Reading.APPOSED), len(spans)
+            span, matches.is_name[match] & (reading != SpanReading.APPOSED), len(spans)
         )
-        is_kept &= (reading != Reading.APPOSED) | matches.is_name[match] & (is_named[span] == 0)
+        is_kept &= (reading != SpanReading.APPOSED) | matches.is_name[match] & (is_named[span] == 0)
         # Of very many names that have these words as a part, only those in the text can be meant.
         is_part = matches.is_part[match]
         n_parts = group_sum(span, is_part, 0)[span]
@@ -152,16 +152,16 @@ class Ranking:
             is_kept &= ~is_vague | among(in_text, in_text[~is_part])
         match, span, reading = match[is_kept], span[is_kept], reading[is_kept]
         keys, is_name = span * n_entities + matches.entity[match], matches.is_name[match]
-        is_written = reading == Reading.WRITTEN
+        is_written = reading == SpanReading.WRITTEN
         is_short = is_written & spans.is_abbreviation[span]
         # An abbreviation's long form says more than its initials, even if it fits less well.
-        doubts = 100 * (is_short & ~is_name) + 2 * (reading == Reading.APPOSED)
+        doubts = 100 * (is_short & ~is_name) + 2 * (reading == SpanReading.APPOSED)
         best = group_best(keys, logits[match] - doubts)
         is_listed, is_expanded, is_forced = (
             totals(keys, flags, keys[best]) > 0
             for flags in (
                 is_short & is_name,
-                (reading == Reading.EXPANDED) & is_name,
+                (reading == SpanReading.EXPANDED) & is_name,
                 is_forced[match] & is_written,
             )
         )
@@ -169,7 +169,7 @@ class Ranking:
         return Table(
             span=span[best],
             match=match[best],
-            reading=np.where(is_listed & is_expanded, Reading.EXPANDED, reading[best]),
+            reading=np.where(is_listed & is_expanded, SpanReading.EXPANDED, reading[best]),
             is_twice=is_listed & is_expanded,
             is_forced=is_forced,
             logit=logits,
@@ -182,12 +182,14 @@ class Ranking:
         best.any = group_sum(pairs.span, shares, len(self.spans))[best.span]
         passages, evidence = self.candidates.passages, self.candidates.evidence
         self.facts = SpanFacts(passages, self.spans[best.span], self.matches, best, evidence)
-        self.span_evidence = Evidence.of(SPAN_FEATURES, self.facts, evidence.termness[best.match])
+        self.span_evidence = Evidence.of(
+            SPAN_FEATURES, self.facts, evidence.term_probability[best.match]
+        )
         self.word_logits = np.zeros(len(self.facts))
         if self.scorer.word_weights:
             features = phrase_features if self.scorer.word_kinds <= PHRASE_KINDS else word_features
-            termness = self.span_evidence.termness
-            self.word_logits = self.scorer.word_logits(features(self.facts), termness)
+            term_probability = self.span_evidence.term_probability
+            self.word_logits = self.scorer.word_logits(features(self.facts), term_probability)
         return self.scorer.logits(self.span_evidence) + self.word_logits
 
     def _ranked_in_context(self, pairs: Table, shares: Array, rows: Array, alone: Array) -> Context:
@@ -200,8 +202,8 @@ class Ranking:
         self.pairs = pairs = pairs[kept]
         shares = shares[kept] * confidence[pairs.span]
         context = Context(self.candidates.passages, self.spans, self.matches, pairs, shares)
-        termness = self.candidates.evidence.termness[pairs.match]
-        self.context_evidence = Evidence.of(CONTEXT_FEATURES, context, termness)
+        term_probability = self.candidates.evidence.term_probability[pairs.match]
+        self.context_evidence = Evidence.of(CONTEXT_FEATURES, context, term_probability)
         pairs.logit = pairs.logit + self.scorer.logits(self.context_evidence)
         pairs.is_in_doubt = context.is_in_doubt
         return context

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from spacy_bertentity.arrays import Array
-from spacy_bertentity.candidates.spans import Given
+from spacy_bertentity.candidates.spans import GivenSpan
 from spacy_bertentity.features import LINK_TABLES, MENTION_TABLES
 from spacy_bertentity.kb.restriction import Restriction
-from spacy_bertentity.matching.answers import Answer, answers
+from spacy_bertentity.matching.answers import ScoredSpan, answers
 from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.matching.ranking import Ranking
 from spacy_bertentity.model.scorer import Evidence, named_features
@@ -33,13 +33,13 @@ class Reason(NamedTuple):
 def considered(
     matcher: Matcher,
     text: str,
-    given: Sequence[Given],
+    given: Sequence[GivenSpan],
     n_candidates: int,
     *,
     detect: bool,
     allowed: Restriction,
     always: Array | None,
-) -> Iterator[tuple[Answer, list[Reason]]]:
+) -> Iterator[tuple[ScoredSpan, list[Reason]]]:
     """Each span that has a candidate or was given, however unlikely, with its main reasons."""
     candidates = matcher.candidates([text], given, detect=detect)
     ranking = Ranking(candidates, matcher.scorer, always, least_logit=-np.inf)

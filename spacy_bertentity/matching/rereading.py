@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from spacy_bertentity.arrays import Table
 from spacy_bertentity.candidates.index import NameIndex
-from spacy_bertentity.candidates.spans import Given
+from spacy_bertentity.candidates.spans import GivenSpan
 from spacy_bertentity.features.reading import Sentences
 from spacy_bertentity.matching.nil import unless_nil
 from spacy_bertentity.mentions import Candidates, best_first
@@ -17,7 +17,7 @@ from spacy_bertentity.model.scorer import Scorer, shares_of
 def sentences_of(
     index: NameIndex,
     texts: Sequence[str],
-    places: Sequence[Given],
+    places: Sequence[GivenSpan],
     ranked: Sequence[Candidates],
     is_given: Sequence[bool],
 ) -> Sentences:

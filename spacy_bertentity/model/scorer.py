@@ -30,22 +30,22 @@ class Evidence(NamedTuple):
 
     names: Sequence[str]
     values: Array
-    termness: Array  # of each thing: the share that the weights for terms have in its score
+    term_probability: Array  # of each thing: the share that the weights for terms have in its score
 
     @classmethod
-    def of(cls, features: Features, subject: Any, termness: Array) -> "Evidence":
+    def of(cls, features: Features, subject: Any, term_probability: Array) -> "Evidence":
         named = named_features(features)
-        values = np.empty((len(named), len(termness)), np.float32)
-        for row, feature in enumerate(named.values() if len(termness) else ()):
+        values = np.empty((len(named), len(term_probability)), np.float32)
+        for row, feature in enumerate(named.values() if len(term_probability) else ()):
             values[row] = feature.value(subject)
-        return cls([*named], values, termness)
+        return cls([*named], values, term_probability)
 
     def at(self, columns: Array) -> "Evidence":
-        return Evidence(self.names, self.values[:, columns], self.termness[columns])
+        return Evidence(self.names, self.values[:, columns], self.term_probability[columns])
 
     def __add__(self, other: Any) -> "Evidence":
         values = np.concatenate([self.values, other.values])
-        return Evidence([*self.names, *other.names], values, self.termness)
+        return Evidence([*self.names, *other.names], values, self.term_probability)
 
 
 class Scorer:
@@ -60,9 +60,9 @@ class Scorer:
     def logits(self, evidence: Evidence) -> Array:
         # In float64, or a score would depend in its last digits on the rest of the batch.
         for_names, for_terms = self._matrix(evidence.names) @ evidence.values
-        return for_names + evidence.termness * (for_terms - for_names)
+        return for_names + evidence.term_probability * (for_terms - for_names)
 
-    def word_logits(self, features: Sequence[Sequence[str]], termness: Array) -> Array:
+    def word_logits(self, features: Sequence[Sequence[str]], term_probability: Array) -> Array:
         """What each thing's features of particular words add to its logit."""
         weights = self.word_weights
         known = [
@@ -70,12 +70,12 @@ class Scorer:
         ]
         owners, *columns = np.array(known).reshape(-1, 3).T
         for_names, for_terms = (group_sum(owners.astype(int), x, len(features)) for x in columns)
-        return for_names + termness * (for_terms - for_names)
+        return for_names + term_probability * (for_terms - for_names)
 
     def contributions(self, evidence: Evidence) -> Array:
         """What each feature adds to each logit."""
         for_names, for_terms = self._matrix(evidence.names)[..., None]
-        return evidence.values * (for_names + evidence.termness * (for_terms - for_names))
+        return evidence.values * (for_names + evidence.term_probability * (for_terms - for_names))
 
     def _matrix(self, names: Sequence[str]) -> Array:
         if (key := tuple(names)) not in self._matrices:

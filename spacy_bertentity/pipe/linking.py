@@ -8,9 +8,10 @@ from typing import Any, ClassVar, NamedTuple
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from spacy_bertentity.doc_annotations import read_mentions, write_mentions
 from spacy_bertentity.encoding.threads import use_one_thread_if_forked
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.mentions import Mention, Thresholds, read_mentions, write_mentions
+from spacy_bertentity.mentions import Mention, Thresholds
 from spacy_bertentity.pipe.overrules import Overrules
 from spacy_bertentity.pipe.saving import SavedPipe
 from spacy_bertentity.retokenizing import with_own_tokens

@@ -14,7 +14,7 @@ from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.aliases import ANCHOR, Senses
 from spacy_bertentity.kb.restriction import Restriction
 from spacy_bertentity.mentions import Edges, Mention, best_first, characters_of, described
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.search.passage import TokenPassages
 from spacy_bertentity.text.phrases import Phrases
 from spacy_bertentity.text.words import analyzer_for
 
@@ -90,7 +90,7 @@ class Overrules:
         self, doc: Doc, mentions: Sequence[Mention], allowed: Restriction
     ) -> Iterator[Mention]:
         """The scores that the pipe gave choose among namesakes, and else their links do."""
-        kb, passage = self.kb, Passages([doc], self.kb)
+        kb, passage = self.kb, TokenPassages([doc], self.kb)
         matches, earlier = kb.aliases.matches(passage.words), {x.edges: x for x in mentions}
         texts = passage.surfaces(matches.starts, matches.ends)
         named = [*map(self._named, texts, kb.aliases.exact(matches.keys))]

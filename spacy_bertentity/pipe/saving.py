@@ -16,7 +16,7 @@ from spacy_bertentity.mentions import Thresholds
 from spacy_bertentity.pipe.entities import EntityPipe
 from spacy_bertentity.rejections import Rejections
 from spacy_bertentity.storage import replacing, siblings
-from spacy_bertentity.storage.component import ComponentFormat, Part, Stored
+from spacy_bertentity.storage.component import ComponentFormat, Stored, StoredPart
 from spacy_bertentity.storage.migrations.components import upgraded_meta
 from spacy_bertentity.storage.strings import dump_vocab, write_vocab
 
@@ -66,14 +66,14 @@ class SavedPipe(EntityPipe):
         """Take back the `_state`, and call `_load_model` when the model is ready for it."""
         raise NotImplementedError
 
-    def _shared_parts(self) -> Mapping[str, Part]:
+    def _shared_parts(self) -> Mapping[str, StoredPart]:
         kb = KnowledgeBase
         return {
-            "vocab": Part(
+            "vocab": StoredPart(
                 "vocab", write_vocab, self.vocab.from_disk, dump_vocab, self.vocab.from_bytes
             ),
-            "kb": Part("kb", kb.to_disk, kb.from_disk, kb.to_dict, kb.from_dict),
-            "model": Part("model", _write_model, Path, Model.to_bytes, bytes),
+            "kb": StoredPart("kb", kb.to_disk, kb.from_disk, kb.to_dict, kb.from_dict),
+            "model": StoredPart("model", _write_model, Path, Model.to_bytes, bytes),
             "matcher": MATCHER,
         }
 

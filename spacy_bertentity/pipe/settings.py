@@ -10,12 +10,13 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from thinc.api import Model
 
+from spacy_bertentity.doc_annotations import Scope
 from spacy_bertentity.encoding.threads import use_one_thread_if_forked
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.exact import exactly
 from spacy_bertentity.gold import ALLOWED_IDS, ALLOWED_TYPES
 from spacy_bertentity.kb.restriction import Restriction, names_of
-from spacy_bertentity.mentions import Scope, Thresholds
+from spacy_bertentity.mentions import Thresholds
 
 
 class ConfiguredPipe(TrainablePipe):

@@ -11,18 +11,17 @@ from spacy.training import Example
 
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.corpora.mention_reader import mention_example
+from spacy_bertentity.doc_annotations import read_mentions
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.evaluation.baseline import look_up_aliases, look_up_titles, score_dictionary
-from spacy_bertentity.evaluation.by_type import score_types
-from spacy_bertentity.evaluation.calibration import score_calibration
+from spacy_bertentity.evaluation.breakdowns import score_overshadowed, score_types
 from spacy_bertentity.evaluation.catalogue_baselines import (
     is_catalogue,
     look_up_nearest,
     match_folded_names,
 )
-from spacy_bertentity.evaluation.curves import detected_outcomes, given_outcomes
+from spacy_bertentity.evaluation.curves import detected_outcomes, given_outcomes, score_calibration
 from spacy_bertentity.evaluation.given import score_given
-from spacy_bertentity.evaluation.overshadowed import score_overshadowed
 from spacy_bertentity.evaluation.retrieval import score_ranks
 from spacy_bertentity.evaluation.scorer import (
     Answers,
@@ -34,7 +33,7 @@ from spacy_bertentity.evaluation.scorer import (
 from spacy_bertentity.gold import CANDIDATES, page_data
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.linker.pipe import BertEntityLinker
-from spacy_bertentity.mentions import Mention, Thresholds, read_mentions
+from spacy_bertentity.mentions import Mention, Thresholds
 from spacy_bertentity.pipeline.answering import answer_in_steps, with_predictions
 from spacy_bertentity.pipeline.devices import use_device
 from spacy_bertentity.pipeline.loading import (
@@ -45,10 +44,10 @@ from spacy_bertentity.pipeline.loading import (
 from spacy_bertentity.reranker.pipe import MprReranker
 
 Scores = dict[str, dict[str, Any]]
-Given = Sequence[Sequence[Mention]]
+GivenAnswers = Sequence[Sequence[Mention]]
 
 
-class Selection(NamedTuple):
+class EvaluationSample(NamedTuple):
     sample: int = 0  # mentions to draw; 0 is all
     seed: int = 0
     listed: bool = True  # whether the data's own candidate lists are used
@@ -63,7 +62,7 @@ class Assessment:
 
 
 def assess(
-    pipeline: str, data: Path, *, gpu_id: int = -1, selection: Selection | None = None
+    pipeline: str, data: Path, *, gpu_id: int = -1, selection: EvaluationSample | None = None
 ) -> Assessment:
     """Which sections the scores have depends on the pipes; docs/scoring.md lists them."""
     if not data.exists():
@@ -74,7 +73,7 @@ def assess(
     linker, reranker = find_trained(nlp, BertEntityLinker), find_trained(nlp, MprReranker)
     kb = last.kb
     assert kb is not None
-    examples = select_examples(data, nlp, selection or Selection(), kb.entities)
+    examples = select_examples(data, nlp, selection or EvaluationSample(), kb.entities)
     linked, model = answer_in_steps(nlp, examples, pipeline)
     given, detects = model.given, model.detects
     scores = {"ranks": score_ranks(examples, given, last.thresholds)}
@@ -104,7 +103,7 @@ def assess(
 
 
 def select_examples(
-    data: Path, nlp: Language, selection: Selection, known: Container[str] = ()
+    data: Path, nlp: Language, selection: EvaluationSample, known: Container[str] = ()
 ) -> list[Example]:
     examples = read_examples(data, nlp, known=known)
     spans = [span for example in examples for span in gold_spans(example.reference)]
@@ -137,7 +136,7 @@ def _scores(answers: Answers, kb: KnowledgeBase) -> dict[str, Any]:
 
 def _unseen(
     examples: Sequence[Example],
-    given: Given,
+    given: GivenAnswers,
     thresholds: Thresholds,
     vocabulary: KnowledgeBase,
     kb: KnowledgeBase,

@@ -8,16 +8,17 @@ from spacy.tokens import Doc
 
 from spacy_bertentity.display.explanation import Candidate, Explanation, Row
 from spacy_bertentity.display.pages import Shown
+from spacy_bertentity.doc_annotations import answered_mentions, given_mentions
 from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import NIL, KnowledgeBase
 from spacy_bertentity.linker.pipe import BertEntityLinker
 from spacy_bertentity.matching.linking import by_offsets
 from spacy_bertentity.matching.reasons import Reason, considered
-from spacy_bertentity.mentions import Edges, Mention, answered_mentions, given_mentions
+from spacy_bertentity.mentions import Edges, Mention
 from spacy_bertentity.pipe import LinkingPipe
 from spacy_bertentity.pipeline.answering import enabled_pipes
 from spacy_bertentity.pipeline.loading import last_trained
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.search.passage import TokenPassages
 
 
 @dataclass
@@ -74,7 +75,7 @@ def _considered(pipe: LinkingPipe, doc: Doc) -> Iterator[tuple[Edges, _Span]]:
     """A wiki's aliases in the doc, and the matcher's spans, before the pipe has decided."""
     kb = pipe.require_kb()
     if isinstance(pipe, BertEntityLinker) and pipe.is_trained and pipe.detect:
-        passage, unfound = Passages([doc], kb), Mention(0, 0, ENTITY, False, [])
+        passage, unfound = TokenPassages([doc], kb), Mention(0, 0, ENTITY, False, [])
         starts, ends = passage.start[passage.matches.starts], passage.end[passage.matches.ends - 1]
         for edges in zip(starts.tolist(), ends.tolist(), strict=True):
             yield edges, _Span(pipe, unfound)

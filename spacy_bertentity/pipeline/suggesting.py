@@ -10,8 +10,9 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_bertentity.corpora.suggestions import Option, Suggestion
+from spacy_bertentity.doc_annotations import read_mentions
 from spacy_bertentity.kb.keys import loose_form
-from spacy_bertentity.mentions import Mention, read_mentions
+from spacy_bertentity.mentions import Mention
 from spacy_bertentity.pipe import overridden
 from spacy_bertentity.pipeline.answering import enabled_pipes
 from spacy_bertentity.pipeline.browsing import KbView, get_kb

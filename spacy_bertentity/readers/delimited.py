@@ -18,7 +18,7 @@ from spacy_bertentity.readers.lines import MAX_LINE_BYTES, decoded, numbered_lin
 
 logger = logging.getLogger(__name__)
 
-Row = tuple[int, list[str]]  # its number, or that of its first line, and its cells
+NumberedRow = tuple[int, list[str]]  # its number, or that of its first line, and its cells
 
 ROWS_SAMPLED = 50
 RUNS_ON = "a quote here runs on into the next rows. Double it, within quotes."
@@ -38,17 +38,17 @@ class DelimitedText:
         self._warn_once = cache(logger.warning)
         self._rest = self._lines()
         self._head = list(islice(self._rest, _LINES_SAMPLED))
-        self.samples: Mapping[str, list[Row]] = {x: self._sample(x) for x in _SEPARATORS}
+        self.samples: Mapping[str, list[NumberedRow]] = {x: self._sample(x) for x in _SEPARATORS}
 
     @property
     def likeliest_separator(self) -> str:
         return max(self.samples, key=lambda separator: _fitness(self.samples[separator]))
 
-    def rows(self, separator: str) -> Iterator[Row]:
+    def rows(self, separator: str) -> Iterator[NumberedRow]:
         """Those that are not blank, nor Excel's `sep=` line."""
         return _filled_rows(chain(self._head, self._rest), separator, self._name)
 
-    def rows_again(self, separator: str) -> Iterator[Row]:
+    def rows_again(self, separator: str) -> Iterator[NumberedRow]:
         """The same rows, as often as they are asked for, from a file that is no pipe."""
         self._content.seek(0)
         return _filled_rows(self._lines(), separator, self._name)
@@ -59,8 +59,8 @@ class DelimitedText:
         )
         return (line for _, line in lines)
 
-    def _sample(self, separator: str) -> list[Row]:
-        rows: list[Row] = []
+    def _sample(self, separator: str) -> list[NumberedRow]:
+        rows: list[NumberedRow] = []
         with suppress(InputError):  # under the wrong separator, quotes are in odd places
             for row in islice(_filled_rows(self._head, separator, self._name), ROWS_SAMPLED):
                 rows.append(row)
@@ -113,19 +113,19 @@ def runs_on(cells: Sequence[str], separator: str, width: int) -> bool:
     return widths == {width} or (len(cells) > 1 and widths == {len(cells)})
 
 
-def _fitness(rows: Sequence[Row]) -> tuple[int, int]:
+def _fitness(rows: Sequence[NumberedRow]) -> tuple[int, int]:
     """The right separator parts every row, and comes before any other, as ids hold none."""
     parted = [cells for _, cells in rows if len(cells) > 1]
     return len(parted), -sum(len(cells[0]) for cells in parted)
 
 
-def _filled_rows(lines: Iterable[str], separator: str, name: object) -> Iterator[Row]:
+def _filled_rows(lines: Iterable[str], separator: str, name: object) -> Iterator[NumberedRow]:
     for line, cells in _rows(iter(lines), separator, name):
         if any(map(str.strip, cells)) and not (line == 1 and cells[0].startswith("sep=")):
             yield line, cells
 
 
-def _rows(lines: Iterator[str], separator: str, name: object) -> Iterator[Row]:
+def _rows(lines: Iterator[str], separator: str, name: object) -> Iterator[NumberedRow]:
     latest, line = "", 1
     watched = (latest := text for text in lines)
     reader = csv.reader(watched, delimiter=separator, skipinitialspace=True, strict=True)

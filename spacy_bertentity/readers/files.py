@@ -94,7 +94,7 @@ def _unpacking(path: Path) -> Iterator[None]:
         raise InputError(f"{path} {cause}.") from error
 
 
-class _Pieces(io.RawIOBase):
+class _ChunkReader(io.RawIOBase):
     """Bytes that come in pieces, as a file."""
 
     def __init__(self, pieces: Iterable[bytes]) -> None:
@@ -115,7 +115,7 @@ class _Pieces(io.RawIOBase):
 def buffered(content: Iterable[bytes]) -> Iterator[io.BufferedReader]:
     """A file, or its lines, as a reader that can look ahead. The file is left open."""
     is_file = isinstance(content, io.IOBase) and content.seekable()
-    raw: Any = content if is_file else _Pieces(_with_telling_start(content))
+    raw: Any = content if is_file else _ChunkReader(_with_telling_start(content))
     reader = io.BufferedReader(raw, _HEAD_BYTES)
     try:
         yield reader

@@ -20,7 +20,7 @@ _PARQUET_ROWS = 64
 _PARQUET_BUFFER_BYTES = 2**20
 
 
-class _Row(NamedTuple):
+class _TextRow(NamedTuple):
     line: int  # its first
     cells: list[str]
     separator: str
@@ -42,7 +42,7 @@ def csv_records(
     for line, cells in table.rows(separator):
         if line > header.line:
             with at_line(name, line):
-                _check_row(_Row(line, cells, separator), len(keys), keys.index(field))
+                _check_row(_TextRow(line, cells, separator), len(keys), keys.index(field))
             columns = zip_longest(header.cells, keys, cells[: len(keys)], fillvalue="")
             yield line, {key: cell for heading, key, cell in columns if heading or cell}
 
@@ -67,9 +67,9 @@ def parquet_records(content: BufferedReader, name: str, field: str) -> Records:
         raise InputError(f"{name} is damaged, or is no Parquet file ({error}).") from error
 
 
-def _find_header(table: DelimitedText, name: str, field: str) -> _Row | None:
+def _find_header(table: DelimitedText, name: str, field: str) -> _TextRow | None:
     """There is none in an empty file."""
-    rows = [_Row(*row, separator) for separator, own in table.samples.items() for row in own]
+    rows = [_TextRow(*row, separator) for separator, own in table.samples.items() for row in own]
     if not rows:
         next(table.rows(table.likeliest_separator), None)  # which raises, unless the file is empty
         return None
@@ -86,7 +86,7 @@ def _find_header(table: DelimitedText, name: str, field: str) -> _Row | None:
     return header
 
 
-def _check_row(row: _Row, width: int, text_place: int) -> None:
+def _check_row(row: _TextRow, width: int, text_place: int) -> None:
     if len(row.cells) <= text_place:
         raise ValueError("the row ends before the texts' column. Quote any cell with a line break.")
     if any(map(str.strip, row.cells[width:])):

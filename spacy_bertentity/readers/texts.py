@@ -55,7 +55,7 @@ class _Item(Origin):
         return f"{self.file}, record {self.line}"
 
 
-class _Kind(NamedTuple):
+class _TextFileKind(NamedTuple):
     # An `Origin`'s values but the first, from a file's content, its name, and the text's field.
     read: Callable[[BufferedReader, str, str], Iterable[tuple[Any, ...]]]
     suffixes: tuple[str, ...] = ()
@@ -76,9 +76,9 @@ def _csv_records(content: BufferedReader, name: str, field: str) -> Iterator[tup
 
 # Beside "jsonl", "lines" and "whole". The first that has a file's suffix or start reads it.
 _KINDS = {
-    "parquet": _Kind(parquet_records, (".parquet", ".pq"), "PAR1\x15", _Item),
-    "csv": _Kind(_csv_records, (".csv", ".tsv", ".tab"), _CSV_START),
-    "json": _Kind(_array_records, (), _ARRAY_START, _Item),
+    "parquet": _TextFileKind(parquet_records, (".parquet", ".pq"), "PAR1\x15", _Item),
+    "csv": _TextFileKind(_csv_records, (".csv", ".tsv", ".tab"), _CSV_START),
+    "json": _TextFileKind(_array_records, (), _ARRAY_START, _Item),
 }
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from spacy_bertentity.search.signals import Scores
 from spacy_bertentity.search.title_words import TitleOverlap
 from spacy_bertentity.search.traits import TraitValues
-from spacy_bertentity.search.usage import Usage, without_possessive
+from spacy_bertentity.search.usage import MentionUsage, without_possessive
 
 
 @dataclass(frozen=True)
@@ -29,28 +29,28 @@ class PoolFacts:
     alias_links: NDArray[np.int64]  # on other pages, with the mention's text
     alias_total: int
     titles: NDArray[np.int64]  # 2 if the text is exactly a title, and 1 if loosely
-    usage: Usage
+    usage: MentionUsage
     overlap: TitleOverlap
 
 
-class Feature(NamedTuple):
+class FirstStageFeature(NamedTuple):
     weight: float  # in a new model
     values: Callable[[PoolFacts], NDArray[Any]]
 
 
-def _signal(name: str, weight: float, relative_weight: float) -> dict[str, Feature]:
+def _signal(name: str, weight: float, relative_weight: float) -> dict[str, FirstStageFeature]:
     """A search signal's score, and that score as a share of the pool's best."""
     return {
-        name: Feature(weight, lambda x: x.scores[name]),
-        f"{name}_of_best": Feature(
+        name: FirstStageFeature(weight, lambda x: x.scores[name]),
+        f"{name}_of_best": FirstStageFeature(
             relative_weight, lambda x: x.scores[name] / x.scores[name].max(initial=1e-6)
         ),
     }
 
 
-def _of_mention(value: Callable[[list[str]], float]) -> Feature:
+def _of_mention(value: Callable[[list[str]], float]) -> FirstStageFeature:
     """The same for every candidate, so it only changes how the other features are weighed."""
-    return Feature(
+    return FirstStageFeature(
         0.0, lambda x: np.full(len(x.rows), value(without_possessive(x.text).split() or [""]))
     )
 
@@ -65,39 +65,41 @@ TEXT_FEATURES = {
     **_signal("named_in_document", 0.0, 0.0),
     **_signal("name_vector", 4.0, 0.0),
     **_signal("summary_vector", 2.0, 0.0),
-    "is_title": Feature(1.0, lambda x: x.titles / 2),
-    "is_this_page": Feature(
+    "is_title": FirstStageFeature(1.0, lambda x: x.titles / 2),
+    "is_this_page": FirstStageFeature(
         -2.0, lambda x: (x.traits.fingerprint == np.uint64(x.page)) & (x.page > 0)
     ),
-    "length": Feature(0.5, lambda x: np.log1p(x.traits.length) / 5),
-    "citations": Feature(1.0, lambda x: np.log1p(x.traits.citations) / 5),
+    "length": FirstStageFeature(0.5, lambda x: np.log1p(x.traits.length) / 5),
+    "citations": FirstStageFeature(1.0, lambda x: np.log1p(x.traits.citations) / 5),
     **_signal("neighbours", 0.0, 0.0),
     **_signal("topic", 0.0, 0.0),
-    "last_word_used": Feature(0.0, lambda x: x.usage.last_word),
-    "used": Feature(0.0, lambda x: x.usage.together),
-    "used_as_written": Feature(0.0, lambda x: x.usage.as_written),
-    "used_whole": Feature(0.0, lambda x: x.usage.whole),
-    "used_before_punctuation": Feature(0.0, lambda x: x.usage.before_punctuation),
-    "used_enclosed": Feature(0.0, lambda x: x.usage.enclosed),
-    "used_as_name": Feature(0.0, lambda x: x.usage.as_name),
-    "used_as_owner": Feature(0.0, lambda x: x.usage.as_owner),
-    "whole_uses": Feature(0.0, lambda x: np.log1p(x.usage.n_whole) / 2),
-    "title_in_mention": Feature(0.0, lambda x: x.overlap.in_mention),
-    "title_in_context": Feature(0.0, lambda x: x.overlap.rest_in_context),
-    "title_in_document": Feature(0.0, lambda x: x.overlap.rest_in_document),
-    "key_word_in_mention": Feature(0.0, lambda x: x.overlap.key_in_mention),
-    "key_word_in_document": Feature(0.0, lambda x: np.log1p(x.overlap.key_in_document) / 2),
-    "key_word_citations": Feature(0.0, lambda x: x.overlap.key_citations / 5),
-    "common_start": Feature(0.0, lambda x: x.overlap.common_start),
+    "last_word_used": FirstStageFeature(0.0, lambda x: x.usage.last_word),
+    "used": FirstStageFeature(0.0, lambda x: x.usage.together),
+    "used_as_written": FirstStageFeature(0.0, lambda x: x.usage.as_written),
+    "used_whole": FirstStageFeature(0.0, lambda x: x.usage.whole),
+    "used_before_punctuation": FirstStageFeature(0.0, lambda x: x.usage.before_punctuation),
+    "used_enclosed": FirstStageFeature(0.0, lambda x: x.usage.enclosed),
+    "used_as_name": FirstStageFeature(0.0, lambda x: x.usage.as_name),
+    "used_as_owner": FirstStageFeature(0.0, lambda x: x.usage.as_owner),
+    "whole_uses": FirstStageFeature(0.0, lambda x: np.log1p(x.usage.n_whole) / 2),
+    "title_in_mention": FirstStageFeature(0.0, lambda x: x.overlap.in_mention),
+    "title_in_context": FirstStageFeature(0.0, lambda x: x.overlap.rest_in_context),
+    "title_in_document": FirstStageFeature(0.0, lambda x: x.overlap.rest_in_document),
+    "key_word_in_mention": FirstStageFeature(0.0, lambda x: x.overlap.key_in_mention),
+    "key_word_in_document": FirstStageFeature(
+        0.0, lambda x: np.log1p(x.overlap.key_in_document) / 2
+    ),
+    "key_word_citations": FirstStageFeature(0.0, lambda x: x.overlap.key_citations / 5),
+    "common_start": FirstStageFeature(0.0, lambda x: x.overlap.common_start),
     "mention_is_lower": _of_mention(lambda words: "".join(words).islower()),
     "mention_ends_in_name": _of_mention(lambda words: words[-1][:1].isupper()),
     "mention_length": _of_mention(lambda words: np.log1p(len(words))),
 }
 
 COUNT_FEATURES = {
-    "prior": Feature(4.0, lambda x: x.alias_links / (x.alias_total + 1)),
-    "alias_links": Feature(0.5, lambda x: np.log1p(x.alias_links)),
-    "links": Feature(0.2, lambda x: np.log1p(x.links)),
+    "prior": FirstStageFeature(4.0, lambda x: x.alias_links / (x.alias_total + 1)),
+    "alias_links": FirstStageFeature(0.5, lambda x: np.log1p(x.alias_links)),
+    "links": FirstStageFeature(0.2, lambda x: np.log1p(x.links)),
 }
 
 

@@ -5,16 +5,10 @@ from dataclasses import replace
 
 from spacy.tokens import Doc
 
+from spacy_bertentity.doc_annotations import WHOLE_DOC, Scope, answered_mentions, given_mentions
 from spacy_bertentity.kb import NIL, KnowledgeBase
 from spacy_bertentity.kb.restriction import Restriction
-from spacy_bertentity.mentions import (
-    WHOLE_DOC,
-    Mention,
-    Scope,
-    answered_mentions,
-    given_mentions,
-    narrowed,
-)
+from spacy_bertentity.mentions import Mention, narrowed
 
 
 def earlier_mentions(

@@ -13,8 +13,8 @@ from torch.nn.functional import cross_entropy, pad
 
 from spacy_bertentity.encoding.sequences import upload_nested
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.reranker.model import Parts, ReaderInputs
-from spacy_bertentity.reranker.paragraphs import BriefReading, Reading
+from spacy_bertentity.reranker.model import ReaderInputs, RerankerModules
+from spacy_bertentity.reranker.paragraphs import BriefReading, ReaderTexts
 from spacy_bertentity.reranker.query import Query
 from spacy_bertentity.reranker.ranking import Ranker, Scored
 from spacy_bertentity.reranker.search import Pool
@@ -28,7 +28,7 @@ _BRIEF_SHARE = 0.5  # of the examples, so that a cascade's first stage is traine
 class ReaderExample(NamedTuple):
     """A mention and the candidates to read for it, with the right answer."""
 
-    reading: Reading
+    reading: ReaderTexts
     base_logits: Tensor  # of the candidates read, and then NIL
     answer: int  # its place among those
 
@@ -62,7 +62,7 @@ def learn(ranker: Ranker, gold: Gold, pools: Sequence[Pool] | None = None) -> fl
     if pools is None:
         queries, wanted = [query for query, _ in gold], wanted_rows(ranker, gold)
         pools = ranker.search.pools(queries, wanted, skip_added=ranker.skip_added)
-    parts, rate = Parts.of(ranker.model), ranker.settings.read_rate
+    parts, rate = RerankerModules.of(ranker.model), ranker.settings.read_rate
     logits, scored = ranker.fuse(pools)
     targets, examples = _lessons(ranker, gold, scored, logits.shape[1])
     chosen = sample(examples, min(len(examples), ceil(rate * len(gold))))

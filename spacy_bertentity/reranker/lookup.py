@@ -15,7 +15,7 @@ from spacy_bertentity.search.bm25 import BUDGET, Postings, Weighed, outside_scor
 from spacy_bertentity.search.coverage import Coverage
 from spacy_bertentity.search.index import SearchIndex, indexed_words, summary_of, terms_of
 from spacy_bertentity.search.quantised import Floats
-from spacy_bertentity.search.signals import Rows, Scorer, Scores, Signal
+from spacy_bertentity.search.signals import Rows, RowScorer, Scores, Signal
 from spacy_bertentity.search.titles import Titles
 from spacy_bertentity.search.traits import TraitValues, outside_traits
 
@@ -23,7 +23,7 @@ _CACHED_ENTITIES = 20_000
 
 
 @dataclass(frozen=True)
-class Lookup:
+class SignalLookup:
     """For an index of a whole KB. A `part` is the name of one of the index's fields."""
 
     kb: KnowledgeBase
@@ -56,7 +56,7 @@ class _Outsider(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PartialLookup(Lookup):
+class PartialLookup(SignalLookup):
     """For an index of a large wiki, which has no worlds. Only indexed entities are found, but any
     is scored by its terms as if it were indexed. One without vectors has cosines of 0."""
 
@@ -101,7 +101,7 @@ class PartialLookup(Lookup):
     def _by_row(self, signal: Signal, outside: Callable[[Rows], NDArray]) -> Signal:
         return Signal(self.coverage.rows[signal.best], partial(self._scores, signal.at, outside))
 
-    def _scores(self, inside: Scorer, outside: Callable[[Rows], NDArray], rows: Rows) -> Scores:
+    def _scores(self, inside: RowScorer, outside: Callable[[Rows], NDArray], rows: Rows) -> Scores:
         places, scores = self.coverage.places(rows), np.zeros(len(rows), np.float32)
         is_inside = places != NO_ROW
         scores[is_inside] = inside(places[is_inside])

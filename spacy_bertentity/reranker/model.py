@@ -12,13 +12,13 @@ from spacy_bertentity.encoding.sentences import EMBEDDED_PIECES
 from spacy_bertentity.encoding.sequences import Batching, PaddedSequences
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.reranker.network import Network, PaddedPlaces
-from spacy_bertentity.reranker.paragraphs import Reading, lay_out
+from spacy_bertentity.reranker.paragraphs import ReaderTexts, lay_out
 from spacy_bertentity.reranker.readers import READERS
 from spacy_bertentity.reranker.settings import Lengths, ReaderSettings
 from spacy_bertentity.reranker.shims import EmbedderShim, NetworkShim, ReaderShim
 
 # One score for each candidate of each reading in turn.
-RerankerModel = Model[Sequence[Reading], Floats1d]
+RerankerModel = Model[Sequence[ReaderTexts], Floats1d]
 
 
 def build_reranker(
@@ -62,17 +62,17 @@ def build_reranker(
     )
     reading = ReaderShim(encoder, settings.batching, train_embeddings, frozen_layers)
     embedder = EmbedderShim(search_encoder, settings.batching)
-    parts = Parts(reading, embedder, NetworkShim(settings, reading))
+    parts = RerankerModules(reading, embedder, NetworkShim(settings, reading))
     return Model("mpr_reranker", _forward, init=_init, attrs={"dropout_rate": 0.0}, shims=[*parts])
 
 
-class Parts(NamedTuple):
+class RerankerModules(NamedTuple):
     encoder: ReaderShim
     embedder: EmbedderShim
     head: NetworkShim
 
     @classmethod
-    def of(cls, model: RerankerModel) -> "Parts":
+    def of(cls, model: RerankerModel) -> "RerankerModules":
         shims: list[Any] = model.shims
         return cls(*shims)
 
@@ -89,19 +89,19 @@ class ReaderInputs(NamedTuple):
     places: PaddedPlaces
 
     @classmethod
-    def of(cls, readings: Sequence[Reading], parts: Parts) -> "ReaderInputs":
+    def of(cls, readings: Sequence[ReaderTexts], parts: RerankerModules) -> "ReaderInputs":
         encoder = parts.encoder
         sequences, places = lay_out(readings, encoder.splitter, parts.head.settings)
         config, budget = encoder.transformer.config, encoder.batching.piece_budget
         return cls(PaddedSequences.of(sequences, config, budget), PaddedPlaces.of(places))
 
-    def scores(self, parts: Parts) -> torch.Tensor:
+    def scores(self, parts: RerankerModules) -> torch.Tensor:
         """One for each candidate of each reading in turn."""
         return parts.network(parts.encoder.encode_padded(self.sequences), self.places)
 
 
 def _init(model: RerankerModel, X: Any = None, Y: Any = None) -> None:
-    encoder, embedder, head = Parts.of(model)
+    encoder, embedder, head = RerankerModules.of(model)
     encoder.load_pretrained(head.settings.lengths.m + head.settings.lengths.n, num_labels=1)
     embedder.load_pretrained(EMBEDDED_PIECES)
     if head.network is None:
@@ -109,16 +109,16 @@ def _init(model: RerankerModel, X: Any = None, Y: Any = None) -> None:
 
 
 def _forward(
-    model: RerankerModel, readings: Sequence[Reading], is_train: bool
-) -> tuple[Floats1d, Callable[[Floats1d], Sequence[Reading]]]:
-    parts = Parts.of(model)
+    model: RerankerModel, readings: Sequence[ReaderTexts], is_train: bool
+) -> tuple[Floats1d, Callable[[Floats1d], Sequence[ReaderTexts]]]:
+    parts = RerankerModules.of(model)
     parts.encoder.prepare(is_train=is_train, dropout=model.attrs["dropout_rate"])
 
     sequences, places = lay_out(readings, parts.encoder.splitter, parts.head.settings)
     with torch.set_grad_enabled(is_train):
         scores = parts.network(parts.encoder.encode(sequences), places)
 
-    def backprop(gradient: Floats1d) -> Sequence[Reading]:
+    def backprop(gradient: Floats1d) -> Sequence[ReaderTexts]:
         scores.backward(xp2torch(gradient, device=scores.device))
         return readings
 

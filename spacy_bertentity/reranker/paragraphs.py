@@ -14,7 +14,7 @@ from spacy_bertentity.reranker.query import DocPieces
 from spacy_bertentity.reranker.settings import Lengths, ReaderSettings
 
 
-class Reading(NamedTuple):
+class ReaderTexts(NamedTuple):
     """A mention, and the texts of the candidates to read for it."""
 
     span: Span
@@ -22,11 +22,11 @@ class Reading(NamedTuple):
     pieces: DocPieces | None = None  # of the span's doc, if they are known
 
 
-class BriefReading(Reading):
+class BriefReading(ReaderTexts):
     """Of the first paragraphs alone, without the rest of the mention's document."""
 
 
-class Surroundings(NamedTuple):
+class ContextPieces(NamedTuple):
     """Word pieces."""
 
     mention: list[int]
@@ -35,7 +35,7 @@ class Surroundings(NamedTuple):
 
 
 def lay_out(
-    readings: Iterable[Reading], splitter: PieceSplitter, settings: ReaderSettings
+    readings: Iterable[ReaderTexts], splitter: PieceSplitter, settings: ReaderSettings
 ) -> tuple[list[Pieces], list[Places]]:
     """The sequences to encode, and which of them belong to each candidate in turn."""
     sequences: list[Pieces] = []
@@ -68,7 +68,7 @@ def lay_out(
 
 def surround(
     ids: NDArray[np.int64], start: int, end: int, marker: int, lengths: Lengths
-) -> Surroundings:
+) -> ContextPieces:
     """`n` pieces around `start:end`, and the first `l_q` paragraphs of what is left."""
     _, n, _, l_q = lengths
     end = min(end, start + n - 2)
@@ -78,7 +78,7 @@ def surround(
     mention = ids[start:end].tolist()
     context = [*ids[first:start].tolist(), marker, *mention, marker, *ids[end:after].tolist()]
     rest = [*ids[: min(first, n * l_q)].tolist(), *ids[after : after + n * l_q].tolist()]
-    return Surroundings(mention, context, cut(rest, n)[:l_q])
+    return ContextPieces(mention, context, cut(rest, n)[:l_q])
 
 
 def cut(ids: list[int], length: int) -> list[list[int]]:

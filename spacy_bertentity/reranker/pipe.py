@@ -43,10 +43,10 @@ from spacy_bertentity.reranker.handover import (
     within,
 )
 from spacy_bertentity.reranker.learning import learn, wanted_rows
-from spacy_bertentity.reranker.model import Parts, RerankerModel
+from spacy_bertentity.reranker.model import RerankerModel, RerankerModules
 from spacy_bertentity.reranker.proposals import Place, Proposer
 from spacy_bertentity.reranker.query import Query, Source
-from spacy_bertentity.reranker.ranking import Depth, Ranker, Ranking
+from spacy_bertentity.reranker.ranking import Depth, Ranker, Reranking
 from spacy_bertentity.reranker.search import Search
 from spacy_bertentity.reranker.searching_ahead import Searcher, SearchJob, SearchResult
 from spacy_bertentity.search.index import SearchIndex
@@ -154,7 +154,7 @@ class MprReranker(LinkingPipe):
         if index and index.n_entities != len(kb.entities):
             raise ValueError("the index is of another KB")
         self.load_encoders()
-        embed = Parts.of(self.model).embedder.embed
+        embed = RerankerModules.of(self.model).embedder.embed
         self._set_search(Search(kb, index, embed))
 
     def serve(self, kb: KnowledgeBase, *, index_descriptions: bool = True) -> None:
@@ -272,7 +272,9 @@ class MprReranker(LinkingPipe):
         ranker = self._ranker()
         if ranker.skip_added and ranker.search.has_only_added:
             return None
-        return Searcher(Parts.of(self.model).encoder.splitter, ranker.skip_added, self.exact)
+        return Searcher(
+            RerankerModules.of(self.model).encoder.splitter, ranker.skip_added, self.exact
+        )
 
     def search_job(self, examples: Sequence[Example]) -> SearchJob | None:
         """The search that `update` would make for the examples, if they have any mention."""
@@ -321,7 +323,7 @@ class MprReranker(LinkingPipe):
 
     @contextmanager
     def finetuning(self, share: float, train_encoder: bool) -> Iterator[None]:
-        encoder, _, head = Parts.of(self.model)
+        encoder, _, head = RerankerModules.of(self.model)
         gentle = replace(
             head.settings,
             head_rate=share * head.settings.head_rate,
@@ -380,7 +382,7 @@ class MprReranker(LinkingPipe):
             self.search = search.indexed()
 
     def _name_encoder(self) -> SentenceEncoder:
-        embedder = Parts.of(self.model).embedder
+        embedder = RerankerModules.of(self.model).embedder
         return SentenceEncoder(embedder, embedder.batching)
 
     def _with_matched(self, docs: Sequence[Doc], mentions: Mentions, margin: float) -> Mentions:
@@ -416,9 +418,9 @@ class MprReranker(LinkingPipe):
     def _index_of_names(self, kb: KnowledgeBase) -> SearchIndex:
         self.load_encoders()
         names = replace(kb, entities=kb.entities.undescribed(range(len(kb.entities))))
-        return SearchIndex.build(names, Parts.of(self.model).embedder.embed)
+        return SearchIndex.build(names, RerankerModules.of(self.model).embedder.embed)
 
-    def _reranked(self, query: Query, mention: Mention, ranking: Ranking) -> Mention:
+    def _reranked(self, query: Query, mention: Mention, ranking: Reranking) -> Mention:
         doc = query.source.doc
         reranked = replace(
             mention,
@@ -458,7 +460,11 @@ class MprReranker(LinkingPipe):
     def _cascade(self) -> Cascade | None:
         """The papers' readers replace the first stage's scores, so those can close nothing."""
         is_wanted = self._stored_cascade if self.cascade is None else self.cascade
-        if not is_wanted or self.exact or not Parts.of(self.model).head.settings.add_first_stage:
+        if (
+            not is_wanted
+            or self.exact
+            or not RerankerModules.of(self.model).head.settings.add_first_stage
+        ):
             return None
         # Raising a threshold must change no score, or it could not be chosen from the scores.
         own, usual = self.thresholds, DEFAULT_THRESHOLDS

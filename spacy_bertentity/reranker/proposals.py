@@ -8,14 +8,15 @@ import numpy as np
 from spacy.tokens import Doc
 
 from spacy_bertentity.arrays import Array, among
-from spacy_bertentity.candidates.spans import Given
+from spacy_bertentity.candidates.spans import GivenSpan
+from spacy_bertentity.doc_annotations import blocked_tokens
 from spacy_bertentity.features.reading import has_rivals
 from spacy_bertentity.gold import link_groups, text_of
 from spacy_bertentity.kb.restriction import Restriction
 from spacy_bertentity.matching.linking import match_mentions
 from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.matching.rereading import reread, sentences_of
-from spacy_bertentity.mentions import Candidates, Mention, blocked_tokens, characters_of, either
+from spacy_bertentity.mentions import Candidates, Mention, characters_of, either
 from spacy_bertentity.pipe import Mentions
 from spacy_bertentity.pipe.overrules import with_forced
 from spacy_bertentity.reranker.handover import is_unsure
@@ -76,7 +77,7 @@ class Proposer:
         numbers = {at: number for number, at in enumerate(dict.fromkeys(at for at, _ in due))}
         chosen = [mentions[at][number] for at, number in due]
         given = [
-            Given(numbers[at], *characters_of(docs[at], x))
+            GivenSpan(numbers[at], *characters_of(docs[at], x))
             for (at, _), x in zip(due, chosen, strict=True)
         ]
         texts, ranked = [text_of(docs[at]) for at in numbers], [x.candidates for x in chosen]

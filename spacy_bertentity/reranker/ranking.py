@@ -16,8 +16,8 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NO_ROW
 from spacy_bertentity.mentions import Candidates, best_first
 from spacy_bertentity.reranker.cascade import Cascade, repeat_key
-from spacy_bertentity.reranker.model import Parts, RerankerModel
-from spacy_bertentity.reranker.paragraphs import BriefReading, Reading
+from spacy_bertentity.reranker.model import RerankerModel, RerankerModules
+from spacy_bertentity.reranker.paragraphs import BriefReading, ReaderTexts
 from spacy_bertentity.reranker.query import Query
 from spacy_bertentity.reranker.search import Pool, Search
 from spacy_bertentity.reranker.settings import ReaderSettings
@@ -35,7 +35,7 @@ class Depth(NamedTuple):
     least_read_score: float
 
 
-class Ranking(NamedTuple):
+class Reranking(NamedTuple):
     first_stage: Candidates
     candidates: Candidates
 
@@ -65,7 +65,7 @@ class Ranker:
 
     @property
     def settings(self) -> ReaderSettings:
-        return Parts.of(self.model).head.settings
+        return RerankerModules.of(self.model).head.settings
 
     @property
     def leaves_all_to_matcher(self) -> bool:
@@ -75,17 +75,17 @@ class Ranker:
     @property
     def queries_at_once(self) -> int:
         """A GPU gets all of a batch's queries together, as the host waits for it in every round."""
-        is_on_cpu = Parts.of(self.model).network.first_stage.nil.is_cpu
+        is_on_cpu = RerankerModules.of(self.model).network.first_stage.nil.is_cpu
         return QUERIES_AT_ONCE if is_on_cpu else sys.maxsize
 
     @torch.no_grad()
-    def rank(self, queries: Sequence[Query]) -> list[Ranking]:
+    def rank(self, queries: Sequence[Query]) -> list[Reranking]:
         """In a cascade, a name's repeats share its first mention's search and reading."""
-        repeats, rankings = defaultdict(list), dict[int, Ranking]()
+        repeats, rankings = defaultdict(list), dict[int, Reranking]()
         for place, query in enumerate(queries):
             if self.leaves_all_to_matcher and query.listed is None and query.source.world is None:
                 proposed = query.proposed[: self.depth.n_candidates]
-                rankings[place] = Ranking(proposed, proposed)
+                rankings[place] = Reranking(proposed, proposed)
             else:
                 repeats[repeat_key(query) if self.cascade else place].append(place)
         for part in minibatch(repeats.values(), self.queries_at_once):
@@ -109,7 +109,10 @@ class Ranker:
 
     def fuse(self, pools: Sequence[Pool]) -> tuple[torch.Tensor, list[Scored]]:
         """The first stage's logits: padded on its device with NIL's last, and for each pool."""
-        entities, network = self.search.kb.entities, Parts.of(self.model).network.first_stage
+        entities, network = (
+            self.search.kb.entities,
+            RerankerModules.of(self.model).network.first_stage,
+        )
         shape = len(pools), max(len(pool.rows) for pool in pools), len(network.weights)
         features = np.zeros(shape, np.float32)
         for padded, pool in zip(features, pools, strict=True):
@@ -137,14 +140,16 @@ class Ranker:
         limit = self.depth.n_candidates if allowed is None else None
         return whole._replace(candidates=whole.candidates[:limit])
 
-    def reading(self, query: Query, candidates: Candidates) -> Reading:
+    def reading(self, query: Query, candidates: Candidates) -> ReaderTexts:
         """An entity that only the linker knows is read by its id."""
         entities, ids = self.search.kb.entities, [kb_id for kb_id, _ in candidates]
         texts = [
             kb_id.replace("_", " ") if row == NO_ROW else entities[row].text
             for kb_id, row in zip(ids, entities.rows(ids), strict=True)
         ]
-        return Reading(query.span, texts, query.source.split(Parts.of(self.model).encoder.splitter))
+        return ReaderTexts(
+            query.span, texts, query.source.split(RerankerModules.of(self.model).encoder.splitter)
+        )
 
     def base_logits(self, shortlist: Shortlist) -> NDArray[np.float64]:
         """What the reader's scores are added to, for the candidates and then NIL."""
@@ -153,7 +158,7 @@ class Ranker:
             logits[:] = 0
         return logits if self.settings.nil_rate else np.append(logits[:-1], -1e4)
 
-    def _rank(self, groups: Sequence[Sequence[Query]]) -> list[Ranking]:
+    def _rank(self, groups: Sequence[Sequence[Query]]) -> list[Reranking]:
         proposed = [[kb_id for own in group for kb_id, _ in own.proposed] for group in groups]
         pools = self.first_stage([group[0] for group in groups], proposed)
         cases = []
@@ -180,7 +185,10 @@ class Ranker:
         return cascade.to_read_further(case.query, read)
 
     def _read(
-        self, cases: Sequence[_Case], wanted: Sequence[list[str]], kind: type[Reading] = Reading
+        self,
+        cases: Sequence[_Case],
+        wanted: Sequence[list[str]],
+        kind: type[ReaderTexts] = ReaderTexts,
     ) -> None:
         """Set each case's scores of its `wanted` ids."""
         pairs = {  # each once, though several repeats may want it
@@ -218,10 +226,10 @@ class Ranker:
             return False
         return self.search.kb.is_added_id(shortlist.candidates[0][0])
 
-    def _ranking(self, case: _Case) -> Ranking:
+    def _ranking(self, case: _Case) -> Reranking:
         query, _, shortlist, scores = case
         if not scores:
-            return Ranking(shortlist.candidates, shortlist.candidates)
+            return Reranking(shortlist.candidates, shortlist.candidates)
         logits, count = self.base_logits(shortlist), len(scores)
         logits[:count] += [*scores.values()]
         # Unread candidates stay behind the last one read, by as much as the first stage had them.
@@ -231,7 +239,7 @@ class Ranker:
         if self.is_matched(query, shortlist):  # NIL keeps what the calibration gave it
             shares = softmax(logits[:-1]) * sum(score for _, score in shortlist.candidates)
         final = zip(dict(shortlist.candidates), shares.tolist(), strict=True)
-        return Ranking(shortlist.candidates, best_first(final))
+        return Reranking(shortlist.candidates, best_first(final))
 
     def _listed_rows(self, query: Query) -> list[int]:
         listed, among = query.listed or [], self.search.kb.rows_of(query.source.world)

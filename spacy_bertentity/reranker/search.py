@@ -25,7 +25,7 @@ from spacy_bertentity.reranker.features import (
     PoolFacts,
     feature_matrix,
 )
-from spacy_bertentity.reranker.lookup import Lookup, PartialLookup
+from spacy_bertentity.reranker.lookup import PartialLookup, SignalLookup
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.search.index import SearchIndex
 from spacy_bertentity.search.quantised import Floats
@@ -33,7 +33,7 @@ from spacy_bertentity.search.signals import Rows, Scores, Signal
 from spacy_bertentity.search.terms import pairs_of, trigrams_of, with_pairs, words_of
 from spacy_bertentity.search.title_words import TitleWords, WordCounts
 from spacy_bertentity.search.traits import fingerprint
-from spacy_bertentity.search.usage import Usage, usage_of
+from spacy_bertentity.search.usage import MentionUsage, usage_of
 from spacy_bertentity.search.vectors import Embed
 
 _FROM_EACH_SIGNAL = 48
@@ -154,9 +154,11 @@ class Search:
         return [Pool(facts.rows, feature_matrix(facts)) for facts in pools]
 
     @cached_property
-    def _lookup(self) -> Lookup:
+    def _lookup(self) -> SignalLookup:
         kb, index = self.kb, self.index
-        return PartialLookup(kb, index, index.coverage) if index.coverage else Lookup(kb, index)
+        return (
+            PartialLookup(kb, index, index.coverage) if index.coverage else SignalLookup(kb, index)
+        )
 
     @cached_property
     def _cosines(self) -> Cosines | None:
@@ -239,7 +241,7 @@ class Search:
             ),
         )
 
-    def _usage(self, query: Query, rows: Rows, text_scores: Scores) -> Usage:
+    def _usage(self, query: Query, rows: Rows, text_scores: Scores) -> MentionUsage:
         """Only the descriptions that have one of the mention's words are read."""
         texts, places = [""] * len(rows), np.flatnonzero(text_scores).tolist()
         names, descriptions = (

@@ -23,13 +23,12 @@ from spacy_bertentity.encoding.sequences import (
     with_ready_mask,
 )
 from spacy_bertentity.encoding.shim import TransformerShim
-from spacy_bertentity.encoding.weights import Columns, dump_weights
+from spacy_bertentity.encoding.weights import FeatureColumns, dump_weights
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.reranker.features import COUNT_FEATURES, TEXT_FEATURES
-from spacy_bertentity.reranker.first_stage import FirstStage
-from spacy_bertentity.reranker.network import Network
+from spacy_bertentity.reranker.network import FirstStage, Network
 from spacy_bertentity.reranker.settings import ReaderSettings
-from spacy_bertentity.storage.migrations import unnamed_features as unnamed
+from spacy_bertentity.storage.migrations import weights as unnamed
 
 _ENCODED: ContextVar[dict[Pieces, Tensor] | None] = ContextVar("encoded", default=None)
 
@@ -154,5 +153,5 @@ class NetworkShim(OwnRatesShim):
         return self
 
 
-def _columns(text: Iterable[str], counts: Iterable[str]) -> Columns:
+def _columns(text: Iterable[str], counts: Iterable[str]) -> FeatureColumns:
     return {f"first_stage.{name}": own for name, own in FirstStage.columns(text, counts).items()}

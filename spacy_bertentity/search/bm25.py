@@ -16,7 +16,7 @@ from spacy_bertentity.kb.columns import numbers, whole_column
 from spacy_bertentity.kb.keys import Keys
 from spacy_bertentity.search.segments import NO_ROWS, Segmented, places_among
 from spacy_bertentity.search.signals import Rows, Scores, Signal, find_sorted, reads_all
-from spacy_bertentity.search.term_sums import Term, TermSums, joined
+from spacy_bertentity.search.term_sums import QueryTerm, TermSums, joined
 from spacy_bertentity.storage.migrations.search_index import term_counts
 
 _K1, _B = 1.2, 0.75
@@ -25,7 +25,7 @@ _CANDIDATES_EACH = 4  # for each entity wanted, as the common terms may yet reor
 _POSTINGS_AT_ONCE = 2**22
 _REMOVED = b"removed"
 
-Counts = NDArray[np.uint16]
+TermCounts = NDArray[np.uint16]
 Floats = NDArray[np.float64]
 
 
@@ -122,7 +122,7 @@ class Postings(Segmented):
         idf = _idf(np.maximum(frequencies, 1), self.n_entities(among))
         return idf / (idf.sum() or 1)
 
-    def _terms_of(self, query: Keys, among: range) -> Iterator[tuple[list[Term], Rows]]:
+    def _terms_of(self, query: Keys, among: range) -> Iterator[tuple[list[QueryTerm], Rows]]:
         """The query's postings in each segment that has any, with its stale entities."""
         query = np.unique(query)
         found = [(own, [*own._find(query, among, stale)], stale) for own, stale in self.segments()]
@@ -135,11 +135,11 @@ class Postings(Segmented):
             if postings:
                 yield [self._term(segment, at, shares[place]) for place, at, _ in postings], stale
 
-    def _term(self, segment: "Postings", at: slice, share: float) -> Term:
+    def _term(self, segment: "Postings", at: slice, share: float) -> QueryTerm:
         rows = segment._rows[at]
         if not len(self._stale):
-            return Term(rows, segment._weights[at], share)
-        return Term(rows, _Factors(rows, segment._counts[at], self._norms), share)
+            return QueryTerm(rows, segment._weights[at], share)
+        return QueryTerm(rows, _Factors(rows, segment._counts[at], self._norms), share)
 
     def _find(self, query: Keys, among: range, stale: Rows) -> Iterator[tuple[int, slice, int]]:
         """Each term that an entity has: its place in the query, its postings, and its frequency."""
@@ -159,7 +159,7 @@ class Postings(Segmented):
                 yield place, slice(start, end), n_live
 
     @cached_property
-    def _counts(self) -> Counts:
+    def _counts(self) -> TermCounts:
         if self.has_counts:
             return whole_column(self.table, "counts").values.to_numpy()
         return term_counts(self._weights)
@@ -196,7 +196,7 @@ class Postings(Segmented):
         return cls._of_sorted_rows(keys.copy(), rows, counts)
 
     @classmethod
-    def _of_sorted_rows(cls, keys: Keys, rows: Rows, counts: Counts) -> "Postings":
+    def _of_sorted_rows(cls, keys: Keys, rows: Rows, counts: TermCounts) -> "Postings":
         order = np.argsort(keys, kind="stable")
         keys.sort()
         rows, counts = rows[order], counts[order]
@@ -214,7 +214,7 @@ class _Factors:
     """Term frequency factors, computed only for the postings that are read."""
 
     rows: Rows
-    counts: Counts
+    counts: TermCounts
     norms: Floats
 
     def __getitem__(self, places: Any) -> Any:
@@ -233,12 +233,12 @@ def outside_scores(shares: Weighed, entities: Sequence[Weighed]) -> Scores:
     return np.bincount(owners, gains, len(entities)).astype(np.float32)
 
 
-def _count(terms: Keys) -> tuple[Keys, Counts]:
+def _count(terms: Keys) -> tuple[Keys, TermCounts]:
     distinct, counts = np.unique(terms, return_counts=True)
     return distinct, np.minimum(counts, 2**16 - 1).astype(np.uint16)
 
 
-def _lengths(rows: Rows, counts: Counts) -> Floats:
+def _lengths(rows: Rows, counts: TermCounts) -> Floats:
     lengths = np.zeros(rows.max(initial=-1) + 1)
     for block in _blocks(len(rows)):
         lengths += np.bincount(rows[block], counts[block], len(lengths))

@@ -12,11 +12,13 @@ from spacy.tokens import Doc
 
 from spacy_bertentity.arrays import Array, among, paired, prefix_sums, totals
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
-from spacy_bertentity.kb.aliases import Matches
+from spacy_bertentity.kb.aliases import AliasMatches
 from spacy_bertentity.kb.keys import is_visible, name_keys
 from spacy_bertentity.text.frequencies import Frequencies
 
 _LARGE_WIKI, _MANY_USES = 10_000, 50  # links, and a word's expected uses
+
+_BLOCK, _MARGIN, _OPENING = 2400, 400, 600  # characters
 
 
 class OwnLinks:
@@ -62,7 +64,7 @@ class OwnLinks:
         return counts.astype(np.int64)
 
 
-class Passages:
+class TokenPassages:
     """Some docs' `words`, less whitespace and zero-width tokens, which are never a mention's edge.
 
     Each word has the number of its `passage`, its `token` there, and its characters from `start`
@@ -114,7 +116,7 @@ class Passages:
         return self.edges[self.passage + 1]
 
     @cached_property
-    def matches(self) -> Matches:
+    def matches(self) -> AliasMatches:
         """The aliases of named entities."""
         matches = self.kb.without_concepts(self.kb.aliases.matches(self.words, limits=self.limits))
         passages, links = self.passage[matches.starts], self.own_links
@@ -150,3 +152,14 @@ class Passages:
         for start, end, text in zip(starts, ends, self.surfaces(starts, ends), strict=True):
             surfaces[start:end] = [text] * (end - start)
         return surfaces
+
+
+def block_of(offset: Any) -> Any:
+    """Places in one block have the same surroundings."""
+    return offset // _BLOCK
+
+
+def surroundings(text: str, block: int) -> str:
+    """A block with its margins, after the text's opening, which says what it is about."""
+    start, end = block * _BLOCK - _MARGIN, (block + 1) * _BLOCK + _MARGIN
+    return text[:end] if start <= _OPENING else f"{text[:_OPENING]}\n{text[start:end]}"

@@ -12,14 +12,14 @@ from spacy_bertentity.search.vector_index import is_many
 
 Rows = NDArray[np.int32]
 Scores = NDArray[np.float32]
-Scorer = Callable[[Rows], Scores]
+RowScorer = Callable[[Rows], Scores]
 
 
 class Signal(NamedTuple):
     """One search's best entities for a query, and a way to score any others."""
 
     best: Rows  # in no order
-    at: Scorer  # for any rows that were searched; quickest if they ascend
+    at: RowScorer  # for any rows that were searched; quickest if they ascend
 
     @classmethod
     def of_all(cls, scores: Scores, among: range, count: int) -> "Signal":
@@ -28,7 +28,7 @@ class Signal(NamedTuple):
 
     @classmethod
     def of_segments(
-        cls, candidates: Sequence[Rows], segments: Sequence[tuple[Scorer, Rows]], count: int
+        cls, candidates: Sequence[Rows], segments: Sequence[tuple[RowScorer, Rows]], count: int
     ) -> "Signal":
         """The `count` best candidates, by each segment's scores for entities not stale in it."""
         at, rows = partial(_live_scores, segments), np.unique(np.concatenate(candidates))
@@ -54,7 +54,7 @@ def find_sorted(values: NDArray, wanted: NDArray) -> tuple[NDArray[np.int64], ND
     return places, values[places] == wanted
 
 
-def _live_scores(segments: Sequence[tuple[Scorer, Rows]], rows: Rows) -> Scores:
+def _live_scores(segments: Sequence[tuple[RowScorer, Rows]], rows: Rows) -> Scores:
     total, rows = np.zeros(len(rows), np.float32), rows.astype(np.int32)
     for at, stale in segments:
         total += at(rows) * ~find_sorted(stale, rows)[1] if len(stale) else at(rows)

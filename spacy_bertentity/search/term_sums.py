@@ -9,17 +9,17 @@ import numpy as np
 from spacy_bertentity.search.signals import Rows, Scores, best_of, find_sorted
 
 
-class Weights(Protocol):
+class TermWeights(Protocol):
     """An array of weights, or an object that computes those that are asked for."""
 
     def __getitem__(self, places: Any, /) -> Any: ...
 
 
-class Term(NamedTuple):
+class QueryTerm(NamedTuple):
     """A query term's entities, ascending, with their weights and its share of the idf."""
 
     rows: Rows
-    weights: Weights
+    weights: TermWeights
     worth: float
 
 
@@ -27,7 +27,7 @@ class TermSums:
     """The rarest terms, up to a `budget` of postings, propose candidates. The others are only
     looked up for those, so every score is exact, but an entity with no rare term is not found."""
 
-    def __init__(self, terms: Sequence[Term], budget: float, stale: Rows) -> None:
+    def __init__(self, terms: Sequence[QueryTerm], budget: float, stale: Rows) -> None:
         terms = sorted(terms, key=lambda term: len(term.rows))
         n_rare = max(1, sum(read <= budget for read in accumulate(len(t.rows) for t in terms)))
         rows, gains = joined(terms[:n_rare])
@@ -51,7 +51,7 @@ class TermSums:
         return scores
 
 
-def joined(terms: Sequence[Term]) -> tuple[Rows, Scores]:
+def joined(terms: Sequence[QueryTerm]) -> tuple[Rows, Scores]:
     """The terms' rows end to end, and what each adds to its entity's score."""
     rows, weights, worths = zip(*terms, strict=True)
     worth = np.repeat(np.array(worths, np.float32), [*map(len, rows)])

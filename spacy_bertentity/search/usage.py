@@ -30,7 +30,7 @@ _NAMING = re.compile(r"\b(?:as|alias|called|epithet|(?:nick)?named?|or)\b(?: \w+
 _OF = re.compile(r"\bof\b(?: \w+|\W*)\W*$")
 
 
-class Usage(NamedTuple):
+class MentionUsage(NamedTuple):
     """For each description, how early it has the words in each way, from 1 down to 0 for never."""
 
     last_word: NDArray[np.float32]  # even without the others
@@ -48,12 +48,12 @@ def without_possessive(mention: str) -> str:
     return _POSSESSIVE.sub("", mention)
 
 
-def usage_of(mention: str, texts: Sequence[str]) -> Usage:
+def usage_of(mention: str, texts: Sequence[str]) -> MentionUsage:
     """`texts` are descriptions without the names that lead them."""
-    values = np.zeros((len(texts), len(Usage._fields)), np.float32)
+    values = np.zeros((len(texts), len(MentionUsage._fields)), np.float32)
     mention = without_possessive(mention)
     if not (words := _WORD.findall(_lower(mention))):
-        return Usage(*values.T)
+        return MentionUsage(*values.T)
     phrase, last_word = _pattern(words), _pattern(words[-1:])
     for place, whole_text in enumerate(texts):
         if not (text := whole_text[:_READ_CHARACTERS]):
@@ -62,12 +62,12 @@ def usage_of(mention: str, texts: Sequence[str]) -> Usage:
         if first := next(_find(last_word, lower), None):
             uses = islice(_find(phrase, lower), _MOST_USES)
             values[place] = _worth(first[0]), *_phrase_usage(mention, text, uses)
-    return Usage(*values.T)
+    return MentionUsage(*values.T)
 
 
 def _phrase_usage(mention: str, text: str, uses: Iterable[tuple[int, int]]) -> list[float]:
-    """The fields of `Usage` from `together` on."""
-    earliest, n_whole = [0.0] * len(Usage._fields[1:-1]), 0
+    """The fields of `MentionUsage` from `together` on."""
+    earliest, n_whole = [0.0] * len(MentionUsage._fields[1:-1]), 0
     for start, end in uses:
         before = text[max(start - _LOOK_AROUND, 0) : start].rstrip().lower()
         after = text[end : end + _LOOK_AROUND].lstrip(" ")[:1]

@@ -1,19 +1,23 @@
 """Replacing a file or a folder whole, or not at all."""
 
+import ctypes
 import os
 import shutil
+import sys
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from spacy_bertentity.storage.earlier import EarlierSave
-from spacy_bertentity.storage.exchange import exchange
 from spacy_bertentity.storage.guards import in_the_way
 from spacy_bertentity.storage.locks import LOCK, taking_turns
 
 _DRAFT, _OLD = ".draft", ".swapped-out"  # `.NAME.old` may be a user's backup
 _INSIDE = "save"  # names the lock and the draft of a folder that cannot be renamed
+
+_WORKING_FOLDER = -100  # AT_FDCWD
+_SWAP = 2  # Linux's RENAME_EXCHANGE, and macOS's RENAME_SWAP
 
 
 @contextmanager
@@ -222,3 +226,13 @@ def _flush(path: Path) -> None:
 
 def _hidden(path: Path, suffix: str) -> Path:
     return path.with_name(f".{path.name}{suffix}")
+
+
+def exchange(first: Path, second: Path) -> bool:
+    """Give each path the other's contents at once. False if the system or the disk cannot."""
+    if sys.platform == "win32":
+        return False
+    libc, one, other = ctypes.CDLL(None), os.fsencode(first), os.fsencode(second)
+    if hasattr(libc, "renameat2"):
+        return libc.renameat2(_WORKING_FOLDER, one, _WORKING_FOLDER, other, _SWAP) == 0
+    return hasattr(libc, "renamex_np") and libc.renamex_np(one, other, _SWAP) == 0

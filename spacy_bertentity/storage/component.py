@@ -20,7 +20,7 @@ from spacy_bertentity.storage.earlier import (
 from spacy_bertentity.storage.meta import check_version, read_meta, reading, write_meta
 
 
-class Part(NamedTuple):
+class StoredPart(NamedTuple):
     """How one value is stored: in a file or folder of this name, or inside a msgpack message."""
 
     file: str
@@ -44,7 +44,7 @@ class ComponentFormat:
     meta_file: str
     version: int
     checksums_from: int  # the first version that has them
-    parts: Mapping[str, Part]
+    parts: Mapping[str, StoredPart]
 
     def write(self, path: Path, meta: Mapping[str, Any], values: Mapping[str, Any]) -> str:
         """Replace the folder whole or not at all, and return the digest of its files."""

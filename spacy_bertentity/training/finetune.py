@@ -25,9 +25,8 @@ from spacy_bertentity.pipe import LinkingPipe
 from spacy_bertentity.pipeline.answering import answer, enabled_pipes
 from spacy_bertentity.pipeline.editing import our_pipes
 from spacy_bertentity.pipeline.tuning import retune
-from spacy_bertentity.training.holding_out import USUAL_SHARE, Gain, split
+from spacy_bertentity.training.annotations import USUAL_SHARE, Gain, refuse_mistyped_ids, split
 from spacy_bertentity.training.matcher.annotations import fit_to_annotations, links_of
-from spacy_bertentity.training.mistyped_ids import refuse_mistyped_ids
 
 logger = logging.getLogger(__name__)
 

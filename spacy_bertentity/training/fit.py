@@ -18,11 +18,10 @@ from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.pipe import LinkingPipe
 from spacy_bertentity.pipe.entities import add_entries, count_links
 from spacy_bertentity.reranker.pipe import MprReranker
+from spacy_bertentity.training.annotations import Gain, refuse_mistyped_ids, split
 from spacy_bertentity.training.finetune import FinetuneSettings, teach, train_network
-from spacy_bertentity.training.holding_out import Gain, split
 from spacy_bertentity.training.matcher.annotations import fit_to_annotations, links_of
 from spacy_bertentity.training.matcher.texts import learn_from_texts
-from spacy_bertentity.training.mistyped_ids import refuse_mistyped_ids
 
 logger = logging.getLogger(__name__)
 

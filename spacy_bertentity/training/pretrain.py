@@ -37,7 +37,7 @@ _NOT_PREDICTED = -100
 _NEW_HEAD_RATE, _NEW_HEAD_STEPS = 2e-3, 200
 
 
-Batches = Iterator[dict[str, np.ndarray]]
+MaskedBatches = Iterator[dict[str, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class _Texts:
         self.corpus, self.kb, self.splitter, self.settings = corpus, kb, splitter, settings
         self.random = np.random.default_rng(settings.seed)
 
-    def batches(self, worlds: Sequence[str]) -> Batches:
+    def batches(self, worlds: Sequence[str]) -> MaskedBatches:
         return map(self._masked, minibatch(self._paragraphs(worlds), self.settings.batch_size))
 
     def _paragraphs(self, worlds: Sequence[str]) -> Iterator[Paragraph]:
@@ -133,7 +133,7 @@ class _Texts:
         }
 
 
-def _fit_new_head(model: Any, new: Collection[str], batches: Batches, steps: int) -> None:
+def _fit_new_head(model: Any, new: Collection[str], batches: MaskedBatches, steps: int) -> None:
     """Alone, or a random head's gradients would undo what the encoder knows."""
     if new:
         for name, weights in model.named_parameters():
@@ -142,7 +142,7 @@ def _fit_new_head(model: Any, new: Collection[str], batches: Batches, steps: int
         model.requires_grad_(True)
 
 
-def _run_stage(model: Any, batches: Batches, steps: int, rate: float) -> list[float]:
+def _run_stage(model: Any, batches: MaskedBatches, steps: int, rate: float) -> list[float]:
     optimizer = torch.optim.Adam(model.parameters(), rate)
     schedule = get_linear_schedule_with_warmup(optimizer, int(WARM_UP_SHARE * steps), steps)
     useful = (batch for batch in batches if (batch["labels"] != _NOT_PREDICTED).any())

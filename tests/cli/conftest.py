@@ -4,7 +4,7 @@ import pytest
 
 from spacy_bertentity import add_entities
 from spacy_bertentity.cli import main
-from spacy_bertentity.cli.init import init
+from spacy_bertentity.cli.project import init
 from tests.helpers import copy_of
 from tests.reranker.helpers import add_reranker
 

@@ -2,7 +2,7 @@ import pytest
 import spacy
 import torch
 
-from spacy_bertentity.reranker.model import Parts
+from spacy_bertentity.reranker.model import RerankerModules
 from tests.helpers import LINKER, SENTENCES, links, write_jsonl
 from tests.reranker.helpers import RERANKER
 
@@ -11,7 +11,7 @@ NAMESAKES = {"Zeta is cold.": "1", "We flew from Zeta to Oslo.": "2"}
 
 def encoders(nlp):
     linker = nlp.get_pipe(LINKER).model.get_ref("encoder").shims[0].transformer
-    reader = Parts.of(nlp.get_pipe(RERANKER).model).encoder.transformer.base_model
+    reader = RerankerModules.of(nlp.get_pipe(RERANKER).model).encoder.transformer.base_model
     return [model.encoder.layer[-1].output.dense.weight for model in (linker, reader)]
 
 

@@ -18,6 +18,7 @@ def test_h_is_short_for_help(bertentity, capsys, words):
     expected = capsys.readouterr().out
     assert bertentity(*words, "-h") == 0
     assert "Usage" in expected
+    assert "<bool>" not in expected
     assert capsys.readouterr().out == expected
 
 
@@ -29,3 +30,10 @@ def test_h_is_not_taken_for_an_override(bertentity, capsys):
 def test_the_version_is_printed(bertentity, capsys):
     assert bertentity("--version") == 0
     assert capsys.readouterr().out == f"bertentity {version('spacy-bertentity')}\n"
+
+
+def test_every_command_is_listed_under_a_task(bertentity, capsys):
+    assert bertentity("--help") == 0
+    text = capsys.readouterr().out
+    assert "Link to a catalogue" in text
+    assert "─ Commands " not in text

@@ -7,11 +7,12 @@ import pytest
 import spacy
 from spacy.training import Example
 
+from spacy_bertentity.doc_annotations import write_mentions
 from spacy_bertentity.evaluation.curves import given_curve
 from spacy_bertentity.evaluation.mistakes import detected_mistakes, hits_by_frequency
 from spacy_bertentity.evaluation.scorer import Answers
 from spacy_bertentity.kb import Entity, KnowledgeBase
-from spacy_bertentity.mentions import Mention, Thresholds, write_mentions
+from spacy_bertentity.mentions import Mention, Thresholds
 from tests.helpers import annotate, python, write_jsonl
 
 TEXT = "Jordan left the Bulls in 1998."

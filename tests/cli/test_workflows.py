@@ -12,7 +12,7 @@ from spacy.util import load_config
 from transformers import AutoModel, AutoTokenizer
 from weasel.cli.run import project_run
 
-from spacy_bertentity.cli.init import init
+from spacy_bertentity.cli.project import init
 from tests.helpers import LINKER
 
 

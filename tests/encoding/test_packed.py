@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from transformers import AutoModel
 
 from spacy_bertentity import add_entities
-from spacy_bertentity.encoding.linear import FloatLinear, Int8Linear, has_int8
 from spacy_bertentity.encoding.packed import PackedBert
+from spacy_bertentity.encoding.precision import FloatLinear, Int8Linear, has_int8
 from tests.helpers import LINKER, SENTENCES, links, make_nlp
 
 needs_int8 = pytest.mark.skipif(not has_int8(), reason="needs oneDNN and AVX2")

@@ -3,8 +3,8 @@ import pytest
 from spacy_bertentity import add_entities
 from spacy_bertentity.cli.scores import score_tables
 from spacy_bertentity.display.report import render_report
-from spacy_bertentity.evaluation.calibration import score_calibration
 from spacy_bertentity.evaluation.counts import Counts
+from spacy_bertentity.evaluation.curves import score_calibration
 from spacy_bertentity.evaluation.operating_points import OperatingPoint, for_precision
 from spacy_bertentity.pipeline.assess import assess
 from tests.helpers import make_nlp, write_jsonl

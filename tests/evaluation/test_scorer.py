@@ -4,12 +4,13 @@ import pytest
 import spacy
 from spacy.training import Example
 
+from spacy_bertentity.doc_annotations import write_mentions
 from spacy_bertentity.evaluation.baseline import score_dictionary
 from spacy_bertentity.evaluation.counts import Counts, Link, Truth
 from spacy_bertentity.evaluation.scorer import score_links
 from spacy_bertentity.evaluation.thresholds import choose_thresholds
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.mentions import Mention, Thresholds, write_mentions
+from spacy_bertentity.mentions import Mention, Thresholds
 from tests.helpers import annotate
 
 NLP = spacy.blank("en")

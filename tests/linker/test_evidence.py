@@ -10,12 +10,12 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.linker.batch import Batch
+from spacy_bertentity.linker.batch import MentionBatch
 from spacy_bertentity.linker.longer_names import longer_names
 from spacy_bertentity.linker.model import build_linker
 from spacy_bertentity.linker.settings import TableLayout
 from spacy_bertentity.linker.token_features import token_features
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.search.passage import TokenPassages
 from tests.helpers import annotate, make_examples, make_nlp
 
 NLP, SETTINGS = spacy.blank("xx"), build_linker(Model("none", None)).shims[0].settings
@@ -25,8 +25,10 @@ KB = KnowledgeBase.from_links(
 
 
 def evidence(text):
-    passages = Passages([NLP(text)], KB)
-    batch = Batch(passages, *passages.edges[:, None], SETTINGS, TableLayout(len(KB.entities)))
+    passages = TokenPassages([NLP(text)], KB)
+    batch = MentionBatch(
+        passages, *passages.edges[:, None], SETTINGS, TableLayout(len(KB.entities))
+    )
     return [tensor.tolist() for tensor in batch.inputs(np.arange(1))[1]]
 
 
@@ -34,8 +36,8 @@ def evidence(text):
 @given(st.lists(st.lists(st.sampled_from(["New", "York", "The", "Who", "\n", "\u200b", "."]))))
 def test_a_words_features_do_not_depend_on_the_other_texts_of_its_batch(texts):
     docs = [NLP(" ".join(words)) for words in [*texts, []]]
-    alone = [token_features(Passages([doc], KB)) for doc in docs]
-    assert np.array_equal(token_features(Passages(docs, KB)), np.concatenate(alone))
+    alone = [token_features(TokenPassages([doc], KB)) for doc in docs]
+    assert np.array_equal(token_features(TokenPassages(docs, KB)), np.concatenate(alone))
 
 
 @pytest.mark.parametrize(("text", "usual"), [("Acme, Inc.", "Acme"), ("NEW YORK", "New York")])
@@ -75,5 +77,5 @@ def test_a_common_word_whose_unlinked_uses_were_not_counted_is_no_sure_name():
     rare = [("Wednesday", "Wednesday"), ("Zorblatt", "Zorblatt")]
     kb = replace(KnowledgeBase.from_links([("Oslo", "Oslo")] * 500_000 + rare), n_named=3)
     doc = Doc(Vocab(), words=["Wednesday", "Zorblatt"])  # as in a worker
-    common, name = Passages([doc], kb, "en").match_probabilities
+    common, name = TokenPassages([doc], kb, "en").match_probabilities
     assert common < 0.02 < 0.99 < name

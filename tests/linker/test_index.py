@@ -28,9 +28,9 @@ def test_the_search_skips_far_rows_but_never_popular_ones_nor_any_when_exact():
     rows = torch.tensor(unit_vectors(21_000))
     table, queries = EntityTable(rows, has_unit_rows=True), rows[-20:]
 
-    def best(lured, hasty=False):
+    def best(lured, is_approximate=False):
         bias = torch.zeros(len(rows)).index_fill(0, torch.tensor(lured, dtype=torch.long), 5)
-        return table.search(queries, 3, bias, [hasty] * 20)[1][:, 0].tolist()
+        return table.search(queries, 3, bias, [is_approximate] * 20)[1][:, 0].tolist()
 
     assert best([]) == [*range(20_980, 21_000)]
     assert best([5]) == [5] * 20

@@ -13,7 +13,7 @@ from spacy_bertentity import add_entities, remove_entities
 from spacy_bertentity.corpora.fragments import KeepCapped
 from spacy_bertentity.corpora.reader import FragmentReader
 from spacy_bertentity.corpora.wiki.convert import WikiSettings, convert_wiki
-from spacy_bertentity.evaluation.overshadowed import score_overshadowed
+from spacy_bertentity.evaluation.breakdowns import score_overshadowed
 from spacy_bertentity.gold import PAGE_NAMES, PageName
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.linker.coherence import Topics
@@ -21,7 +21,7 @@ from spacy_bertentity.linker.row_adam import RowAdam
 from spacy_bertentity.linker.settings import TableLayout
 from spacy_bertentity.linker.supervision import Supervision
 from spacy_bertentity.mentions import Mention, Thresholds
-from spacy_bertentity.search.surroundings import block_of, surroundings
+from spacy_bertentity.search.passage import block_of, surroundings
 from tests.helpers import LINKER, copy_of, make_examples, make_nlp, read_docs, results, write_dump
 
 ROWS = 25

@@ -7,11 +7,11 @@ from spacy.tokens import Span
 
 from spacy_bertentity.linker import loss as loss_module
 from spacy_bertentity.linker import table as table_module
-from spacy_bertentity.linker.batch import Batch
-from spacy_bertentity.linker.negatives import choose_labels
+from spacy_bertentity.linker.batch import MentionBatch
+from spacy_bertentity.linker.loss import choose_labels
 from spacy_bertentity.linker.supervision import Supervision
 from spacy_bertentity.linker.token_features import token_features
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.search.passage import TokenPassages
 from tests.helpers import LINKER, make_examples, make_nlp
 
 
@@ -36,7 +36,9 @@ def prepare(encoder, **settings):
 
 def inputs(head, passages, runs):
     start, end = np.array(runs).T
-    return Batch(passages, start, end, head.settings, head.layout).inputs(np.arange(len(runs)))
+    return MentionBatch(passages, start, end, head.settings, head.layout).inputs(
+        np.arange(len(runs))
+    )
 
 
 def cross_entropy(logits, y):
@@ -117,7 +119,7 @@ def test_the_gated_head(encoder):
     inside, begins = (torch.tensor([tag in tags for tag in iob]).float() for tags in ("BI", "B"))
 
     def dense_loss(vectors):
-        passages = Passages(references, kb)
+        passages = TokenPassages(references, kb)
         ranges = [[(ent.start, ent.end) for ent in doc.ents] for doc in references]
         means = [c[a:b].mean(0) for c, spans in zip(vectors, ranges, strict=True) for a, b in spans]
         means, rows, frequency = torch.stack(means), head.table.rows, head.frequency
@@ -139,7 +141,7 @@ def test_the_gated_head(encoder):
 def test_the_blocked_search_finds_the_dense_top(encoder):
     linker, examples = prepare(encoder)
     head, docs = linker.shim.head, [examples[1].predicted]
-    words, features = inputs(head, Passages(docs, linker.kb), [(0, 1), (2, 4), (5, 6)])
+    words, features = inputs(head, TokenPassages(docs, linker.kb), [(0, 1), (2, 4), (5, 6)])
     terms = head.terms(words.means(torch.tensor(linker.model.predict(docs)[0])), features)
     logits, entities = head.top(terms, 4)
     dense = head.logits(terms, torch.arange(8)).topk(4)

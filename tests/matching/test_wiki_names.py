@@ -9,7 +9,7 @@ from spacy_bertentity.kb import Entity, KnowledgeBase
 from spacy_bertentity.linker.decoding import whole_names
 from spacy_bertentity.matching.support import checked
 from spacy_bertentity.mentions import Mention
-from spacy_bertentity.search.passage import Passages
+from spacy_bertentity.search.passage import TokenPassages
 from tests.helpers import SENTENCES, links, make_examples, make_nlp, overfit
 from tests.reranker.helpers import RERANKER, make_reranker
 
@@ -68,7 +68,7 @@ def test_a_page_that_only_uses_a_detected_word_is_not_its_entity(encoder):
 
 @pytest.mark.parametrize("found", [[(1, 2), (2, 3)], [(2, 3)], [(1, 3)]])
 def test_a_name_in_lower_case_is_one_span(found):
-    passages = Passages([spacy.blank("en")("then john lennon played")], KB)
+    passages = TokenPassages([spacy.blank("en")("then john lennon played")], KB)
     start, end = np.array(found).T
     spans = whole_names(passages, Table(start=start, end=end, confidence=np.ones(len(found))))
     assert (spans.start.tolist(), spans.end.tolist()) == ([1], [3])

@@ -11,7 +11,7 @@ from transformers import AutoModel, AutoTokenizer, BertForMultipleChoice, Encode
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.papers.downstream import answering, measures, translation
-from spacy_bertentity.papers.downstream.data import Answer, Row, read_split, task_folder
+from spacy_bertentity.papers.downstream.data import GoldAnswer, TaskRow, read_split, task_folder
 from spacy_bertentity.papers.downstream.ensemble import build_ensemble, load_ensemble
 from spacy_bertentity.papers.downstream.run import run_task, settings_for
 from spacy_bertentity.papers.downstream.tasks import ENDINGS, TASKS, find_task
@@ -72,7 +72,7 @@ def test_the_settings_are_the_papers(encoder):
     own = settings_for(TASKS["wmt14"])
     assert (own.epochs, own.rate, own.batch_size) == (4, 5e-5, 1000)
     assert (own.clip, own.label_smoothing) == (0.1, 0.1)
-    model = translation.translation_job(TASKS["wmt14"], [encoder], [Row(("a", "b"))], own).model
+    model = translation.translation_job(TASKS["wmt14"], [encoder], [TaskRow(("a", "b"))], own).model
     assert {layer.p for layer in model.modules() if isinstance(layer, torch.nn.Dropout)} == {0.2}
 
 
@@ -123,7 +123,7 @@ def tokenizer(encoder):
 def test_windows_cover_the_context_and_point_at_the_answer(tokenizer, asked, before, after, size):
     text = " ".join(["oslo"] * size)
     context = "it " * before + text + " is" * after
-    row = Row(("we " * asked, context), answers=(Answer(3 * before, text),))
+    row = TaskRow(("we " * asked, context), answers=(GoldAnswer(3 * before, text),))
     windows = list(answering.cut_windows(tokenizer, 384, [row]))
     assert max(len(window.inputs["input_ids"]) for window in windows) <= 384
     assert len({start for own in windows for start, _ in own.offsets}) == before + size + after
@@ -144,12 +144,12 @@ def test_an_answer_is_found_nearest_to_its_offset(tmp_path):
 
 
 def test_an_empty_context_has_one_window(tokenizer):
-    (window,) = answering.cut_windows(tokenizer, 384, [Row(("we", ""))])
+    (window,) = answering.cut_windows(tokenizer, 384, [TaskRow(("we", ""))])
     assert (window.answer, len(window.offsets)) == ((0, 0), 0)
 
 
 def test_no_batch_of_translations_passes_its_budget(tokenizer):
-    rows = [Row(("it " * (n % 7), "is " * (n % 11))) for n in range(77)]
+    rows = [TaskRow(("it " * (n % 7), "is " * (n % 11))) for n in range(77)]
     batches = list(translation.in_batches(rows, [tokenizer, tokenizer], 40))
     assert sorted(row for batch in batches for row in batch) == sorted(rows)
     for batch in batches:

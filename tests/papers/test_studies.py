@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 
 from spacy_bertentity.display.plot import Axis, Point, render_plot
 from spacy_bertentity.papers.studies.ablation import _count_linked
-from spacy_bertentity.papers.studies.intervals import estimate
-from spacy_bertentity.papers.studies.results import Estimate, shown
+from spacy_bertentity.papers.studies.results import Estimate, estimate, shown
 from tests.helpers import LINKER, make_examples
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from spacy_bertentity.corpora.annotations import files_read, read_examples
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.gold import gold_mentions
-from spacy_bertentity.readers.annotations.annotated import Mention
+from spacy_bertentity.readers.annotations.annotated import StandoffMention
 from spacy_bertentity.readers.annotations.offsets import refuse_miscounted
 
 NLP = spacy.blank("en")
@@ -55,7 +55,7 @@ def read(path, content=None, known=()):
 
 
 def quoted_edges(text, start, end, quoted):
-    return Mention("", [(start, end)], quoted, "Q").find(text)[:2]
+    return StandoffMention("", [(start, end)], quoted, "Q").find(text)[:2]
 
 
 def unannotated(path):

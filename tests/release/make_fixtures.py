@@ -335,10 +335,10 @@ def assemble(linker, reranker):
 
 def spread_weights(nlp):
     """On so small a wiki, kindred features learn the same weight, and could be swapped unseen."""
-    from spacy_bertentity.reranker.model import Parts
+    from spacy_bertentity.reranker.model import RerankerModules
 
     (_, linker), (_, reranker) = nlp.pipeline
-    first_stage = Parts.of(reranker.model).network.first_stage
+    first_stage = RerankerModules.of(reranker.model).network.first_stage
     for weights in (linker.shim.head.priors.pair_weights, first_stage.weights):
         weights.data += torch.arange(len(weights)) % 3 / 3
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import spacy
 
-from spacy_bertentity.reranker.features import TEXT_FEATURES, Feature
-from spacy_bertentity.storage.migrations.unnamed_features import FIRST_STAGE_TEXT
+from spacy_bertentity.reranker.features import TEXT_FEATURES, FirstStageFeature
+from spacy_bertentity.storage.migrations.weights import FIRST_STAGE_TEXT
 from tests.helpers import ROOT
 from tests.release.answers import examples_of, make_doc
 from tests.release.helpers import LAST, LONG_TAIL, assert_none, changed_answers, read_json
@@ -32,7 +32,7 @@ def as_the_release_linked(request, monkeypatch):
 @pytest.fixture
 def with_the_releases_features(monkeypatch):
     """A resumed reranker also learns weights for its newer features, unless those are all 0."""
-    blank = Feature(0.0, lambda facts: np.zeros(len(facts.rows)))
+    blank = FirstStageFeature(0.0, lambda facts: np.zeros(len(facts.rows)))
     for name in TEXT_FEATURES.keys() - FIRST_STAGE_TEXT:
         monkeypatch.setitem(TEXT_FEATURES, name, blank)
 

@@ -4,9 +4,10 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
+from spacy_bertentity.doc_annotations import write_mentions
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import Entity, KnowledgeBase
-from spacy_bertentity.mentions import Mention, Thresholds, write_mentions
+from spacy_bertentity.mentions import Mention, Thresholds
 from tests.helpers import LINKER, SENTENCES, links, results
 from tests.reranker.helpers import ENTITIES, RERANKER, add_reranker, given, make_reranker
 

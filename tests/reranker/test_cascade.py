@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import spacy
 
+from spacy_bertentity.doc_annotations import write_mentions
 from spacy_bertentity.evaluation.thresholds import NO_MARGIN
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.mentions import Mention, Thresholds, write_mentions
+from spacy_bertentity.mentions import Mention, Thresholds
 from spacy_bertentity.reranker import model
 from spacy_bertentity.reranker.cascade import Cascade, repeat_key
 from spacy_bertentity.reranker.paragraphs import BriefReading

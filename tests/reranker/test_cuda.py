@@ -3,7 +3,7 @@ import spacy
 from thinc.api import require_cpu
 
 from spacy_bertentity.pipeline.devices import use_device
-from spacy_bertentity.reranker.model import Parts
+from spacy_bertentity.reranker.model import RerankerModules
 from tests.helpers import SENTENCES, links, make_examples
 from tests.reranker.helpers import RERANKER, fit, given, make_reranker
 
@@ -14,7 +14,7 @@ def test_a_reranker_trains_on_a_gpu_and_agrees_with_the_cpu(encoder, tmp_path):
     use_device(0)
     nlp = make_reranker(encoder)
     fit(nlp, make_examples(nlp), 60)
-    assert Parts.of(nlp.get_pipe(RERANKER).model).network.relevance_weights.is_cuda
+    assert RerankerModules.of(nlp.get_pipe(RERANKER).model).network.relevance_weights.is_cuda
     on_gpu = [nlp(given(nlp, text, *ids)) for text, ids in SENTENCES]
     nlp.to_disk(tmp_path)
     require_cpu()

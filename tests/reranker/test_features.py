@@ -1,7 +1,7 @@
 import pytest
 
 from spacy_bertentity.kb import Entity
-from spacy_bertentity.search.usage import Usage, usage_of
+from spacy_bertentity.search.usage import MentionUsage, usage_of
 from tests.reranker.helpers import given, make_reranker
 from tests.reranker.test_search import features
 
@@ -10,7 +10,7 @@ PLAIN = {"last_word", "together", "as_written", "whole", "n_whole"}
 
 def ways(mention, text):
     usage = usage_of(mention, [text])
-    return {name for name in Usage._fields if getattr(usage, name)[0]}
+    return {name for name in MentionUsage._fields if getattr(usage, name)[0]}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from spacy_bertentity.kb.changes import Entry, with_entries
 from spacy_bertentity.kb.keys import keys_of
 from spacy_bertentity.reranker import cosines
 from spacy_bertentity.reranker.features import COUNT_FEATURES, TEXT_FEATURES
-from spacy_bertentity.reranker.model import Parts
+from spacy_bertentity.reranker.model import RerankerModules
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.search import Search
 from spacy_bertentity.search import coverage
@@ -170,5 +170,5 @@ def test_training_adds_no_answer_that_a_search_cannot_find(encoder, name, kb_id,
     reranker = nlp.get_pipe(RERANKER)
     reranker.set_kb(wiki())
     nlp.update([example(nlp, f"Go {name}.", {name: kb_id})], sgd=False)
-    weights = Parts.of(reranker.model).network.first_stage.weights
+    weights = RerankerModules.of(reranker.model).network.first_stage.weights
     assert (weights.grad is not None) == is_taught

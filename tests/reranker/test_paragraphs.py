@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given as for_all
 from hypothesis import strategies as st
 
-from spacy_bertentity.reranker.model import Parts
-from spacy_bertentity.reranker.paragraphs import Reading, lay_out, surround
+from spacy_bertentity.reranker.model import RerankerModules
+from spacy_bertentity.reranker.paragraphs import ReaderTexts, lay_out, surround
 from spacy_bertentity.reranker.settings import Lengths
 from tests.reranker.helpers import make_reranker
 
@@ -33,8 +33,10 @@ def test_the_context_is_full_and_the_other_paragraphs_start_the_rest(before, siz
 
 
 def decoded(nlp, span, texts):
-    parts = Parts.of(nlp.get_pipe("mpr_reranker").model)
-    sequences, places = lay_out([Reading(span, texts)], parts.encoder.splitter, parts.head.settings)
+    parts = RerankerModules.of(nlp.get_pipe("mpr_reranker").model)
+    sequences, places = lay_out(
+        [ReaderTexts(span, texts)], parts.encoder.splitter, parts.head.settings
+    )
     tokenizer = parts.encoder._hfmodel.tokenizer
     shown = [" ".join(tokenizer.convert_ids_to_tokens(list(ids))) for ids, _ in sequences]
     return [[[shown[place] for place in kind] for kind in candidate] for candidate in places]

@@ -10,8 +10,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import Entity
-from spacy_bertentity.reranker.model import Parts
-from spacy_bertentity.reranker.paragraphs import Reading
+from spacy_bertentity.reranker.model import RerankerModules
+from spacy_bertentity.reranker.paragraphs import ReaderTexts
 from tests.helpers import SENTENCES, links, make_examples, results
 from tests.reranker.helpers import RERANKER, example, fit, given, make_reranker
 
@@ -109,8 +109,8 @@ def test_new_layers_start_as_a_no_op_on_the_pretrained_head(encoder, tmp_path):
 
     nlp = make_reranker(str(tmp_path))
     model = nlp.get_pipe(RERANKER).model
-    (score,) = model.predict([Reading(nlp.make_doc("to Oslo")[1:], ["is cold"])])
-    alone, in_context = Parts.of(model).network.relevance_weights.tolist()
+    (score,) = model.predict([ReaderTexts(nlp.make_doc("to Oslo")[1:], ["is cold"])])
+    alone, in_context = RerankerModules.of(model).network.relevance_weights.tolist()
     assert score == pytest.approx(
         alone * logit("Oslo") + in_context * logit("to [MASK] Oslo [MASK]"), rel=1e-4
     )
@@ -127,7 +127,7 @@ def test_the_reader_adds_to_the_first_stage(encoder):
 
 def test_training_moves_the_reader_and_the_first_stage_but_not_the_search_encoder(encoder):
     nlp = make_reranker(encoder, frozen_layers=1)
-    parts = Parts.of(nlp.get_pipe(RERANKER).model)
+    parts = RerankerModules.of(nlp.get_pipe(RERANKER).model)
     lower, upper = (layer.output.dense for layer in parts.encoder.transformer.bert.encoder.layer)
     searching = parts.embedder.transformer.encoder.layer[1].output.dense
     watched = [upper.weight, parts.network.first_stage.weights, lower.weight, searching.weight]

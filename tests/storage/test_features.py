@@ -16,8 +16,14 @@ from tests.reranker.helpers import add_reranker
 NEW = {
     "query": (linker_features.QUERY_FEATURES, lambda x: x.n_words),
     "pair": (linker_features.PAIR_FEATURES, linker_features.PairFeature(2.0, lambda x: x.entity)),
-    "text": (reranker_features.TEXT_FEATURES, reranker_features.Feature(2.0, lambda x: x.rows)),
-    "count": (reranker_features.COUNT_FEATURES, reranker_features.Feature(2.0, lambda x: x.rows)),
+    "text": (
+        reranker_features.TEXT_FEATURES,
+        reranker_features.FirstStageFeature(2.0, lambda x: x.rows),
+    ),
+    "count": (
+        reranker_features.COUNT_FEATURES,
+        reranker_features.FirstStageFeature(2.0, lambda x: x.rows),
+    ),
     "token": (token_features._SHAPES, str.istitle),
 }
 

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from spacy_bertentity.corpora.notes.files import HTML, MARKDOWN, NoteFile, find_notes, is_html
 from spacy_bertentity.corpora.notes.html import declared_language
-from spacy_bertentity.corpora.notes.parse import BATCH_BYTES, parse_notes
-from spacy_bertentity.corpora.notes.read import read_source
+from spacy_bertentity.corpora.notes.parse import BATCH_BYTES, parse_notes, read_source
 from spacy_bertentity.corpora.wiki.convert import Wiki, WikiSettings, build_corpus
 from spacy_bertentity.corpora.wiki.dump import find_shards, read_site
 from spacy_bertentity.corpora.wiki.marks import MarkupError

@@ -5,21 +5,26 @@ A link may name any note's alias, so all notes are read before the first link is
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import webencodings
 from tqdm import tqdm
 
-from spacy_bertentity.corpora.job_results import SUFFIX, once
-from spacy_bertentity.corpora.notes.files import NoteFile
+from spacy_bertentity.corpora.notes.files import NoteFile, is_html
+from spacy_bertentity.corpora.notes.html import declared_encoding, read_html
+from spacy_bertentity.corpora.notes.logseq import is_in_graph
+from spacy_bertentity.corpora.notes.markdown import read_markdown
 from spacy_bertentity.corpora.notes.names import composed, note_name
 from spacy_bertentity.corpora.notes.note import Note
-from spacy_bertentity.corpora.notes.read import read_note
 from spacy_bertentity.corpora.notes.resolver import Resolver
-from spacy_bertentity.corpora.notes.site import Site
-from spacy_bertentity.corpora.wiki.markup import Article, Link, SectionLink
+from spacy_bertentity.corpora.notes.site import HtmlSite
+from spacy_bertentity.corpora.wiki.marks import MarkupError
+from spacy_bertentity.corpora.wiki.markup import Article, SectionLink, WikiLink
 from spacy_bertentity.corpora.wiki.parse import (
     ParseCounts,
     article_columns,
@@ -28,15 +33,57 @@ from spacy_bertentity.corpora.wiki.parse import (
 )
 from spacy_bertentity.corpora.wiki.types.page import lead_type
 from spacy_bertentity.corpora.wiki.types.phrases import type_of_property
-from spacy_bertentity.corpora.workers import run_jobs
+from spacy_bertentity.corpora.workers import SUFFIX, once, run_jobs
+from spacy_bertentity.errors import InputError
+from spacy_bertentity.readers.lines import numbered_lines
+
+MAX_NOTE_BYTES = 10_000_000
 
 logger = logging.getLogger(__name__)
 
 BATCH_BYTES = 2_000_000
 
 
+def read_note(file: Path) -> Note:
+    """A note that is past a limit has no text, and says why. Links to it are still sound."""
+    warnings: list[str] = []
+    try:
+        source = read_source(file, warnings.append)
+        if is_html(file.name):
+            note = read_html(source)
+        else:
+            note = read_markdown(source, file.name, is_in_graph(file))
+    except MarkupError as error:
+        return Note(skipped=str(error))
+    causes = [warning.removeprefix(f"{file}, ").removesuffix(".") for warning in warnings]
+    note.warning = "; ".join(filter(None, [note.warning, *causes]))
+    return note
+
+
+def read_source(file: Path, warn: Callable[[str], None] = lambda warning: None) -> str:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(MAX_NOTE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.") from error
+    if len(data) > MAX_NOTE_BYTES:
+        raise MarkupError(f"it is larger than {MAX_NOTE_BYTES:,} bytes")
+    encoding = declared_encoding(data) if is_html(file.name) else webencodings.UTF8
+    try:
+        return webencodings.decode(data, encoding, errors="strict")[0]
+    except UnicodeDecodeError as error:
+        if encoding.name == "utf-8":
+            with suppress(InputError):  # whose advice is for a spreadsheet
+                lines = numbered_lines(BytesIO(data), file, warn_of_legacy=warn)
+                return "".join(line for _, line in lines)
+        line = error.object.count(b"\n", 0, error.start) + 1
+        fix = "Save it so, or declare its encoding" if is_html(file.name) else "Save it so"
+        cause = f"the text is not {encoding.name.upper()}"
+        raise InputError(f"{file}, line {line}: {cause}. {fix}.") from error
+
+
 @dataclass(frozen=True)
-class Batch:
+class NoteBatch:
     number: int
     source: Path
     paths: list[str]
@@ -48,11 +95,11 @@ def parse_notes(
 ) -> ParseCounts:
     output.mkdir(exist_ok=True)
     batches = [
-        Batch(number, source.resolve(), paths, output.resolve())
+        NoteBatch(number, source.resolve(), paths, output.resolve())
         for number, paths in enumerate(_grouped(files))
     ]
     resolver, counts = Resolver([file.path for file in files]), ParseCounts(batches=len(batches))
-    site = Site()
+    site = HtmlSite()
     results = run_jobs(_read_once, batches, workers, ray)
     for notes in tqdm(results, "Parsing", len(batches), unit="batch", disable=None):
         for path, note in notes.items():
@@ -91,7 +138,7 @@ def _grouped(files: Sequence[NoteFile]) -> Iterator[list[str]]:
     yield paths
 
 
-def _read_once(batch: Batch) -> dict[str, Note]:
+def _read_once(batch: NoteBatch) -> dict[str, Note]:
     def read() -> dict[str, Any]:
         return {"notes": [asdict(read_note(batch.source / path)) for path in batch.paths]}
 
@@ -108,7 +155,7 @@ def _report_faults(path: str, note: Note, counts: ParseCounts) -> None:
 
 
 def _row(
-    path: str, note: Note, site: Site, resolver: Resolver, dropped: Counter[str]
+    path: str, note: Note, site: HtmlSite, resolver: Resolver, dropped: Counter[str]
 ) -> dict[str, Any]:
     title = resolver.ids[path]
     if note.redirect:
@@ -121,7 +168,7 @@ def _row(
         if destination.dropped:
             dropped[destination.dropped] += 1
         else:
-            kind = SectionLink if destination.is_section else Link
+            kind = SectionLink if destination.is_section else WikiLink
             links.append(kind(start, end, destination.id))
     article = Article(note.text, links, note.bold_names, note.lead, False, Counter())
     name, aliases = site.name(path, note)

@@ -41,7 +41,7 @@ def classes(element: Element) -> set[str]:
 
 
 def read_prose(element: Element) -> Note:
-    lines = _Writer(element).lines
+    lines = _ProseWriter(element).lines
     lead = _find_lead(lines)
     return Note(
         text="\n".join(line.text for line in lines),
@@ -59,16 +59,16 @@ class _Line:
     spans: dict[Element, tuple[int, int]] = field(default_factory=dict)  # of links and bold
 
 
-class _Writer:
+class _ProseWriter:
     """Collapses white space as a browser does, so no line or anchor has any at its edges."""
 
     def __init__(self, root: Element) -> None:
         self.lines: list[_Line] = []
         self._line, self._words, self._length, self._has_space = _Line(), list[str](), 0, False
-        self._visit(root, _Context())
+        self._visit(root, _Enclosure())
         self._end_line()
 
-    def _visit(self, element: Element, context: "_Context") -> None:
+    def _visit(self, element: Element, context: "_Enclosure") -> None:
         if element.tag in _BLOCKS:
             self._end_line()
         if not _is_hidden(element):
@@ -80,7 +80,7 @@ class _Writer:
         if element.tag in _BLOCKS:
             self._end_line()
 
-    def _write(self, text: str | None, context: "_Context") -> None:
+    def _write(self, text: str | None, context: "_Enclosure") -> None:
         text = without_invisibles(text or "")
         self._has_space |= text[:1].isspace()
         if not (words := " ".join(text.split())):
@@ -103,7 +103,7 @@ class _Writer:
 
 
 @dataclass(frozen=True)
-class _Context:
+class _Enclosure:
     """What surrounds a piece of text."""
 
     link: Element | None = None
@@ -111,10 +111,10 @@ class _Context:
     is_aside: bool = False
     is_heading: bool = False
 
-    def inside(self, element: Element) -> "_Context":
+    def inside(self, element: Element) -> "_Enclosure":
         tag = element.tag
         is_link = tag == "a" and ("href" in element.attrib or WIKILINK in element.attrib)
-        return _Context(
+        return _Enclosure(
             link=element if is_link else self.link,
             bold=element if tag in ("b", "strong") else self.bold,
             is_aside=self.is_aside or tag in _ASIDES or bool(classes(element) & _BOXES),

@@ -15,7 +15,7 @@ _MAX_NOINDEX = 0.9  # of the pages
 _MIN_PARAGRAPH = 20  # characters
 
 
-class Site:
+class HtmlSite:
     """Call `learn` for every note before any other method. Markdown is left as it is."""
 
     def __init__(self) -> None:

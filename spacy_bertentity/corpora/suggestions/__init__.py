@@ -1,5 +1,6 @@
 """Mentions to label, as tasks for other programs, and the answers that come back."""
 
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from spacy_bertentity.kb import NIL
@@ -8,6 +9,8 @@ from spacy_bertentity.readers.annotations.annotated import Annotated, checked_ma
 NONE_OF_THESE = "Nothing in the KB, or no mention at all"
 
 _SHOWN_DESCRIPTION, _SHOWN_CONTEXT = 160, 120  # characters
+
+_FOR_NIL = ("nil", "none", "no")
 
 
 class Option(NamedTuple):
@@ -53,3 +56,20 @@ def answered(task: Any, kb_id: str) -> Annotated:
         raise ValueError("the task is not as `bertentity suggest` wrote it.")
     mark = checked_mark(text, task.get("start"), task.get("end"), kb_id)
     return Annotated(text, [mark], [(0, len(text))])
+
+
+def is_nil(answer: str) -> bool:
+    return answer.strip().casefold() in _FOR_NIL
+
+
+def typed_id(answer: str, known: Container[str]) -> str:
+    """Without a KB, any is taken. Raises `ValueError` for one that the KB lacks."""
+    answer = answer.strip()
+    if answer in known:
+        return answer
+    if is_nil(answer):
+        return NIL
+    if known:
+        lost = " A spreadsheet drops leading zeros, unless the cell is text." * answer.isdigit()
+        raise ValueError(f"the KB has no id {answer!r:.80}.{lost}")
+    return answer

@@ -4,9 +4,12 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from spacy_bertentity.corpora.suggestions import Suggestion, answered
-from spacy_bertentity.corpora.suggestions.typed import typed_id
-from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
+from spacy_bertentity.corpora.suggestions import Suggestion, answered, typed_id
+from spacy_bertentity.readers.annotations.annotation_file import (
+    AnnotationFile,
+    AnnotationFormat,
+    Placed,
+)
 from spacy_bertentity.readers.annotations.label_studio import chosen_annotation, results_of
 from spacy_bertentity.readers.messages import at_place
 
@@ -62,4 +65,4 @@ def _answer(record: dict[str, Any], file: AnnotationFile) -> str:
     return str(ids.get(chosen[0], chosen[0])) if chosen else ""
 
 
-FORMAT = Format(_recognises, _read)
+FORMAT = AnnotationFormat(_recognises, _read)

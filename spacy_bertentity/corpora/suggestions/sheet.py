@@ -8,10 +8,13 @@ from contextlib import suppress
 from typing import Any
 
 from spacy_bertentity.corpora.csv_cells import write_row
-from spacy_bertentity.corpora.suggestions import Suggestion, answered
-from spacy_bertentity.corpora.suggestions.typed import is_nil, typed_id
+from spacy_bertentity.corpora.suggestions import Suggestion, answered, is_nil, typed_id
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
+from spacy_bertentity.readers.annotations.annotation_file import (
+    AnnotationFile,
+    AnnotationFormat,
+    Placed,
+)
 from spacy_bertentity.readers.messages import at_line
 from spacy_bertentity.readers.text_tables import csv_records
 
@@ -69,4 +72,6 @@ def _answer(choice: str, other_id: str, ids: list[str], file: AnnotationFile) ->
     return str([NIL, *ids][int(number[1])])
 
 
-FORMAT = Format(lambda file: not file.path.is_dir() and bool(_HEADER.search(file.head)), _read)
+FORMAT = AnnotationFormat(
+    lambda file: not file.path.is_dir() and bool(_HEADER.search(file.head)), _read
+)

@@ -8,7 +8,7 @@ _TOKEN = re.compile(r"(\{{2,}|\}{2,}|\[\[|\]\]|[|=])")
 
 
 @dataclass
-class Part:
+class CallPart:
     """What stands between two pipes. With an equals sign, `name` is what came before it."""
 
     value: "Tree" = field(default_factory=list)
@@ -20,11 +20,11 @@ class Part:
 
 
 class Call(NamedTuple):
-    parts: list[Part]
+    parts: list[CallPart]
 
 
 class Parameter(NamedTuple):
-    parts: list[Part]
+    parts: list[CallPart]
 
 
 Tree: TypeAlias = list[str | Call | Parameter]
@@ -33,14 +33,14 @@ Tree: TypeAlias = list[str | Call | Parameter]
 @dataclass
 class _Opening:
     braces: int
-    parts: list[Part] = field(default_factory=lambda: [Part()])
+    parts: list[CallPart] = field(default_factory=lambda: [CallPart()])
     open_links: int = 0  # whose pipes and equals signs are their own
 
     def add(self, token: str) -> None:
         last = self.parts[-1]
         divides = self.braces and not self.open_links
         if divides and token == "|":
-            self.parts.append(Part())
+            self.parts.append(CallPart())
         elif divides and token == "=" and last.name is None and len(self.parts) > 1:
             last.name, last.value = last.value, []
         else:

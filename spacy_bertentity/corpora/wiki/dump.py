@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_bertentity.corpora.wiki.records import Record, read_records
+from spacy_bertentity.corpora.wiki.records import DumpRecord, read_records
 from spacy_bertentity.corpora.wiki.site import Site
 from spacy_bertentity.errors import InputError
 
@@ -58,14 +58,14 @@ def read_pages(path: Path, on_progress: Callable[[int], None] | None = None) -> 
                 yield raw_page(record)
 
 
-def namespace_of(page: Record, site: Site) -> int:
+def namespace_of(page: DumpRecord, site: Site) -> int:
     number = page.fields.get("page/ns", "").strip()  # old schemas have none
     if number.removeprefix("-").isdecimal():
         return int(number)
     return site.namespace(page.fields.get("page/title", ""))
 
 
-def kind_of(page: Record, site: Site) -> str:
+def kind_of(page: DumpRecord, site: Site) -> str:
     """Either "article", or else what the report counts it as. A dump's head has no kind."""
     if not page.fields.get("page/title", "").strip():
         return ""
@@ -75,7 +75,7 @@ def kind_of(page: Record, site: Site) -> str:
     return "article" if model == "wikitext" else f"{model}, not wikitext"
 
 
-def raw_page(page: Record) -> RawPage:
+def raw_page(page: DumpRecord) -> RawPage:
     wikitext = page.fields.get("page/revision/text", "")
     return RawPage(
         page.fields["page/title"].strip(),
@@ -113,7 +113,7 @@ def _natural_order(path: Path) -> tuple[list[str | int], Path]:
     return [int(part) if part.isdecimal() else part for part in parts], path
 
 
-def _site(head: Record) -> Site:
+def _site(head: DumpRecord) -> Site:
     return Site(
         lang=head.fields.get("lang") or "en",
         base_url=_base_url(head.fields.get("siteinfo/base", "").strip()),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from spacy_bertentity.corpora.wiki.braces import Call, Parameter, Part, Tree, parse_braces
+from spacy_bertentity.corpora.wiki.braces import Call, CallPart, Parameter, Tree, parse_braces
 from spacy_bertentity.corpora.wiki.library import template_id
 from spacy_bertentity.corpora.wiki.marks import HOLE
 from spacy_bertentity.corpora.wiki.site import Site
@@ -38,7 +38,7 @@ class _PastLimit(Exception):
 class _Frame:
     """The arguments of one call. Each is worked out when it is first used, and most never are."""
 
-    def __init__(self, parts: Sequence[Part], evaluate: Callable[[Tree], str]) -> None:
+    def __init__(self, parts: Sequence[CallPart], evaluate: Callable[[Tree], str]) -> None:
         self._parts, self._evaluate = parts, evaluate
         self._values: dict[str, str] = {}
 
@@ -49,7 +49,7 @@ class _Frame:
         return self._values.get(name)
 
     @cached_property
-    def _by_name(self) -> dict[str, Part]:
+    def _by_name(self) -> dict[str, CallPart]:
         unnamed = (part for part in self._parts if part.name is None)
         named = {self._evaluate(p.name).strip(): p for p in self._parts if p.name is not None}
         return {str(place): part for place, part in enumerate(unnamed, 1)} | named
@@ -109,7 +109,7 @@ class Expander:
         self._depth -= 1
         return text
 
-    def _call(self, name: str, parts: list[Part], evaluate: Callable[[Tree], str]) -> str:
+    def _call(self, name: str, parts: list[CallPart], evaluate: Callable[[Tree], str]) -> str:
         name = _SUBSTITUTED.sub("", name)
         if name in self._words:
             return self._words[name]
@@ -125,20 +125,20 @@ class Expander:
         return HOLE + "".join(_MAGIC_WORD.findall("".join(written)))
 
 
-def _branch(parts: list[Part], place: int, evaluate: Callable[[Tree], str]) -> str:
+def _branch(parts: list[CallPart], place: int, evaluate: Callable[[Tree], str]) -> str:
     return evaluate(parts[place].whole) if place < len(parts) else ""
 
 
-def _if(condition: str, parts: list[Part], evaluate: Callable[[Tree], str]) -> str:
+def _if(condition: str, parts: list[CallPart], evaluate: Callable[[Tree], str]) -> str:
     return _branch(parts, 0 if condition else 1, evaluate)
 
 
-def _if_equal(left: str, parts: list[Part], evaluate: Callable[[Tree], str]) -> str:
+def _if_equal(left: str, parts: list[CallPart], evaluate: Callable[[Tree], str]) -> str:
     right = _branch(parts, 0, evaluate).strip()
     return HOLE if HOLE in right else _branch(parts, 1 if left == right else 2, evaluate)
 
 
-def _switch(value: str, parts: list[Part], evaluate: Callable[[Tree], str]) -> str:
+def _switch(value: str, parts: list[CallPart], evaluate: Callable[[Tree], str]) -> str:
     """A case without a result falls through to the next, or is the default if it comes last."""
     default: Tree = []
     has_matched = False

@@ -1,7 +1,8 @@
 """One parsed page as a `Doc`: editors' links, implied and weak labels, and what is unknown."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+import re
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -11,12 +12,15 @@ from spacy.tokens import Span
 
 from spacy_bertentity import gold
 from spacy_bertentity.corpora.wiki.graph import Target
-from spacy_bertentity.corpora.wiki.implied import implied_names
 from spacy_bertentity.corpora.wiki.matcher import AliasMatcher
+from spacy_bertentity.kb.keys import initials
 from spacy_bertentity.text.tokens import sentence_starts, split_tokens, token_edges
 
 _MISSING, _INSIDE, _OUTSIDE, _BEGIN = range(4)  # spaCy's ENT_IOB values
 _OWN_NAMES = 3
+
+_QUALIFIER = re.compile(r" \([^()]*\)$")
+_MAX_PERSON_WORDS = 4
 
 
 class LabelledPage:
@@ -123,3 +127,43 @@ class LabelledPage:
             0 <= i < len(self._taken) and self._may_be_name[i] and not self._columns[i, 2]
             for i in (start - 1, end)
         )
+
+
+def implied_names(
+    anchors: Iterable[tuple[str, str]],
+    subject: Iterable[tuple[str, str]],
+    page_words: Container[str],
+    matcher: AliasMatcher,
+) -> dict[str, str]:
+    """Map each name that has a single meaning on this page to that entity's id.
+
+    `anchors` and `subject` are (name, id) pairs: the page's links, and what it calls itself.
+    """
+    own = {_QUALIFIER.sub("", name): entity_id for name, entity_id in subject}
+    linked = set(anchors)
+    surnames = _unambiguous(_surnames(linked, page_words))
+    acronyms = _unambiguous((initials(name), id_) for name, id_ in (*linked, *own.items()))
+    short = surnames | acronyms
+    names = {s: id_ for s, id_ in short.items() if not matcher.means_something_else(s, id_)}
+    names |= _unambiguous(_surnames(own.items(), page_words)) | own | _unambiguous(linked)
+    return {name: id_ for name, id_ in names.items() if len(name) > 1 and not name.islower()}
+
+
+def _surnames(
+    names: Iterable[tuple[str, str]], page_words: Container[str]
+) -> Iterator[tuple[str, str]]:
+    for name, entity_id in names:
+        *given, last = name.split(" ")
+        looks_personal = 0 < len(given) < _MAX_PERSON_WORDS and all(
+            word[:1].isupper() and not word.endswith(",") for word in (*given, last)
+        )
+        # "University" is no surname if the page also speaks of a university.
+        if looks_personal and not last.isupper() and last.lower() not in page_words:
+            yield last, entity_id
+
+
+def _unambiguous(names: Iterable[tuple[str, str]]) -> dict[str, str]:
+    meanings = defaultdict(set)
+    for name, entity_id in names:
+        meanings[name].add(entity_id)
+    return {name: ids.pop() for name, ids in meanings.items() if len(ids) == 1}

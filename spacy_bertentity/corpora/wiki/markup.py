@@ -24,7 +24,7 @@ from spacy_bertentity.corpora.wiki.site import Site
 from spacy_bertentity.corpora.wiki.templates import is_disambiguation
 from spacy_bertentity.corpora.wiki.walker import Walker
 
-__all__ = ["Article", "Link", "MarkupError", "SectionLink", "link_trail", "render"]
+__all__ = ["Article", "MarkupError", "SectionLink", "WikiLink", "link_trail", "render"]
 
 MAX_LEAD_CHARACTERS = 500
 
@@ -56,7 +56,7 @@ _TIDYING = [
 ]
 
 
-class Link(NamedTuple):
+class WikiLink(NamedTuple):
     """An anchor's character offsets, and the page id it leads to, redirects not resolved."""
 
     start: int
@@ -64,7 +64,7 @@ class Link(NamedTuple):
     target: str
 
 
-class SectionLink(Link):
+class SectionLink(WikiLink):
     """A link to a part of a page, which counts only if its anchor names the whole."""
 
 
@@ -72,7 +72,7 @@ class SectionLink(Link):
 class Article:
     text: str
     """A line for each paragraph, heading and list item."""
-    links: list[Link]
+    links: list[WikiLink]
     bold_names: list[str]
     """The bold phrases of the first paragraph: the page's names for its subject."""
     lead: str
@@ -133,14 +133,16 @@ def _plain(paragraph: str) -> str:
     return without_marks(_tidy(paragraph))
 
 
-def _locate_links(marked: str, walker: Walker) -> tuple[str, list[Link]]:
+def _locate_links(marked: str, walker: Walker) -> tuple[str, list[WikiLink]]:
     parts = _LINK_EDGE.split(marked)
-    links: list[Link] = []
+    links: list[WikiLink] = []
     end = 0
     for before, anchor, target in zip(parts[:-1:2], parts[1::2], walker.targets, strict=True):
         start = end + len(before)
         end = start + len(anchor)
-        links.append((SectionLink if len(links) in walker.sections else Link)(start, end, target))
+        links.append(
+            (SectionLink if len(links) in walker.sections else WikiLink)(start, end, target)
+        )
     return "".join(parts), links
 
 

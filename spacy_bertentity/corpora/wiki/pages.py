@@ -13,12 +13,11 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from tqdm import tqdm
 
-from spacy_bertentity.corpora.job_results import SUFFIX, once
 from spacy_bertentity.corpora.shards import LinkBin
 from spacy_bertentity.corpora.wiki.graph import LinkGraph, Target
 from spacy_bertentity.corpora.wiki.labels import LabelledPage
 from spacy_bertentity.corpora.wiki.matcher import MAX_ALIASES, AliasMatcher
-from spacy_bertentity.corpora.workers import run_jobs
+from spacy_bertentity.corpora.workers import SUFFIX, once, run_jobs
 from spacy_bertentity.storage import replacing
 from spacy_bertentity.text.tokens import MAX_STRINGS, blank_pipeline
 
@@ -27,7 +26,7 @@ _TOKENIZER_CACHE = 200_000
 
 
 @dataclass(frozen=True)
-class Job:
+class LabellingJob:
     parsed: Path
     targets: dict[str, Target]
     corpus: Path
@@ -41,10 +40,10 @@ def write_pages(
 ) -> Counter[str]:
     """Write the shards, and count how often the training pages leave each alias unlinked."""
     pq.write_table(graph.frequent_aliases(MAX_ALIASES), _aliases_file(corpus))
-    job = partial(Job, corpus=corpus.resolve(), lang=lang, run=uuid4().hex)
+    job = partial(LabellingJob, corpus=corpus.resolve(), lang=lang, run=uuid4().hex)
     groups = list(_groups(len(parsed), graph.sparse_batches()))
 
-    def job_of(group: list[int]) -> Job:
+    def job_of(group: list[int]) -> LabellingJob:
         first, *further = (parsed[batch].resolve() for batch in group)
         due = [] if _result_file(first).exists() else group
         targets = {title: own for batch in due for title, own in graph.targets(batch).items()}
@@ -71,7 +70,7 @@ def _groups(n_batches: int, sparse: Mapping[int, int]) -> Iterator[list[int]]:
             group, characters = [], 0
 
 
-def _write_once(job: Job) -> dict[str, int]:
+def _write_once(job: LabellingJob) -> dict[str, int]:
     return once(_result_file(job.parsed), partial(_write_batch, job))
 
 
@@ -79,7 +78,7 @@ def _result_file(parsed: Path) -> Path:
     return parsed.with_suffix(f".labelled{SUFFIX}")
 
 
-def _write_batch(job: Job) -> Counter[str]:
+def _write_batch(job: LabellingJob) -> Counter[str]:
     if len(_pipeline(job.lang).vocab.strings) > MAX_STRINGS:
         _pipeline.cache_clear()
         _cached_words.cache_clear()

@@ -1,11 +1,12 @@
 """A dump's pages to Parquet files of plain text and unresolved links."""
 
 import logging
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,23 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from spacy_bertentity.corpora.job_results import SUFFIX, once
 from spacy_bertentity.corpora.wiki.dump import RawPage, read_site
 from spacy_bertentity.corpora.wiki.expansion import Templates
 from spacy_bertentity.corpora.wiki.library import TemplateLibrary
-from spacy_bertentity.corpora.wiki.markup import Article, MarkupError, SectionLink, render
+from spacy_bertentity.corpora.wiki.markup import (
+    Article,
+    MarkupError,
+    SectionLink,
+    link_trail,
+    render,
+)
 from spacy_bertentity.corpora.wiki.records import MAX_PAGE_CHARACTERS
-from spacy_bertentity.corpora.wiki.site import Site
-from spacy_bertentity.corpora.wiki.skim import abridged, skim_links
+from spacy_bertentity.corpora.wiki.site import Site, decode_entities
+from spacy_bertentity.corpora.wiki.tags import strip_extension_tags
 from spacy_bertentity.corpora.wiki.types.page import page_type
 from spacy_bertentity.corpora.wiki.unpack import RawBatch, unpack
 from spacy_bertentity.corpora.wiki.walker import is_elsewhere
-from spacy_bertentity.corpora.workers import run_jobs
+from spacy_bertentity.corpora.workers import SUFFIX, once, run_jobs
 from spacy_bertentity.storage import replacing
 
 logger = logging.getLogger(__name__)
@@ -58,9 +64,14 @@ _SCHEMA = pa.schema(
     }
 )
 
+_FOOT_CHARACTERS = 3000
+_FOOT_MARK = re.compile(r"^\{\{[^{}\n]*+\}\}|__\w+__", re.M)
+_PLAIN_LINK = re.compile(r"\[\[([^\[\]|{}<>\n]++)(?:\|([^\[\]{}<>\n]*+))?\]\]")
+_CACHED_TITLES = 200_000
+
 
 @dataclass(frozen=True)
-class _Job:
+class _ParsingJob:
     number: int
     folder: Path
     raw: RawBatch
@@ -98,7 +109,9 @@ def parse_shards(
     folder.mkdir(exist_ok=True)
     sites = {shard: read_site(shard).with_content(namespaces) for shard in shards}
     dump = unpack(sites, folder / "raw", workers, ray, max_pages)
-    jobs = [_Job(n, folder.resolve(), raw, dump.library) for n, raw in enumerate(dump.batches)]
+    jobs = [
+        _ParsingJob(n, folder.resolve(), raw, dump.library) for n, raw in enumerate(dump.batches)
+    ]
     total = ParseCounts(len(jobs), unread_pages=+dump.unread_pages)
     results = run_jobs(_parse_once, jobs, workers, ray)
     for counts in tqdm(results, "Parsing", len(jobs), unit="batch", disable=None):
@@ -109,12 +122,12 @@ def parse_shards(
     return total
 
 
-def _parse_once(job: _Job) -> dict[str, Any]:
+def _parse_once(job: _ParsingJob) -> dict[str, Any]:
     result_file = batch_file(job.folder, job.number).with_suffix(SUFFIX)
     return once(result_file, partial(_parse_batch, job))
 
 
-def _parse_batch(job: _Job) -> dict[str, Any]:
+def _parse_batch(job: _ParsingJob) -> dict[str, Any]:
     rows, skipped, dropped, site = [], [], Counter[str](), job.raw.site
     with ExitStack() as stack:
         library = job.library and stack.enter_context(closing(TemplateLibrary(job.library)))
@@ -179,3 +192,34 @@ def article_columns(article: Article) -> dict[str, Any]:
             for link in article.links
         ],
     }
+
+
+def abridged(page: RawPage) -> RawPage:
+    """The page up to its first heading, and what at its foot may mark it as a disambiguation."""
+    opening, heading, rest = page.wikitext.partition("\n==")
+    if not heading:
+        return page
+    foot = _FOOT_MARK.findall(rest[-_FOOT_CHARACTERS:])
+    return page._replace(wikitext="\n".join([opening, "", *foot]))
+
+
+def skim_links(wikitext: str, site: Site) -> Iterator[tuple[str, str, bool]]:
+    """Each plain link's target and anchor, and whether it leads to a section.
+
+    Those in tables and infoboxes are among them, but not those in references.
+    """
+    if "[[" not in wikitext:
+        return
+    text = strip_extension_tags(wikitext)
+    for link in _PLAIN_LINK.finditer(text):
+        title, target = _target(link[1], site)
+        anchor = (title if link[2] is None else link[2]) + link_trail(text, link.end(), site)
+        anchor = decode_entities(anchor) if "&" in anchor else anchor
+        if target and (anchor := " ".join(anchor.replace("'''", "").replace("''", "").split())):
+            yield target, anchor, bool(title.partition("#")[2].strip())
+
+
+@lru_cache(_CACHED_TITLES)
+def _target(written: str, site: Site) -> tuple[str, str]:
+    title = site.annotated_value(written.strip().removeprefix(":"))
+    return title, "" if is_elsewhere(title, site) else site.page_id(title)

@@ -18,7 +18,6 @@ from spacy_bertentity.corpora.wiki.marks import (
 )
 from spacy_bertentity.corpora.wiki.tags import open_tabs, strip_extension_tags, strip_html
 from spacy_bertentity.corpora.wiki.templates import MAGIC_WORD, expand_templates
-from spacy_bertentity.corpora.wiki.variants import choose_variants
 
 _MAX_UNCLOSED = 30
 _MAX_LINK_DEPTH = 8
@@ -34,6 +33,12 @@ _EXTERNAL_LINK = re.compile(
 )
 _LINK_EDGE = re.compile(rf"(\[\[(?!\[|{_SCHEME})|\]\]|[\[\]])")
 _BRACKETS = {"[": "&#91;", "]": "&#93;"}
+
+_LANGUAGES = {"zh", "gan", "wuu", "yue", "sr", "sh", "kk", "ku", "uz", "tg", "crh", "iu", "shi"}
+_RULE = re.compile(r"-\{(?:([A-Za-z;\s-]*+)\|)?([^{}]*+)\}-")
+_VARIANT = re.compile(r"(?:^|;)\s*(?:[^;:=]*+=>)?\s*([a-z]{2,3}(?:-[A-Za-z]+)*)\s*:")
+_SILENT_FLAGS = {"H", "T", "-"}  # these only set rules, or the page's title
+_PREFERRED = ("zh-hans", "zh-cn", "sr-ec")  # so that a page keeps to one script
 
 
 def preprocess(
@@ -133,3 +138,25 @@ def _cut(text: str, spans: list[tuple[int, int]], filler: str) -> str:
         kept.append(text[position:start])
         position = max(position, end)
     return filler.join([*kept, text[position:]])
+
+
+def choose_variants(text: str, lang: str) -> str:
+    converts = lang.partition("-")[0] in _LANGUAGES
+
+    def shown(rule: re.Match[str]) -> str:
+        # Elsewhere it may be mathematics, but a dump may also misstate its language.
+        is_rule = converts or not rule[2].isascii()
+        return _one_variant(rule[1] or "", rule[2]) if is_rule else rule[0]
+
+    return _RULE.sub(shown, _RULE.sub(shown, text)) if "-{" in text else text  # they may nest
+
+
+def _one_variant(flags: str, rule: str) -> str:
+    given = {flag.strip() for flag in flags.split(";")}
+    if given & _SILENT_FLAGS:
+        return ""
+    before, *rest = _VARIANT.split(rule)
+    if before or not rest or "R" in given:
+        return rule
+    texts = dict(zip(rest[::2], rest[1::2], strict=True))
+    return next((texts[code] for code in _PREFERRED if code in texts), rest[1]).strip(" ;\n")

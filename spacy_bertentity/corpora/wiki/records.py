@@ -9,7 +9,7 @@ from xml.parsers import expat
 
 from spacy_bertentity.corpora.wiki.blocks import Section, section_xml
 from spacy_bertentity.corpora.wiki.files import open_dump
-from spacy_bertentity.corpora.wiki.streams import Part
+from spacy_bertentity.corpora.wiki.streams import DumpPart
 from spacy_bertentity.errors import InputError
 
 MAX_PAGE_CHARACTERS = 10_000_000  # five times what MediaWiki allows by default
@@ -31,7 +31,7 @@ _MAX_DEPTH = 32
 
 
 @dataclass
-class Record:
+class DumpRecord:
     """A dump's head or one page: texts by element path. Of its revisions, the newest."""
 
     fields: dict[str, str] = field(default_factory=dict)
@@ -51,7 +51,7 @@ class Record:
 
 def read_records(
     path: Path, on_progress: Callable[[int], None] | None = None
-) -> Generator[Record, None, None]:
+) -> Generator[DumpRecord, None, None]:
     """Yield the head of the dump, even if it has no `siteinfo`, and then each page."""
     parser = _Parser(path)
     reported = 0
@@ -64,7 +64,7 @@ def read_records(
         yield from parser.feed(b"")
 
 
-def read_part_records(part: Part) -> Iterator[Record]:
+def read_part_records(part: DumpPart) -> Iterator[DumpRecord]:
     """As `read_records`. Lines are counted from the part's start."""
     parser = _Parser(f"{part.path}, in the streams from byte {part.start:,}")
     with open_dump(part.path) as (_, on_disk):
@@ -79,7 +79,7 @@ def read_part_records(part: Part) -> Iterator[Record]:
         yield from parser.feed(b"")
 
 
-def read_section_records(section: Section) -> Iterator[Record]:
+def read_section_records(section: Section) -> Iterator[DumpRecord]:
     """As `read_records`. A section in which no page starts has none."""
     parser, chunk = _Parser(f"{section.path}, in the blocks from byte {section.start:,}"), b""
     for chunk in section_xml(section):
@@ -94,9 +94,9 @@ class _Parser:
     def __init__(self, path: Path | str) -> None:
         self._path = path
         self._open: list[str] = []
-        self._record = Record()
-        self._newest: Record | None = None  # the open page, as of its newest revision so far
-        self._finished: list[Record] = []
+        self._record = DumpRecord()
+        self._newest: DumpRecord | None = None  # the open page, as of its newest revision so far
+        self._finished: list[DumpRecord] = []
         self._text: list[str] = []
         self._length = 0  # of the open element's text, which is dropped past the limit
         self._namespace_key = ""
@@ -111,7 +111,7 @@ class _Parser:
     def is_closed(self) -> bool:
         return not self._open
 
-    def feed(self, chunk: bytes) -> list[Record]:
+    def feed(self, chunk: bytes) -> list[DumpRecord]:
         """The records that this chunk completes. An empty chunk ends the file."""
         try:
             self._expat.Parse(chunk, not chunk)
@@ -173,13 +173,13 @@ class _Parser:
         if not self._newest or self._record.age >= self._newest.age:
             self._newest = self._record
         fields = self._record.fields.items()
-        self._record = Record({key: text for key, text in fields if "revision" not in key})
+        self._record = DumpRecord({key: text for key, text in fields if "revision" not in key})
 
     def _finish_record(self) -> None:
         if self._newest:
             self._newest.fields |= self._record.fields
         self._finished.append(self._newest or self._record)
-        self._record, self._newest = Record(), None
+        self._record, self._newest = DumpRecord(), None
 
     def _refuse_doctype(self, *_: object) -> None:
         # Entities are declared there, and can expand without bound or read other files.

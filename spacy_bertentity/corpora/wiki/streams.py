@@ -16,7 +16,7 @@ _STREAM_START = b"BZh91AY&SY"  # 80 bits, which compressed data will not have by
 _LONGEST_HEAD = 1_000_000
 
 
-class Part(NamedTuple):
+class DumpPart(NamedTuple):
     path: Path
     start: int
     end: int
@@ -37,10 +37,10 @@ def is_multistream(path: Path) -> bool:
     return False
 
 
-def parts_of(path: Path) -> Iterator[Part]:
+def parts_of(path: Path) -> Iterator[DumpPart]:
     with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
         start = 0
         while (end := data.find(_STREAM_START, start + PART_BYTES)) > 0:
-            yield Part(path, start, end)
+            yield DumpPart(path, start, end)
             start = end
-        yield Part(path, start, len(data))
+        yield DumpPart(path, start, len(data))

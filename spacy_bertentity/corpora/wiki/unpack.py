@@ -18,19 +18,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from spacy_bertentity.corpora.job_results import SUFFIX, once
 from spacy_bertentity.corpora.wiki.blocks import Section, sections_of
 from spacy_bertentity.corpora.wiki.dump import RawPage, kind_of, namespace_of, raw_page
 from spacy_bertentity.corpora.wiki.library import included_source, template_id, write_library
 from spacy_bertentity.corpora.wiki.records import (
-    Record,
+    DumpRecord,
     read_part_records,
     read_records,
     read_section_records,
 )
 from spacy_bertentity.corpora.wiki.site import TEMPLATE, Site
-from spacy_bertentity.corpora.wiki.streams import Part, is_multistream, parts_of
-from spacy_bertentity.corpora.workers import run_jobs
+from spacy_bertentity.corpora.wiki.streams import DumpPart, is_multistream, parts_of
+from spacy_bertentity.corpora.workers import SUFFIX, once, run_jobs
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.storage import replacing
 
@@ -105,7 +104,7 @@ class Unpacked:
 class _Piece:
     """What one worker decompresses: a whole shard, or some of its streams or blocks."""
 
-    source: Path | Part | Section
+    source: Path | DumpPart | Section
     size: int
     site: Site
     result_file: Path
@@ -199,10 +198,10 @@ def _unpack_once(
 ) -> dict[str, Any] | None:
     """None for a section that cannot be read by itself."""
 
-    def write(records: Iterable[Record]) -> dict[str, Any]:
+    def write(records: Iterable[DumpRecord]) -> dict[str, Any]:
         return once(piece.result_file, partial(_write_batches, piece, records))
 
-    if isinstance(piece.source, Part):
+    if isinstance(piece.source, DumpPart):
         return write(read_part_records(piece.source))
     if isinstance(piece.source, Path):
         return write(read_records(piece.source, on_progress))
@@ -212,8 +211,8 @@ def _unpack_once(
         return None
 
 
-def _write_batches(piece: _Piece, records: Iterable[Record]) -> dict[str, Any]:
-    articles, templates = (_Writer(partial(piece.file, k)) for k in ("articles", "templates"))
+def _write_batches(piece: _Piece, records: Iterable[DumpRecord]) -> dict[str, Any]:
+    articles, templates = (_BatchWriter(partial(piece.file, k)) for k in ("articles", "templates"))
     unread = Counter[str]()
     for record in records:
         if (kind := kind_of(record, piece.site)) == "article":
@@ -225,14 +224,14 @@ def _write_batches(piece: _Piece, records: Iterable[Record]) -> dict[str, Any]:
     return {"articles": articles.close(), "templates": templates.close(), "unread": unread}
 
 
-class _Writer:
+class _BatchWriter:
     """Cuts pages into numbered files."""
 
     def __init__(self, file: Callable[[int], Path]) -> None:
         self._file, self._files, self._characters = file, 0, 0
         self._rows: list[tuple[Any, ...]] = []
 
-    def add(self, record: Record) -> None:
+    def add(self, record: DumpRecord) -> None:
         page = raw_page(record)
         characters = len(page.wikitext) + len(page.title)
         self._rows.append((*page, "[[" in page.wikitext, *record.age, characters))

@@ -9,16 +9,15 @@ import torch
 from numpy.typing import NDArray
 from transformers import BertForQuestionAnswering
 
-from spacy_bertentity.papers.downstream.data import Row
+from spacy_bertentity.papers.downstream.data import TaskRow, TrainerJob
 from spacy_bertentity.papers.downstream.ensemble import build_ensemble
 from spacy_bertentity.papers.downstream.measures import answer_scores
-from spacy_bertentity.papers.downstream.settings import Job, Scores, Settings
-from spacy_bertentity.papers.downstream.tasks import Task
+from spacy_bertentity.papers.downstream.tasks import Scores, Settings, Task
 
 STRIDE, QUESTION_PIECES, ANSWER_PIECES = 128, 64, 30
 
 
-class Window(NamedTuple):
+class QuestionWindow(NamedTuple):
     """The question with a stretch of the context. Its first piece stands for "no answer"."""
 
     row: int
@@ -28,14 +27,16 @@ class Window(NamedTuple):
     answer: tuple[int, int]  # its first and last piece
 
 
-def answering_job(task: Task, encoders: Sequence[str], train: list[Row], settings: Settings) -> Job:
+def answering_job(
+    task: Task, encoders: Sequence[str], train: list[TaskRow], settings: Settings
+) -> TrainerJob:
     model, tokenizer = build_ensemble(BertForQuestionAnswering, encoders, settings.length, 2)
     cut = partial(cut_windows, tokenizer, settings.length)
     collate = partial(_collate, tokenizer)
-    return Job(model, {"": tokenizer}, list(cut(train)), collate, partial(_score, cut))
+    return TrainerJob(model, {"": tokenizer}, list(cut(train)), collate, partial(_score, cut))
 
 
-def cut_windows(tokenizer: Any, length: int, rows: Sequence[Row]) -> Iterator[Window]:
+def cut_windows(tokenizer: Any, length: int, rows: Sequence[TaskRow]) -> Iterator[QuestionWindow]:
     for number, row in enumerate(rows):
         pair = tokenizer(
             *([text] for text in row.texts), return_offsets_mapping=True, verbose=False
@@ -51,10 +52,12 @@ def cut_windows(tokenizer: Any, length: int, rows: Sequence[Row]) -> Iterator[Wi
             places = np.union1d(frame, stretch)
             first = int(places.searchsorted(stretch[0])) if len(stretch) else 0
             own = {name: values[places] for name, values in inputs.items()}
-            yield Window(number, own, first, offsets[stretch], _find(row, offsets[stretch], first))
+            yield QuestionWindow(
+                number, own, first, offsets[stretch], _find(row, offsets[stretch], first)
+            )
 
 
-def _find(row: Row, offsets: NDArray[np.int32], first: int) -> tuple[int, int]:
+def _find(row: TaskRow, offsets: NDArray[np.int32], first: int) -> tuple[int, int]:
     """Where the first answer is, if the stretch has all of it."""
     if not row.answers or not len(offsets):
         return 0, 0
@@ -66,13 +69,13 @@ def _find(row: Row, offsets: NDArray[np.int32], first: int) -> tuple[int, int]:
     return first + int(inside[0]), first + int(inside[-1])
 
 
-def _collate(tokenizer: Any, windows: list[Window]) -> dict[str, torch.Tensor]:
+def _collate(tokenizer: Any, windows: list[QuestionWindow]) -> dict[str, torch.Tensor]:
     inputs = tokenizer.pad([window.inputs for window in windows], return_tensors="pt")
     starts, ends = torch.tensor([window.answer for window in windows]).T
     return {**inputs, "start_positions": starts, "end_positions": ends}
 
 
-def _score(cut: Any, trainer: Any, rows: Sequence[Row]) -> Scores:
+def _score(cut: Any, trainer: Any, rows: Sequence[TaskRow]) -> Scores:
     """The best span of any window, if it beats the lowest score that any gives to no answer."""
     windows, best, none = list(cut(rows)), [(-np.inf, "")] * len(rows), [np.inf] * len(rows)
     for window, starts, ends in zip(windows, *trainer.predict(windows).predictions, strict=True):
@@ -89,7 +92,7 @@ def _score(cut: Any, trainer: Any, rows: Sequence[Row]) -> Scores:
 
 
 def _best_span(
-    window: Window, starts: NDArray[np.float32], ends: NDArray[np.float32], context: str
+    window: QuestionWindow, starts: NDArray[np.float32], ends: NDArray[np.float32], context: str
 ) -> tuple[float, str]:
     stretch = slice(window.first, window.first + len(window.offsets))
     sums = starts[stretch, None] + ends[None, stretch]

@@ -1,8 +1,9 @@
 """A task's rows, from JSON Lines or Parquet files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,22 +13,33 @@ import pyarrow.parquet as parquet
 from huggingface_hub import snapshot_download
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.papers.downstream.tasks import TASKS, Task
+from spacy_bertentity.papers.downstream.tasks import TASKS, Scores, Task
 from spacy_bertentity.readers.lines import read_lines
 from spacy_bertentity.readers.messages import at_line
 
 HUB = "hub"
 
 
-class Answer(NamedTuple):
+class GoldAnswer(NamedTuple):
     start: int  # in the context's characters
     text: str
 
 
-class Row(NamedTuple):
+class TaskRow(NamedTuple):
     texts: tuple[str, ...]
     label: float = 0
-    answers: tuple[Answer, ...] = ()
+    answers: tuple[GoldAnswer, ...] = ()
+
+
+@dataclass
+class TrainerJob:
+    model: Any
+    tokenizers: dict[str, Any]  # by the folder that each is saved in, within the model's
+    train: Sequence[Any]
+    collate: Callable[[list[Any]], Any]
+    score: Callable[[Any, Sequence[TaskRow]], Scores]  # is given the Trainer
+    callbacks: list[Any] = field(default_factory=list)
+    is_batched: bool = False  # whether an item of `train` is a whole batch
 
 
 def tasks_in(data: str) -> dict[Task, Path]:
@@ -64,7 +76,7 @@ def split_files(folder: Path, split: str) -> list[Path]:
     return files
 
 
-def read_split(task: Task, folder: Path, split: str) -> list[Row]:
+def read_split(task: Task, folder: Path, split: str) -> list[TaskRow]:
     files = split_files(folder, split)
     rows = [row for path in files for row in _read(task, path)]
     if not rows:
@@ -76,7 +88,7 @@ def _folders(data: Path) -> dict[str, Path]:
     return {path.name.lower(): path for path in data.glob("*") if path.is_dir()}
 
 
-def _read(task: Task, path: Path) -> Iterator[Row]:
+def _read(task: Task, path: Path) -> Iterator[TaskRow]:
     if path.suffix.lower() == ".jsonl":
         with path.open("rb") as lines:
             yield from read_lines(lines, path, lambda record: _row(task, record))
@@ -91,7 +103,7 @@ def _read(task: Task, path: Path) -> Iterator[Row]:
         raise InputError(f"{path} is not a whole Parquet file: {error}") from error
 
 
-def _row(task: Task, record: Any) -> Row:
+def _row(task: Task, record: Any) -> TaskRow:
     if isinstance(record, dict) and task.kind == "translation":
         record = record.get("translation", record)
     if not isinstance(record, dict):
@@ -103,8 +115,8 @@ def _row(task: Task, record: Any) -> Row:
         record[column].encode()  # JSON can spell half a character, which no tokenizer takes
     texts = tuple(record[column] for column in task.texts)
     if task.kind == "answering":
-        return Row(texts, answers=_answers(record.get("answers"), record["context"]))
-    return Row(texts) if task.kind == "translation" else Row(texts, _label(task, record))
+        return TaskRow(texts, answers=_answers(record.get("answers"), record["context"]))
+    return TaskRow(texts) if task.kind == "translation" else TaskRow(texts, _label(task, record))
 
 
 def _label(task: Task, record: dict[str, Any]) -> float:
@@ -118,17 +130,17 @@ def _label(task: Task, record: dict[str, Any]) -> float:
     raise ValueError(f'"label" must be {wanted}, not {record.get("label")!r:.40}.')
 
 
-def _answers(value: Any, context: str) -> tuple[Answer, ...]:
+def _answers(value: Any, context: str) -> tuple[GoldAnswer, ...]:
     try:
         pairs = zip(value["answer_start"], value["text"], strict=True)
-        given = [Answer(int(start), text.strip()) for start, text in pairs]
+        given = [GoldAnswer(int(start), text.strip()) for start, text in pairs]
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
         wanted = 'a list "text", and a list "answer_start" with a number for each'
         raise ValueError(f'"answers" must have {wanted}.') from None
     return tuple(_nearest(answer, context) for answer in given)
 
 
-def _nearest(answer: Answer, context: str) -> Answer:
+def _nearest(answer: GoldAnswer, context: str) -> GoldAnswer:
     """Offsets are often a little out, as when a context's spaces were trimmed."""
     places = [found.start() for found in re.finditer(f"(?={re.escape(answer.text)})", context)]
     if not places:

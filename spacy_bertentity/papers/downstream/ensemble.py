@@ -14,7 +14,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 from spacy_bertentity.encoding.pretrained import load_transformer
 from spacy_bertentity.encoding.shim import check_window, loading
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.papers.downstream.settings import RESULT
+from spacy_bertentity.papers.downstream.tasks import RESULT
 from spacy_bertentity.storage import read_meta, reading
 
 _FORMAT = 1

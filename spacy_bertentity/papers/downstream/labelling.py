@@ -8,32 +8,33 @@ import numpy as np
 import torch
 from transformers import BertForMultipleChoice, BertForSequenceClassification
 
-from spacy_bertentity.papers.downstream.data import Row
+from spacy_bertentity.papers.downstream.data import TaskRow, TrainerJob
 from spacy_bertentity.papers.downstream.ensemble import build_ensemble
 from spacy_bertentity.papers.downstream.measures import OF_LABELS
-from spacy_bertentity.papers.downstream.settings import Job, Scores, Settings
-from spacy_bertentity.papers.downstream.tasks import Task
+from spacy_bertentity.papers.downstream.tasks import Scores, Settings, Task
 
 
-def labelling_job(task: Task, encoders: Sequence[str], train: list[Row], settings: Settings) -> Job:
+def labelling_job(
+    task: Task, encoders: Sequence[str], train: list[TaskRow], settings: Settings
+) -> TrainerJob:
     head = BertForMultipleChoice if task.kind == "choice" else BertForSequenceClassification
     model, tokenizer = build_ensemble(head, encoders, settings.length, task.n_labels)
     encode = partial(
         tokenizer, padding=True, truncation=True, max_length=settings.length, return_tensors="pt"
     )
     collate = partial(_choices if task.kind == "choice" else _sentences, encode)
-    return Job(model, {"": tokenizer}, train, collate, partial(_score, task))
+    return TrainerJob(model, {"": tokenizer}, train, collate, partial(_score, task))
 
 
-def _sentences(encode: Any, rows: list[Row]) -> dict[str, torch.Tensor]:
+def _sentences(encode: Any, rows: list[TaskRow]) -> dict[str, torch.Tensor]:
     columns = zip(*(row.texts for row in rows), strict=True)
     return {**encode(*map(list, columns)), "labels": torch.tensor([row.label for row in rows])}
 
 
-def _choices(encode: Any, rows: list[Row]) -> dict[str, torch.Tensor]:
+def _choices(encode: Any, rows: list[TaskRow]) -> dict[str, torch.Tensor]:
     """The first sentence is paired with the second's start and each ending in turn."""
     pairs = [
-        Row((first, f"{start} {ending}"))
+        TaskRow((first, f"{start} {ending}"))
         for first, start, *endings in (row.texts for row in rows)
         for ending in endings
     ]
@@ -43,7 +44,7 @@ def _choices(encode: Any, rows: list[Row]) -> dict[str, torch.Tensor]:
     return inputs | {"labels": torch.tensor([row.label for row in rows])}
 
 
-def _score(task: Task, trainer: Any, rows: Sequence[Row]) -> Scores:
+def _score(task: Task, trainer: Any, rows: Sequence[TaskRow]) -> Scores:
     logits, gold = trainer.predict(rows).predictions, np.array([row.label for row in rows])
     predicted = logits[:, 0] if task.kind == "similarity" else logits.argmax(1)
     return {name: OF_LABELS[name](predicted, gold) for name in task.measures}

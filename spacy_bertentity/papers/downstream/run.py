@@ -10,17 +10,16 @@ from transformers import PrinterCallback, Trainer, TrainingArguments, set_seed
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.papers.downstream.answering import answering_job
-from spacy_bertentity.papers.downstream.data import read_split, split_files
+from spacy_bertentity.papers.downstream.data import TrainerJob, read_split, split_files
 from spacy_bertentity.papers.downstream.labelling import labelling_job
-from spacy_bertentity.papers.downstream.settings import (
+from spacy_bertentity.papers.downstream.tasks import (
     ANSWERING,
     RESULT,
     TRANSLATION,
-    Job,
     Scores,
     Settings,
+    Task,
 )
-from spacy_bertentity.papers.downstream.tasks import Task
 from spacy_bertentity.papers.downstream.translation import translation_job
 from spacy_bertentity.storage import digests, read_meta, replacing_folder, unused, write_meta
 
@@ -79,7 +78,7 @@ def run_task(
     return scores
 
 
-def _trainer(job: Job, settings: Settings, scratch: Path, on_gpu: bool) -> Trainer:
+def _trainer(job: TrainerJob, settings: Settings, scratch: Path, on_gpu: bool) -> Trainer:
     batch_size = 1 if job.is_batched else settings.batch_size
     arguments = TrainingArguments(
         str(scratch),

@@ -5,13 +5,40 @@ from typing import Literal
 
 from spacy_bertentity.errors import InputError
 
-Kind = Literal["classes", "similarity", "choice", "answering", "translation"]
+RESULT = "downstream.json"  # beside a trained model
+
+Scores = dict[str, float]
+
+TaskKind = Literal["classes", "similarity", "choice", "answering", "translation"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The paper takes these from pytorch-pretrained-BERT's examples."""
+
+    epochs: float = 3
+    rate: float = 5e-5
+    batch_size: int = 32
+    length: int = 128  # in word pieces
+    warm_up: float = 0.1
+    weight_decay: float = 0.01
+    clip: float = 1.0
+    label_smoothing: float = 0.0
+    max_steps: int = 0  # 0: as many as the epochs have
+    seed: int = 0
+
+
+ANSWERING = Settings(length=384)
+# Its batches are counted in pieces, not in rows.
+TRANSLATION = Settings(
+    epochs=4, batch_size=1000, length=256, warm_up=0, weight_decay=0, clip=0.1, label_smoothing=0.1
+)
 
 
 @dataclass(frozen=True)
 class Task:
     name: str
-    kind: Kind
+    kind: TaskKind
     texts: tuple[str, ...]  # the columns that the model reads
     measures: tuple[str, ...] = ("accuracy",)
     n_labels: int = 2

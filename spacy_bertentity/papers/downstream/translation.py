@@ -17,10 +17,9 @@ from transformers import (
     TrainerCallback,
 )
 
-from spacy_bertentity.papers.downstream.data import Row
+from spacy_bertentity.papers.downstream.data import TaskRow, TrainerJob
 from spacy_bertentity.papers.downstream.ensemble import load_encoder
-from spacy_bertentity.papers.downstream.settings import Job, Scores, Settings
-from spacy_bertentity.papers.downstream.tasks import Task
+from spacy_bertentity.papers.downstream.tasks import Scores, Settings, Task
 
 DROPOUT, FROZEN_EPOCHS = 0.2, 1
 _TARGET_PIECES, _DECODER_LAYERS, _BEAMS = 32_000, 6, 4
@@ -34,8 +33,8 @@ class FrozenAtFirst(TrainerCallback):
 
 
 def translation_job(
-    task: Task, encoders: Sequence[str], train: list[Row], settings: Settings
-) -> Job:
+    task: Task, encoders: Sequence[str], train: list[TaskRow], settings: Settings
+) -> TrainerJob:
     encoder, source = load_encoder(encoders[0], settings.length)
     target = _target_tokenizer(train)
     model = EncoderDecoderModel(encoder=encoder, decoder=_decoder(encoder, target, settings.length))
@@ -46,7 +45,7 @@ def translation_job(
         if isinstance(layer, torch.nn.Dropout):
             layer.p = DROPOUT
     sides = [partial(own, truncation=True, max_length=settings.length) for own in (source, target)]
-    return Job(
+    return TrainerJob(
         model,
         {"": source, "target": target},
         list(in_batches(train, sides, settings.batch_size)),
@@ -57,10 +56,12 @@ def translation_job(
     )
 
 
-def in_batches(rows: Sequence[Row], sides: Sequence[Any], budget: int) -> Iterator[list[Row]]:
+def in_batches(
+    rows: Sequence[TaskRow], sides: Sequence[Any], budget: int
+) -> Iterator[list[TaskRow]]:
     """Rows of like lengths. Padded, neither side of a batch has more pieces than the budget."""
     lengths = np.concatenate([_lengths(part, sides) for part in minibatch(rows, 10_000)])
-    batch: list[Row] = []
+    batch: list[TaskRow] = []
     for place in lengths.argsort(kind="stable"):
         if batch and (len(batch) + 1) * lengths[place] > budget:
             yield batch
@@ -69,12 +70,12 @@ def in_batches(rows: Sequence[Row], sides: Sequence[Any], budget: int) -> Iterat
     yield batch
 
 
-def _lengths(rows: Sequence[Row], sides: Sequence[Any]) -> Any:
+def _lengths(rows: Sequence[TaskRow], sides: Sequence[Any]) -> Any:
     pieces = (side([row.texts[n] for row in rows])["input_ids"] for n, side in enumerate(sides))
     return np.max([[*map(len, own)] for own in pieces], 0)
 
 
-def _target_tokenizer(rows: Sequence[Row]) -> Any:
+def _target_tokenizer(rows: Sequence[TaskRow]) -> Any:
     """An English, uncased vocabulary cannot write German."""
     special = {"pad_token": "<pad>", "bos_token": "<s>", "eos_token": "</s>"}
     learner = ByteLevelBPETokenizer()
@@ -110,7 +111,7 @@ def _padded(side: Any, texts: list[str]) -> dict[str, torch.Tensor]:
     return {name: pieces[name] for name in ("input_ids", "attention_mask")}
 
 
-def _collate(model: Any, sides: Sequence[Any], rows: list[Row]) -> dict[str, torch.Tensor]:
+def _collate(model: Any, sides: Sequence[Any], rows: list[TaskRow]) -> dict[str, torch.Tensor]:
     source, target = (_padded(side, [row.texts[n] for row in rows]) for n, side in enumerate(sides))
     labels = target["input_ids"].masked_fill(target["attention_mask"] == 0, _NOT_PREDICTED)
     # To smooth the labels, Trainer keeps them from the model, which then cannot shift them itself.
@@ -118,7 +119,7 @@ def _collate(model: Any, sides: Sequence[Any], rows: list[Row]) -> dict[str, tor
     return source | {"labels": labels, "decoder_input_ids": shifted}
 
 
-def _score(source: Any, target: Any, length: int, trainer: Any, rows: Sequence[Row]) -> Scores:
+def _score(source: Any, target: Any, length: int, trainer: Any, rows: Sequence[TaskRow]) -> Scores:
     model, written = trainer.model.eval(), []
     for part in minibatch(rows, 16):
         inputs = _padded(source, [row.texts[0] for row in part])

@@ -15,10 +15,9 @@ from spacy_bertentity.evaluation.retrieval import outcomes_of
 from spacy_bertentity.evaluation.scorer import given_answers, gold_spans, read_truth, to_link
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.linker.pipe import BertEntityLinker
-from spacy_bertentity.papers.studies.intervals import Tally, estimate
 from spacy_bertentity.papers.studies.lab import Lab
-from spacy_bertentity.papers.studies.results import Row, Tables
-from spacy_bertentity.pipeline.assess import Selection, select_examples
+from spacy_bertentity.papers.studies.results import ResultRow, Tables, Tally, estimate
+from spacy_bertentity.pipeline.assess import EvaluationSample, select_examples
 from spacy_bertentity.pipeline.loading import last_trained, load_pipeline
 from spacy_bertentity.reranker.pipe import MprReranker
 
@@ -29,7 +28,7 @@ class Measured(NamedTuple):
     steps: int
 
 
-def compare(lab: Lab, names: Sequence[str], selection: Selection) -> Tables:
+def compare(lab: Lab, names: Sequence[str], selection: EvaluationSample) -> Tables:
     """Scores each run's last model, so that all have had the same budget."""
     presets = [lab.preset(name) for name in names]
     if len({tuple(preset.config()["nlp"]["pipeline"]) for preset in presets}) != 1:
@@ -47,8 +46,8 @@ def compare(lab: Lab, names: Sequence[str], selection: Selection) -> Tables:
     return tables
 
 
-def _row(own: Measured, first: Measured, seed: int) -> Row:
-    row: Row = {"Steps": own.steps}
+def _row(own: Measured, first: Measured, seed: int) -> ResultRow:
+    row: ResultRow = {"Steps": own.steps}
     for name, tally in own.tallies.items():
         row[name] = estimate(tally, seed)
         row[f"{name}, change"] = (
@@ -57,7 +56,7 @@ def _row(own: Measured, first: Measured, seed: int) -> Row:
     return row | {"ms a mention": own.milliseconds}
 
 
-def _measure(model: Path, data: Path, selection: Selection) -> Measured:
+def _measure(model: Path, data: Path, selection: EvaluationSample) -> Measured:
     nlp = load_pipeline(model)
     pipe, examples = last_trained(nlp, model), select_examples(data, nlp, selection)
     count = _count_reranked if isinstance(pipe, MprReranker) else _count_linked

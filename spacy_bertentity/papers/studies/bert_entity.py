@@ -5,7 +5,7 @@ from pathlib import Path
 from spacy_bertentity.corpora.benchmark import BenchmarkReader
 from spacy_bertentity.linker.pipe import BertEntityLinker
 from spacy_bertentity.papers.studies.lab import Lab
-from spacy_bertentity.papers.studies.results import Row, Tables
+from spacy_bertentity.papers.studies.results import ResultRow, Tables
 from spacy_bertentity.pipeline.loading import find_trained, load_pipeline
 from spacy_bertentity.text.tokens import blank_pipeline
 
@@ -22,20 +22,20 @@ def table_1(lab: Lab, benchmark: Path, add_entities: bool) -> Tables:
         paths["paths.add_entities_of"] = str(benchmark)
     scores, vocabularies = [], []
     for name in (f"aida/{system}" for system in SYSTEMS):
-        title: Row = {"System": lab.preset(name).title}
+        title: ResultRow = {"System": lab.preset(name).title}
         own, vocabulary = _rows(lab.train(name, paths) / "model-best", benchmark, lab)
         scores.append(title | own)
         vocabularies.append(title | vocabulary)
     return {"Table 1: InKB scores": scores, "Vocabularies": vocabularies}
 
 
-def _rows(model: Path, benchmark: Path, lab: Lab) -> tuple[Row, Row]:
+def _rows(model: Path, benchmark: Path, lab: Lab) -> tuple[ResultRow, ResultRow]:
     """The system's scores, and what they are over."""
     nlp = load_pipeline(model)
     linker = find_trained(nlp, BertEntityLinker)
     assert linker is not None
-    scores: Row = {}
-    vocabulary: Row = {
+    scores: ResultRow = {}
+    vocabulary: ResultRow = {
         "Entities": len(linker.parts()[0].entities),
         "Added from the benchmark": sum(linker.from_benchmarks.values()),
     }

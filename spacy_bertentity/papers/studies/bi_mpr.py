@@ -19,11 +19,11 @@ from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.gold import WORLD
 from spacy_bertentity.mentions import Mention, Thresholds
 from spacy_bertentity.papers.studies.lab import Lab
-from spacy_bertentity.papers.studies.results import Row, Tables
-from spacy_bertentity.pipeline.assess import Selection, select_examples
+from spacy_bertentity.papers.studies.results import ResultRow, Tables
+from spacy_bertentity.pipeline.assess import EvaluationSample, select_examples
 from spacy_bertentity.pipeline.loading import find_trained, load_pipeline
 from spacy_bertentity.reranker.masking import paragraphs_of
-from spacy_bertentity.reranker.model import Parts
+from spacy_bertentity.reranker.model import RerankerModules
 from spacy_bertentity.reranker.pipe import MprReranker
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.ranking import Ranker
@@ -71,13 +71,13 @@ class _Study:
             given += self._linked[key]
         return score_ranks([x for own in worlds.values() for x in own], given, Thresholds())
 
-    def title(self, name: str) -> Row:
+    def title(self, name: str) -> ResultRow:
         return {"System": self.lab.preset(f"reranker/{name}").title}
 
 
-def bi_mpr_tables(lab: Lab, selection: Selection, together: bool) -> Tables:
+def bi_mpr_tables(lab: Lab, selection: EvaluationSample, together: bool) -> Tables:
     splits = {split: _by_world(lab.corpus, split, selection) for split in _SPLITS}
-    study, tables = _Study(lab, splits, together), dict[str, list[Row]]()
+    study, tables = _Study(lab, splits, together), dict[str, list[ResultRow]]()
     ranks = {(split, name): study.ranks(name, split) for split in _SPLITS for name in SYSTEMS}
     world, examples = next(iter(splits["dev"].items()))
     tables["Table 1: the mean document"] = _documents(study.model("bi-mpr", world), selection.seed)
@@ -103,7 +103,7 @@ def plot_lengths(tables: Tables) -> str:
     return render_plot(points, "Milliseconds for a mention and a candidate", "Accuracy")
 
 
-def _by_world(corpus: Path, split: str, selection: Selection) -> Worlds:
+def _by_world(corpus: Path, split: str, selection: EvaluationSample) -> Worlds:
     nlp, worlds = blank_pipeline(require_manifest(corpus)["lang"]), defaultdict(list)
     for example in select_examples(corpus / split, nlp, selection):
         if WORLD not in example.reference.user_data:
@@ -112,22 +112,26 @@ def _by_world(corpus: Path, split: str, selection: Selection) -> Worlds:
     return dict(sorted(worlds.items()))
 
 
-def _of_worlds(ranks: dict[str, Any]) -> Row:
+def _of_worlds(ranks: dict[str, Any]) -> ResultRow:
     shares = {world: own["normalized"] for world, own in ranks["per_world"].items()}
     shares |= {"Macro": ranks["macro_normalized"], "Micro": ranks["normalized"]}
     return {column: 100.0 * share for column, share in shares.items()}
 
 
-def _of_categories(found: dict[str, Any]) -> Row:
+def _of_categories(found: dict[str, Any]) -> ResultRow:
     return {
         column: 100.0 * found[name]["normalized"] if name in found else None
         for column, name in _CATEGORIES.items()
     }
 
 
-def _documents(reranker: MprReranker, seed: int) -> list[Row]:
+def _documents(reranker: MprReranker, seed: int) -> list[ResultRow]:
     """In word pieces, and with the entities that Whole Entity Masking finds."""
-    kb, splitter, rows = reranker.kb, Parts.of(reranker.model).encoder.splitter, list[Row]()
+    kb, splitter, rows = (
+        reranker.kb,
+        RerankerModules.of(reranker.model).encoder.splitter,
+        list[ResultRow](),
+    )
     assert kb is not None
     for world in kb.worlds:
         among = kb.rows_of(world)
@@ -142,7 +146,7 @@ def _documents(reranker: MprReranker, seed: int) -> list[Row]:
     return rows
 
 
-def _cost(reranker: MprReranker, examples: Sequence[Example]) -> Row:
+def _cost(reranker: MprReranker, examples: Sequence[Example]) -> ResultRow:
     """The reader's time alone, for a mention and one of its candidates."""
     assert reranker.search is not None
     ranker, model = Ranker(reranker.model, reranker.search, reranker.depth), reranker.model
@@ -152,7 +156,7 @@ def _cost(reranker: MprReranker, examples: Sequence[Example]) -> Row:
         ranker.reading(query, [(kb_id, 0.0) for kb_id in query.listed or ()])
         for query in [query for query in queries if query.listed][:_TIMED_MENTIONS]
     ]
-    row: Row = {"Reader": ranker.settings.reader, **ranker.settings.lengths._asdict()}
+    row: ResultRow = {"Reader": ranker.settings.reader, **ranker.settings.lengths._asdict()}
     model.ops.to_numpy(model.predict(readings[:1]))  # so that set-up is not timed
     start = perf_counter()
     pairs = len(model.ops.to_numpy(model.predict(readings)))

@@ -5,7 +5,7 @@ from typing import Any
 
 from spacy_bertentity.papers.downstream.data import tasks_in
 from spacy_bertentity.papers.downstream.run import run_task, settings_for
-from spacy_bertentity.papers.studies.results import Row, Tables
+from spacy_bertentity.papers.studies.results import ResultRow, Tables
 
 PLAIN_BERT = "google-bert/bert-base-uncased"
 
@@ -13,7 +13,7 @@ PLAIN_BERT = "google-bert/bert-base-uncased"
 def table_3(
     plain: str, exported: str, data: str, output: Path, on_gpu: bool, **changes: Any
 ) -> Tables:
-    rows: list[Row] = []
+    rows: list[ResultRow] = []
     for task, folder in tasks_in(data).items():
         partner = [] if task.kind == "translation" else [plain]
         settings, scores = settings_for(task, **changes), {}

@@ -5,9 +5,17 @@ from dataclasses import asdict, dataclass, is_dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from spacy_bertentity.storage import read_meta, unused, write_meta
 
 _FORMAT = 1
+
+DRAWS = 2000
+
+# A row for each page: what it adds to a measure's numerator, and to its denominator.
+Tally = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -20,11 +28,11 @@ class Estimate:
 
 
 Cell = str | int | float | Estimate | None
-Row = dict[str, Cell]  # by column
-Tables = dict[str, list[Row]]  # by title
+ResultRow = dict[str, Cell]  # by column
+Tables = dict[str, list[ResultRow]]  # by title
 
 
-def shown(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
+def shown(rows: Sequence[ResultRow]) -> tuple[list[str], list[list[str]]]:
     """The header, and the rows as text."""
     header = list(dict.fromkeys(column for row in rows for column in row))
     return header, [[_text(row.get(column)) for column in header] for row in rows]
@@ -49,3 +57,19 @@ def _text(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:.2f}"
     return f"{cell:,}" if isinstance(cell, int) else cell or ""
+
+
+def estimate(tally: Tally, seed: int, less: Tally | None = None) -> Estimate:
+    """In percent. With `less`, of the difference between two systems on the same pages."""
+    random, pages = np.random.default_rng(seed), len(tally)
+
+    def measure(drawn: NDArray[np.int64]) -> float:
+        return _percent(tally[drawn]) - (0 if less is None else _percent(less[drawn]))
+
+    draws = [measure(random.integers(pages, size=pages)) for _ in range(DRAWS)]
+    return Estimate(measure(np.arange(pages)), *np.percentile(draws, [2.5, 97.5]).tolist())
+
+
+def _percent(tally: Tally) -> float:
+    hits, total = tally.sum(0)
+    return float(100 * hits / max(total, 1))

@@ -6,7 +6,11 @@ from urllib.parse import unquote
 
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations.annotated import Annotated, Mark
-from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
+from spacy_bertentity.readers.annotations.annotation_file import (
+    AnnotationFile,
+    AnnotationFormat,
+    Placed,
+)
 from spacy_bertentity.readers.messages import at_place
 
 _DOCUMENT = re.compile(r"-DOCSTART-\W*(?:\d+(testa|testb))?", re.I)
@@ -55,4 +59,4 @@ def _page_id(yago: str, url: str) -> str:
     return re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), yago)
 
 
-FORMAT = Format(_recognises, _read, has_splits=True)
+FORMAT = AnnotationFormat(_recognises, _read, has_splits=True)

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from spacy.util import filter_spans
 
 from spacy_bertentity.gold import ENTITY, LINKS
-from spacy_bertentity.readers.annotations.offsets import Edges, find_quoted, whole
+from spacy_bertentity.readers.annotations.offsets import CharacterRange, find_quoted, whole
 from spacy_bertentity.readers.lines import without_surrogates
 from spacy_bertentity.text.tokens import split_tokens
 
@@ -23,7 +23,7 @@ class Mark(NamedTuple):
 class Annotated(NamedTuple):
     text: str
     marks: Sequence[Mark]
-    unread: Sequence[Edges] = ()  # where a word without a mark may yet be a mention
+    unread: Sequence[CharacterRange] = ()  # where a word without a mark may yet be a mention
 
 
 def checked_mark(text: str, start: Any, end: Any, kb_id: str, label: Any = None) -> Mark:
@@ -36,16 +36,16 @@ def checked_mark(text: str, start: Any, end: Any, kb_id: str, label: Any = None)
     return Mark(end - len(name.lstrip()), start + len(name.rstrip()), kb_id, label)
 
 
-class Mention(NamedTuple):
+class StandoffMention(NamedTuple):
     """A mention as a standoff file gives it, before it is looked for in the text."""
 
     place: str  # its file and line
-    parts: Sequence[Edges]  # in any unit. A discontinuous mention has several
+    parts: Sequence[CharacterRange]  # in any unit. A discontinuous mention has several
     quoted: str  # its words, if the file has them
     kb_id: str
     label: str | None = None
 
-    def find(self, text: str) -> Mark | Edges:
+    def find(self, text: str) -> Mark | CharacterRange:
         """The mention's mark, or only its outer edges if other words lie between its parts."""
         start, end = min(first for first, _ in self.parts), max(last for _, last in self.parts)
         if edges := find_quoted(text, [(start, end)], self.quoted):

@@ -16,7 +16,12 @@ from spacy.training import Example
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, Mention, reference_doc
+from spacy_bertentity.readers.annotations.annotated import (
+    Annotated,
+    Mark,
+    StandoffMention,
+    reference_doc,
+)
 from spacy_bertentity.readers.annotations.offsets import refuse_miscounted
 from spacy_bertentity.readers.files import (
     buffered,
@@ -85,7 +90,7 @@ class AnnotationFile(ExitStack):
         except ValueError as error:
             self.flaws.append(InputError(f"{place}: {error}"))
 
-    def locate(self, place: str, text: str, mentions: Sequence[Mention]) -> Annotated:
+    def locate(self, place: str, text: str, mentions: Sequence[StandoffMention]) -> Annotated:
         """A text with those of its mentions that are found in it."""
         with at_place(place):
             refuse_miscounted(text, [part for m in mentions if not m.quoted for part in m.parts])
@@ -116,7 +121,7 @@ class AnnotationFile(ExitStack):
         return list(islice(rest, 1)), rest
 
 
-class Format(NamedTuple):
+class AnnotationFormat(NamedTuple):
     recognises: Callable[[AnnotationFile], bool]
     read: Callable[[AnnotationFile], Iterable[Placed]]
     has_splits: bool = False

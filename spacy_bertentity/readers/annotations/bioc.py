@@ -9,9 +9,13 @@ import ijson
 from lxml import etree
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, Mention
-from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
-from spacy_bertentity.readers.annotations.offsets import Edges, whole
+from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, StandoffMention
+from spacy_bertentity.readers.annotations.annotation_file import (
+    AnnotationFile,
+    AnnotationFormat,
+    Placed,
+)
+from spacy_bertentity.readers.annotations.offsets import CharacterRange, whole
 from spacy_bertentity.readers.annotations.pubtator import first_id
 from spacy_bertentity.readers.lines import decode_text
 from spacy_bertentity.readers.messages import at_place
@@ -66,7 +70,7 @@ def _annotated(place: str, document: Node, file: AnnotationFile) -> Annotated:
     """The passages are joined by spaces, as in PubTator, whatever gaps their offsets leave."""
     text = ""
     marks: list[Mark] = []
-    unread: list[Edges] = []
+    unread: list[CharacterRange] = []
     for passage, annotations in _passages(document, []):
         mentions, offset = [], whole(passage.get("offset") or 0)
         for annotation in annotations:
@@ -103,14 +107,16 @@ def _is_mention(annotation: Node) -> bool:
     return bool(annotation.get("locations")) and role != "IndividualMention"
 
 
-def _mention(place: str, annotation: Node, offset: int, file: AnnotationFile) -> Mention:
+def _mention(place: str, annotation: Node, offset: int, file: AnnotationFile) -> StandoffMention:
     infons = {k.lower(): str(v).strip() for k, v in (annotation.get("infons") or {}).items() if v}
     label = infons.pop("type", "")
     known = (value for value in infons.values() if value in file.known)
     ids = next(filter(None, map(infons.get, _ID_KEYS)), None) or next(known, "")
     spans = [(whole(at.get("offset")), whole(at.get("length"))) for at in annotation["locations"]]
     parts = [(start - offset, start - offset + length) for start, length in spans]
-    return Mention(place, parts, annotation.get("text") or "", first_id(ids, label, file), label)
+    return StandoffMention(
+        place, parts, annotation.get("text") or "", first_id(ids, label, file), label
+    )
 
 
-FORMAT = Format(lambda file: bool(_START.match(file.head)), _read)
+FORMAT = AnnotationFormat(lambda file: bool(_START.match(file.head)), _read)

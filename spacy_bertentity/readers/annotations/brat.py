@@ -10,8 +10,12 @@ from typing import IO
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.readers.annotations.annotated import Mention
-from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
+from spacy_bertentity.readers.annotations.annotated import StandoffMention
+from spacy_bertentity.readers.annotations.annotation_file import (
+    AnnotationFile,
+    AnnotationFormat,
+    Placed,
+)
 from spacy_bertentity.readers.files import content_suffix, open_content
 from spacy_bertentity.readers.lines import MAX_LINE_BYTES, decode_text
 
@@ -62,8 +66,8 @@ def _read(file: AnnotationFile) -> Iterator[Placed]:
             file.left_out["text(s) with an empty .ann file"] += 1
 
 
-def _mentions(standoff: str, path: Path, file: AnnotationFile) -> list[Mention]:
-    mentions: dict[str, Mention] = {}
+def _mentions(standoff: str, path: Path, file: AnnotationFile) -> list[StandoffMention]:
+    mentions: dict[str, StandoffMention] = {}
     triggers, normalisations = {}, []
     for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", standoff)), 1):
         place = f"{path}, line {number}"
@@ -72,7 +76,7 @@ def _mentions(standoff: str, path: Path, file: AnnotationFile) -> list[Mention]:
             if name in mentions:
                 raise InputError(f"{place}: {name} is defined twice.")
             parts = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
-            mentions[name] = Mention(place, parts, quoted, "", label)
+            mentions[name] = StandoffMention(place, parts, quoted, "", label)
         elif found := _NORMALISATION.fullmatch(line):
             normalisations.append((place, found[1], found[2].strip()))
         elif found := _EVENT.fullmatch(line):
@@ -132,4 +136,4 @@ def _stem(path: Path) -> Path:
     return path.with_name(path.name[: path.name.lower().rindex(content_suffix(path))])
 
 
-FORMAT = Format(_recognises, _read)
+FORMAT = AnnotationFormat(_recognises, _read)

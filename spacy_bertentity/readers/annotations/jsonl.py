@@ -9,7 +9,11 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations import offsets
 from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, checked_mark
-from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
+from spacy_bertentity.readers.annotations.annotation_file import (
+    AnnotationFile,
+    AnnotationFormat,
+    Placed,
+)
 from spacy_bertentity.readers.flaws import sound_records
 from spacy_bertentity.readers.messages import listed
 
@@ -161,7 +165,7 @@ def _values(span: Any, *keys: str) -> list[Any]:
     return [span[key] for key in keys]
 
 
-def _edges(pair: Any) -> offsets.Edges:
+def _edges(pair: Any) -> offsets.CharacterRange:
     if not isinstance(pair, list) or len(pair) != 2:
         raise ValueError(f"a span must be two whole numbers, not {json.dumps(pair):.60}.")
     return offsets.whole(pair[0]), offsets.whole(pair[1])
@@ -173,4 +177,4 @@ def _id(value: Any) -> str:
     return NIL if value is None else str(value).strip()
 
 
-FORMAT = Format(lambda file: True, _read)
+FORMAT = AnnotationFormat(lambda file: True, _read)

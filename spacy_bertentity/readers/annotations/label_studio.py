@@ -11,8 +11,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.annotations.annotated import Mention
-from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
+from spacy_bertentity.readers.annotations.annotated import StandoffMention
+from spacy_bertentity.readers.annotations.annotation_file import (
+    AnnotationFile,
+    AnnotationFormat,
+    Placed,
+)
 from spacy_bertentity.readers.annotations.offsets import whole
 from spacy_bertentity.readers.messages import at_place, listed
 
@@ -29,17 +33,17 @@ class _Region:
     quoted: str = ""
     answers: dict[str, str] = field(default_factory=dict)  # by control
 
-    def mention(self, place: str, text: str, control: str) -> Mention:
+    def mention(self, place: str, text: str, control: str) -> StandoffMention:
         kb_id = self.answers.get(control, "")
         label = None if control == _LABELS else self.answers.get(_LABELS)
-        return Mention(place, [(self.start, self.end)], self.words(text), kb_id, label)
+        return StandoffMention(place, [(self.start, self.end)], self.words(text), kb_id, label)
 
     def words(self, text: str) -> str:
         """A line break in a region is exported as a backslash and an n."""
         return self.quoted if self.quoted in text else self.quoted.replace("\\n", "\n")
 
 
-class _Task(NamedTuple):
+class _ExportedTask(NamedTuple):
     place: str
     texts: dict[str, str]  # the strings of its data
     regions: dict[str, list[_Region]]  # by the name of the tag that shows their text
@@ -71,7 +75,7 @@ def _read(file: AnnotationFile) -> Iterator[Placed]:
             yield task.place, file.locate(task.place, text, mentions)
 
 
-def _tasks(file: AnnotationFile) -> Iterator[_Task]:
+def _tasks(file: AnnotationFile) -> Iterator[_ExportedTask]:
     for place, record in file.records():
         with at_place(place):
             if not isinstance(record, dict) or not isinstance(record.get("data"), dict):
@@ -81,7 +85,7 @@ def _tasks(file: AnnotationFile) -> Iterator[_Task]:
                 file.left_out["task(s) that nobody annotated"] += 1
                 continue
             texts = {key: value for key, value in record["data"].items() if isinstance(value, str)}
-            yield _Task(place, texts, _regions(annotation))
+            yield _ExportedTask(place, texts, _regions(annotation))
 
 
 def chosen_annotation(task: dict[str, Any]) -> dict[str, Any] | None:
@@ -141,7 +145,7 @@ def _answers(result: dict[str, Any]) -> dict[str, str]:
     return {name: str(v).strip() for name, v in firsts.items() if type(v) in (str, int)}
 
 
-def _id_control(tasks: list[_Task], file: AnnotationFile) -> str:
+def _id_control(tasks: list[_ExportedTask], file: AnnotationFile) -> str:
     """That with the most ids of the KB, or without a KB the only one, or one named like an id."""
     regions = (region for task in tasks for shown in task.regions.values() for region in shown)
     answers = [answer for region in regions for answer in region.answers.items()]
@@ -161,7 +165,7 @@ def _id_control(tasks: list[_Task], file: AnnotationFile) -> str:
     raise InputError(f"{file.path}: any of {listed(controls)} may hold the ids. {fix}.")
 
 
-def _data_key(tasks: list[_Task], tag: str, file: AnnotationFile) -> str:
+def _data_key(tasks: list[_ExportedTask], tag: str, file: AnnotationFile) -> str:
     """The field that a tag shows. The export does not say, so the regions' own words decide."""
     fits = Counter[str]()
     for task in tasks:
@@ -177,4 +181,4 @@ def _data_key(tasks: list[_Task], tag: str, file: AnnotationFile) -> str:
     return best[0]
 
 
-FORMAT = Format(_recognises, _read)
+FORMAT = AnnotationFormat(_recognises, _read)

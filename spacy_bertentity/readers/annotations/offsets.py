@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import accumulate, product
 from typing import Any, Literal, NamedTuple
 
-Edges = tuple[int, int]
+CharacterRange = tuple[int, int]
 
 _CHARACTERS = "characters"
 _FROM_ONE = "from 1, or a byte order mark as a character"
@@ -57,7 +57,7 @@ def whole(offset: Any) -> int:
     return int(digits[1])
 
 
-def from_utf16(text: str, spans: list[Edges]) -> list[Edges]:
+def from_utf16(text: str, spans: list[CharacterRange]) -> list[CharacterRange]:
     """Spans in UTF-16 units as characters, unless they fit the text's words better as they are."""
     if not _PAST_16_BITS.search(text):
         return spans
@@ -79,7 +79,7 @@ def readings(text: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
         yield _FROM_FIRST_WORD, start + lead, end + lead
 
 
-def find_quoted(text: str, parts: Sequence[Edges], quoted: str) -> Edges | None:
+def find_quoted(text: str, parts: Sequence[CharacterRange], quoted: str) -> CharacterRange | None:
     """The outer edges of the parts, in the way of counting that gives the quoted words best."""
     first, *others = parts
     later = [{unit: edges for unit, *edges in readings(text, *part)} for part in others]
@@ -103,11 +103,11 @@ def refuse_misquoted(text: str, start: int, end: int, quoted: str) -> None:
     raise ValueError(f"{start}:{end} is {text[start:end]!r}, not {quoted!r}.{cause}")
 
 
-def refuse_miscounted(text: str, spans: Sequence[Edges]) -> None:
+def refuse_miscounted(text: str, spans: Sequence[CharacterRange]) -> None:
     """Raises `ValueError` if spans have odd edges, and fit better in another way of counting."""
     if not any(faults := [_faults(text, span) for span in spans]):
         return
-    moved: dict[str, list[Edges]] = {}
+    moved: dict[str, list[CharacterRange]] = {}
     for span in spans:
         for unit, start, end in readings(text, *span):
             moved.setdefault(unit, []).append((start, end))
@@ -164,7 +164,7 @@ def _countings(text: str) -> list[_Counting]:
     return sorted(countings, key=lambda counting: -counting.count(None))
 
 
-def _in_characters(text: str, start: int, end: int, counting: _Counting) -> Edges | None:
+def _in_characters(text: str, start: int, end: int, counting: _Counting) -> CharacterRange | None:
     counts = _counts(text, counting)
     first, last = bisect_left(counts, start), bisect_left(counts, end)
     fits = first < last <= len(text) and (counts[first], counts[last]) == (start, end)
@@ -188,7 +188,7 @@ def _is_attached(character: str) -> bool:
     return is_jamo or (character > "\x7f" and unicodedata.category(character)[0] == "M")
 
 
-def _faults(text: str, span: Edges) -> int:
+def _faults(text: str, span: CharacterRange) -> int:
     """How many of the edges cut a word, or take in what follows one. Outside the text, both do."""
     start, end = span
     if not 0 <= start < end <= len(text):

@@ -4,7 +4,7 @@ import re
 from typing import NoReturn
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format
+from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, AnnotationFormat
 
 # What each starts with, and a Python package that reads it. The first that fits is named.
 _OTHERS = {
@@ -36,4 +36,4 @@ def _refuse(file: AnnotationFile) -> NoReturn:
     )
 
 
-FORMAT = Format(lambda file: bool(_name(file)), _refuse)
+FORMAT = AnnotationFormat(lambda file: bool(_name(file)), _refuse)

@@ -4,8 +4,12 @@ import re
 from collections.abc import Iterator
 
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.readers.annotations.annotated import Mention
-from spacy_bertentity.readers.annotations.annotation_file import AnnotationFile, Format, Placed
+from spacy_bertentity.readers.annotations.annotated import StandoffMention
+from spacy_bertentity.readers.annotations.annotation_file import (
+    AnnotationFile,
+    AnnotationFormat,
+    Placed,
+)
 from spacy_bertentity.readers.annotations.offsets import find_quoted, whole
 
 _PASSAGE = re.compile(r'([^|\t{"]+)\|([a-z]+)\|(.*)', re.I)
@@ -34,7 +38,7 @@ def _read(file: AnnotationFile) -> Iterator[Placed]:
         yield lines[0][0], file.locate(lines[0][0], _text(passages, mentions), mentions)
 
 
-def _text(passages: list[str], mentions: list[Mention]) -> str:
+def _text(passages: list[str], mentions: list[StandoffMention]) -> str:
     """Spaces after a title are kept if the offsets count them."""
     texts = " ".join(passages), " ".join(map(str.rstrip, passages))
     return max(texts, key=lambda t: sum(bool(find_quoted(t, m.parts, m.quoted)) for m in mentions))
@@ -45,11 +49,13 @@ def _is_relation(cells: list[str]) -> bool:
     return len(cells) >= 3 and cells[1][:1].isalpha() and not any(cells[5:])
 
 
-def _mention(place: str, cells: list[str], file: AnnotationFile) -> Mention:
+def _mention(place: str, cells: list[str], file: AnnotationFile) -> StandoffMention:
     if len(cells) < 5:
         raise ValueError("expected a mention's start, end, text, type and id, parted by tabs.")
     _, start, end, quoted, label, ids = [*cells, ""][:6]
-    return Mention(place, [(whole(start), whole(end))], quoted, first_id(ids, label, file), label)
+    return StandoffMention(
+        place, [(whole(start), whole(end))], quoted, first_id(ids, label, file), label
+    )
 
 
 def first_id(ids: str, label: str, file: AnnotationFile) -> str:
@@ -61,4 +67,4 @@ def first_id(ids: str, label: str, file: AnnotationFile) -> str:
     return file.choose_id([first, first.split(":", 1)[-1]])
 
 
-FORMAT = Format(_recognises, _read)
+FORMAT = AnnotationFormat(_recognises, _read)

@@ -18,7 +18,7 @@ from spacy_bertentity.readers.entities.objects import object_records
 from spacy_bertentity.readers.entities.records import Fields
 from spacy_bertentity.readers.entities.source_file import (
     HEAD_BYTES,
-    Format,
+    EntityFormat,
     Report,
     SourceFile,
     log_info,
@@ -97,7 +97,7 @@ def _located(path: Path) -> Path | InMemoryLookupKB:
     return kb
 
 
-def _format_of(path: Path, mapped: Mapped) -> Format:
+def _format_of(path: Path, mapped: Mapped) -> EntityFormat:
     with open_content(path) as content:
         suffix, head = content_suffix(path), content.read(HEAD_BYTES)
     refuse_other_format(path, head, is_mapped=bool(mapped))

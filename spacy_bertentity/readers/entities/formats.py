@@ -8,7 +8,7 @@ from spacy_bertentity.readers.entities.objects import (
     read_json_lines,
     read_numbered_object,
 )
-from spacy_bertentity.readers.entities.source_file import Format
+from spacy_bertentity.readers.entities.source_file import EntityFormat
 from spacy_bertentity.readers.entities.table import read_delimited
 from spacy_bertentity.readers.entities.umls import UMLS
 from spacy_bertentity.readers.entities.vocabularies import (
@@ -24,11 +24,11 @@ from spacy_bertentity.readers.entities.workbook import read_workbook
 
 FORMATS = (
     geonames.GEONAMES,
-    Format((".csv", ".tsv", ".tab", ".txt"), read_delimited),
-    Format((".xlsx", ".xlsm"), read_workbook, unit="row"),
-    Format((".parquet",), read_parquet, unit="row"),
+    EntityFormat((".csv", ".tsv", ".tab", ".txt"), read_delimited),
+    EntityFormat((".xlsx", ".xlsm"), read_workbook, unit="row"),
+    EntityFormat((".parquet",), read_parquet, unit="row"),
     UMLS,
-    Format((".json",), read_numbered_object, is_numbered_object, unit="item"),
+    EntityFormat((".json",), read_numbered_object, is_numbered_object, unit="item"),
     obo.OBO,
     obo.OBO_GRAPH,
     mesh.MESH,
@@ -38,6 +38,6 @@ FORMATS = (
     scispacy.SCISPACY,
     wikidata.WIKIDATA,
     # These two take any JSON, so they come last.
-    Format((".json", ".jsonl", ".ndjson"), read_json_array, is_json_array, unit="item"),
-    Format((".json", ".jsonl", ".ndjson"), read_json_lines),
+    EntityFormat((".json", ".jsonl", ".ndjson"), read_json_array, is_json_array, unit="item"),
+    EntityFormat((".json", ".jsonl", ".ndjson"), read_json_lines),
 )

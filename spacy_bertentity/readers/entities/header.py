@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.delimited import Row
+from spacy_bertentity.readers.delimited import NumberedRow
 from spacy_bertentity.readers.entities.cells import BLANKS
 from spacy_bertentity.readers.entities.headings import ENDINGS, FIELDS, Heading
-from spacy_bertentity.readers.entities.layout import Layout, Mapped, find_layout
+from spacy_bertentity.readers.entities.layout import ColumnLayout, Mapped, find_layout
 from spacy_bertentity.readers.entities.messages import what_is_lacking
 
 # A row is a header if it has one of the sure ones, starts with a first one, or has two common ones.
@@ -28,7 +28,7 @@ _SHORT_WORDS = re.compile(r"([^\W\d]{1,20}([ -][^\W\d]{1,20})?)?")
 _NUMBER_OR_URL = re.compile(r"\W*+\d[\W\d]*+|\w++://\S+")
 
 
-def find_header(sample: Sequence[Row], mapped: Mapped) -> Row | None:
+def find_header(sample: Sequence[NumberedRow], mapped: Mapped) -> NumberedRow | None:
     """The first row that has an id, a name and all mapped headings."""
     for row in sample:
         layout = layout_under(row, sample, mapped)
@@ -37,13 +37,15 @@ def find_header(sample: Sequence[Row], mapped: Mapped) -> Row | None:
     return None
 
 
-def layout_under(header: Row, sample: Sequence[Row], mapped: Mapped) -> Layout:
+def layout_under(
+    header: NumberedRow, sample: Sequence[NumberedRow], mapped: Mapped
+) -> ColumnLayout:
     """The layout that a row gives as the header of the rows below it."""
     below = [cells for number, cells in sample if number > header[0] and cells != header[1]]
     return find_layout(header[1], mapped, below)
 
 
-def apparent_header(sample: Sequence[Row]) -> Row | None:
+def apparent_header(sample: Sequence[NumberedRow]) -> NumberedRow | None:
     """The row at the top, or just below a title, that seems to head the others."""
     filled = [_filled(cells) for _, cells in sample]
     header = None
@@ -56,7 +58,7 @@ def apparent_header(sample: Sequence[Row]) -> Row | None:
     return header
 
 
-def refuse_unmapped_header(sample: Sequence[Row], mapped: Mapped, where: str) -> None:
+def refuse_unmapped_header(sample: Sequence[NumberedRow], mapped: Mapped, where: str) -> None:
     """For a table in which `find_header` finds none. `where` is all but a row's number."""
     header = apparent_header(sample)
     if mapped and sample:
@@ -69,7 +71,7 @@ def refuse_unmapped_header(sample: Sequence[Row], mapped: Mapped, where: str) ->
         raise InputError(f"{where} {header[0]}: {fault}{otherwise}")
 
 
-def refuse_rows_above(sample: Sequence[Row], header: Row, where: str) -> None:
+def refuse_rows_above(sample: Sequence[NumberedRow], header: NumberedRow, where: str) -> None:
     """A title may be skipped, but not what could be entities."""
     for number, cells in sample:
         if number < header[0] and _filled(cells) >= _filled(header[1]):
@@ -81,7 +83,7 @@ def could_be_header(cells: list[str]) -> bool:
     return all(_SHORT_WORDS.fullmatch(cell.strip()) for cell in cells)
 
 
-def usual_width(sample: Sequence[Row]) -> int:
+def usual_width(sample: Sequence[NumberedRow]) -> int:
     widths = Counter(len(cells) for _, cells in sample)
     return max(widths, key=lambda width: (widths[width], width), default=0)
 

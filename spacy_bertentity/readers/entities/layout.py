@@ -26,7 +26,7 @@ _ROW_NUMBERS = re.compile(r"Unnamed: 0|__index_level_\d+__")  # which pandas sav
 _BIOPORTAL = ["Class ID", "Preferred Label"]  # whose "CUI" is only a cross-reference
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     """Places among the headings."""
 
     headings: Sequence[str]
@@ -90,7 +90,7 @@ def check_columns(columns: Columns | None) -> Mapped:
 
 def find_layout(
     headings: Sequence[str], mapped: Mapped, sample: Sequence[Sequence[Any]] = ()
-) -> Layout:
+) -> ColumnLayout:
     """Mapped fields take their headings, and the others look for theirs among the rest.
 
     Where the headings alone give no id, or an empty one, the first rows may show which it is.
@@ -116,7 +116,7 @@ def find_layout(
     return layout if chosen.lacking else chosen._replace(if_repeated=fix)
 
 
-def _by_headings(headings: Sequence[str], mapped: Mapped) -> Layout:
+def _by_headings(headings: Sequence[str], mapped: Mapped) -> ColumnLayout:
     chosen = {field: _places(names, headings) for field, names in mapped.items()}
     missing = [name for names in mapped.values() for name in names if not _places([name], headings)]
     named = ["" if _ROW_NUMBERS.fullmatch(heading) else heading.strip() for heading in headings]
@@ -127,7 +127,7 @@ def _by_headings(headings: Sequence[str], mapped: Mapped) -> Layout:
     found["count"] = _places(["count"], free)
     found |= chosen
     taken |= {at for places in found.values() for at in places}
-    return Layout(
+    return ColumnLayout(
         headings,
         {field: own[0] for field, own in found.items() if own and field != "aliases"},
         found["aliases"],

@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Collection
 
 from spacy_bertentity.readers.entities.headings import ENDINGS, Heading
-from spacy_bertentity.readers.entities.layout import ALL_FIELDS, Layout, Mapped
+from spacy_bertentity.readers.entities.layout import ALL_FIELDS, ColumnLayout, Mapped
 from spacy_bertentity.readers.messages import listed
 
 
-def what_was_taken(layouts: Collection[Layout]) -> str:
+def what_was_taken(layouts: Collection[ColumnLayout]) -> str:
     """Such as 'id from "SKU"; name from "Title"; meta from "Price", "Colour"'."""
     taken: dict[str, list[str]] = {field: [] for field in (*ALL_FIELDS, "meta")}
     for layout in layouts:
@@ -22,7 +22,7 @@ def what_was_taken(layouts: Collection[Layout]) -> str:
     )
 
 
-def what_is_lacking(layout: Layout, mapped: Mapped, unit: str) -> str:
+def what_is_lacking(layout: ColumnLayout, mapped: Mapped, unit: str) -> str:
     """For a layout with a missing heading, or without an id or a name. `unit` is column or key."""
     present = f"The {unit}s are {listed(filter(str.strip, layout.headings))}."
     lacking = listed(layout.lacking, " or ")
@@ -37,7 +37,7 @@ def what_is_lacking(layout: Layout, mapped: Mapped, unit: str) -> str:
     return f"{fault}. {present} {_how_to_map(layout, mapped)}".strip()
 
 
-def _how_to_map(layout: Layout, mapped: Mapped) -> str:
+def _how_to_map(layout: ColumnLayout, mapped: Mapped) -> str:
     if not (likely := _likely_headings(layout)):
         return ""
     wanted = {**mapped, **{field: [heading] for field, heading in likely.items()}}
@@ -47,7 +47,7 @@ def _how_to_map(layout: Layout, mapped: Mapped) -> str:
     return f"Map them, as in columns={json.dumps(columns, ensure_ascii=False)} or {command}."
 
 
-def _likely_headings(layout: Layout) -> dict[str, str]:
+def _likely_headings(layout: ColumnLayout) -> dict[str, str]:
     """Good enough for an example: an id and a name tend to come first."""
     free = [layout.headings[at].strip() for at in layout.meta.values()]
     free = [heading for heading in free if heading.lower() not in ("", "label")]

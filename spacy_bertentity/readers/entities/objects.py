@@ -10,10 +10,15 @@ import ijson
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.delimited import ROWS_SAMPLED
 from spacy_bertentity.readers.entities.headings import REQUIRED
-from spacy_bertentity.readers.entities.json_head import first_key_paths
-from spacy_bertentity.readers.entities.layout import Layout, Mapped, find_layout
+from spacy_bertentity.readers.entities.layout import ColumnLayout, Mapped, find_layout
 from spacy_bertentity.readers.entities.messages import what_is_lacking, what_was_taken
-from spacy_bertentity.readers.entities.source_file import HEAD_BYTES, Records, Report, SourceFile
+from spacy_bertentity.readers.entities.source_file import (
+    HEAD_BYTES,
+    Records,
+    Report,
+    SourceFile,
+    first_key_paths,
+)
 from spacy_bertentity.readers.files import buffered
 from spacy_bertentity.readers.flaws import sound_records
 from spacy_bertentity.readers.json_arrays import array_items
@@ -86,10 +91,10 @@ class _Layouts:
     def __init__(self, mapped: Mapped, sample: list[Mapping[str, Any]]) -> None:
         self._mapped, self._sample = mapped, sample
         self._settled: Mapped = {}
-        self.known: dict[tuple[str, ...], Layout] = {}
+        self.known: dict[tuple[str, ...], ColumnLayout] = {}
         self.every_key: dict[str, None] = {}
 
-    def of(self, keys: tuple[str, ...]) -> Layout:
+    def of(self, keys: tuple[str, ...]) -> ColumnLayout:
         if keys in self.known:
             return self.known[keys]
         sample = [] if self._settled else [[*map(item.get, keys)] for item in self._sample]

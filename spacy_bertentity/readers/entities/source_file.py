@@ -1,9 +1,14 @@
 """What the reader of an entity format is given, and what it gives back."""
 
 import logging
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
+
+import ijson
 
 from spacy_bertentity.readers.entities.layout import Mapped
 from spacy_bertentity.readers.entities.records import Fields
@@ -15,6 +20,8 @@ HEAD_BYTES = 2**16  # by which a format is recognised
 
 log_info: Report = logging.getLogger(__package__).info
 
+_MAX_PATH_LENGTH = 1000  # a deeper one tells nothing, and each level copies it
+
 
 class SourceFile(NamedTuple):
     path: Path
@@ -25,10 +32,28 @@ class SourceFile(NamedTuple):
     sources: Sequence[str] = ()  # the vocabularies to take from UMLS, or none for all
 
 
-class Format(NamedTuple):
+class EntityFormat(NamedTuple):
     suffixes: tuple[str, ...]
     read: Callable[[SourceFile], Records | Fields]
     # Tells formats with one suffix apart, by the first bytes of the content.
     recognises: Callable[[bytes], bool] = lambda head: True
     unit: str = "line"  # what the records' numbers count
     has_columns: bool = True  # whether `columns` can apply
+
+
+def first_key_paths(head: bytes) -> set[str]:
+    """The dotted paths in a file's first object, alone or in an array, as far as `head` goes.
+
+    A list's members are called "item", as in "graphs.item.nodes".
+    """
+    paths: set[str] = set()
+    root = None
+    with suppress(ijson.JSONError, UnicodeError):
+        for path, event, _ in ijson.parse(BytesIO(head.removeprefix(BOM_UTF8)), buf_size=256):
+            if len(path) > _MAX_PATH_LENGTH or (event == "end_map" and path == root):
+                break
+            if root is not None:
+                paths.add(path.removeprefix(root).removeprefix("."))
+            elif event == "start_map":
+                root = path
+    return paths

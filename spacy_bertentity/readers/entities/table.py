@@ -12,10 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.delimited import RUNS_ON, DelimitedText, Row, regular_table, runs_on
+from spacy_bertentity.readers.delimited import (
+    RUNS_ON,
+    DelimitedText,
+    NumberedRow,
+    regular_table,
+    runs_on,
+)
 from spacy_bertentity.readers.entities import header
 from spacy_bertentity.readers.entities.headings import FIELDS, REQUIRED
-from spacy_bertentity.readers.entities.layout import Layout, Mapped, find_layout
+from spacy_bertentity.readers.entities.layout import ColumnLayout, Mapped, find_layout
 from spacy_bertentity.readers.entities.messages import what_was_taken
 from spacy_bertentity.readers.entities.records import TEXT, Fields, among
 from spacy_bertentity.readers.entities.source_file import Report, SourceFile
@@ -43,15 +49,15 @@ def read_delimited(file: SourceFile) -> Fields:
         return regular_table(file.content, file.path, separator, line, width)
 
     rows = partial(text.rows_again, separator)
-    table = Table(str(file.path), text.samples[separator], rows, separator, regular)
+    table = EntitySheet(str(file.path), text.samples[separator], rows, separator, regular)
     return table.fields(file.columns, file.report)
 
 
 @dataclass(frozen=True)
-class Table:
+class EntitySheet:
     name: str
-    sample: Sequence[Row]  # the first rows
-    rows: Callable[[], Iterable[Row]]  # all that are not blank
+    sample: Sequence[NumberedRow]  # the first rows
+    rows: Callable[[], Iterable[NumberedRow]]  # all that are not blank
     separator: str = ""  # none in a workbook
     # The same rows from a line on, all at once, if each has the given width.
     regular: Callable[[int, int], pa.Table | None] = lambda line, width: None
@@ -91,7 +97,7 @@ class Table:
     def _where(self) -> str:
         return f"{self.name}, {self._unit}"
 
-    def _find_layout(self, mapped: Mapped, report: Report) -> tuple[Row, Layout]:
+    def _find_layout(self, mapped: Mapped, report: Report) -> tuple[NumberedRow, ColumnLayout]:
         """With the header, which is an empty row 0 if there is none."""
         if found := header.find_header(self.sample, mapped):
             header.refuse_rows_above(self.sample, found, self._where)
@@ -135,7 +141,7 @@ class Table:
             batches.append(pa.record_batch([*zip(*(x for _, x in batch), strict=True)], schema))
         return pa.Table.from_batches(batches, schema), numbers
 
-    def _fitted(self, row: Row, width: int) -> Row:
+    def _fitted(self, row: NumberedRow, width: int) -> NumberedRow:
         number, cells = row
         if runs_on(cells, self.separator, width):
             raise InputError(f"{self._where} {number}: {RUNS_ON}")

@@ -12,7 +12,7 @@ from pyarrow import csv
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.entities.records import MAX_NAME_LENGTH, TEXT, Fields, among
-from spacy_bertentity.readers.entities.source_file import Format, SourceFile
+from spacy_bertentity.readers.entities.source_file import EntityFormat, SourceFile
 from spacy_bertentity.readers.files import open_content
 from spacy_bertentity.readers.messages import listed
 
@@ -138,4 +138,4 @@ def _lists(texts: pa.Array, groups: Sequence[int] | Any, n_groups: int) -> pa.Ar
     return pa.ListArray.from_arrays(edges, ordered, mask=pa.array(np.diff(edges) == 0))
 
 
-UMLS = Format((".rrf",), _read, has_columns=False)
+UMLS = EntityFormat((".rrf",), _read, has_columns=False)

@@ -11,13 +11,12 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.delimited import ROWS_SAMPLED, Row
+from spacy_bertentity.readers.delimited import ROWS_SAMPLED, NumberedRow
 from spacy_bertentity.readers.entities.header import apparent_header, find_header, layout_under
 from spacy_bertentity.readers.entities.headings import REQUIRED
-from spacy_bertentity.readers.entities.number_formats import as_shown
 from spacy_bertentity.readers.entities.records import Fields
 from spacy_bertentity.readers.entities.source_file import SourceFile
-from spacy_bertentity.readers.entities.table import Table
+from spacy_bertentity.readers.entities.table import EntitySheet
 from spacy_bertentity.readers.messages import at_place, listed
 
 MAX_UNPACKED_BYTES = 1_000_000_000
@@ -27,6 +26,10 @@ _CellReader = Callable[[Any], str]
 _MAX_ROWS = 2**20  # Excel's own limit
 # XML parsers raise kinds of SyntaxError, and openpyxl the rest, for parts that are odd or missing.
 _DAMAGE = (BadZipFile, zlib.error, SyntaxError, OSError, LookupError, TypeError, ValueError)
+
+_UNSEEN = re.compile(r"[_*].|\[\w*\]")  # padding, and colours
+_TOKEN = re.compile(rf'"[^"]*"|\\.|{_UNSEEN.pattern}|.')
+_DIGITS = ("0", "#")
 
 
 def read_workbook(file: SourceFile) -> Fields | tuple[()]:
@@ -56,7 +59,7 @@ def _open(file: SourceFile, *, data_only: bool = True) -> Any:
     return load_workbook(file.content, read_only=True, data_only=data_only, keep_links=False)
 
 
-def _chosen(tables: dict[str, Table], file: SourceFile) -> list[Table]:
+def _chosen(tables: dict[str, EntitySheet], file: SourceFile) -> list[EntitySheet]:
     """The sheet of entities, if any has cells. Others may be a cover or notes."""
     headed = [title for title, table in tables.items() if find_header(table.sample, file.columns)]
     if len(headed) > 1:
@@ -70,7 +73,7 @@ def _chosen(tables: dict[str, Table], file: SourceFile) -> list[Table]:
     return (likely or [table for table in tables.values() if table.sample])[:1]
 
 
-def _table(sheet: Any, file: SourceFile) -> Table:
+def _table(sheet: Any, file: SourceFile) -> EntitySheet:
     sheet.reset_dimensions()  # some programs state wrong ones, which would hide rows
     sample = list(islice(_rows(sheet, _text), ROWS_SAMPLED))
     # A sheet stores no empty cells at a row's end. Nor has it any left of an indented table.
@@ -82,7 +85,7 @@ def _table(sheet: Any, file: SourceFile) -> Table:
     naming = [*layout.aliases, *(at for own, at in layout.fields.items() if own in REQUIRED)]
     text = _exact_text(sheet.title, file, start, {first + at + 1 for at in naming})
     rows = ((number, cells[first:]) for number, cells in _rows(sheet, text))
-    return Table(f'{file.path}, sheet "{sheet.title}"', sample, lambda: rows)
+    return EntitySheet(f'{file.path}, sheet "{sheet.title}"', sample, lambda: rows)
 
 
 def _exact_text(title: str, file: SourceFile, start: int, columns: set[int]) -> _CellReader:
@@ -110,7 +113,7 @@ def _formulas(title: str, file: SourceFile) -> set[str]:
         return {cell.coordinate for row in rows for cell in row if cell.data_type == "f"}
 
 
-def _rows(sheet: Any, text: _CellReader) -> Iterator[Row]:
+def _rows(sheet: Any, text: _CellReader) -> Iterator[NumberedRow]:
     for number, row in enumerate(islice(sheet.iter_rows(), _MAX_ROWS), 1):
         cells = [*map(text, row)]
         while cells and not cells[-1]:
@@ -130,3 +133,22 @@ def _text(cell: Any) -> str:
         is_padded = re.fullmatch("0+", cell.number_format)
         return str(int(value)).zfill(len(cell.number_format) if is_padded else 0)
     return "" if value is None else str(value).strip()
+
+
+def as_shown(number: float, number_format: str) -> str:
+    """Such as "P-0012" for 12. Raises `ValueError` for other formats, or one that rounds."""
+    tokens = [own for own in _TOKEN.findall(number_format + ";") if not _UNSEEN.fullmatch(own)]
+    tokens = tokens[: tokens.index(";")]  # the rest is for negative numbers
+    point = tokens.index(".") if "." in tokens else len(tokens)
+    digits = f"{number:.{tokens[point:].count('0')}f}"
+    places = [at for at, own in enumerate(tokens) if own in _DIGITS]
+    is_other = "#" in tokens[point:] or {*tokens} & {*",%?/Ee["}
+    if is_other or not places or number < 0 or float(digits) != number:
+        cause = f"{number} has the format {number_format}, so it is shown as something else"
+        raise ValueError(f"{cause}. Make the cell a text.")
+    digits = digits.replace(".", "").zfill(tokens.count("0"))
+    shown = [own.strip('"').removeprefix("\\") for own in tokens]
+    for at in reversed(places):
+        taken = len(digits) if at == places[0] else 1
+        shown[at], digits = digits[-taken:], digits[:-taken]
+    return "".join(shown).strip()

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from spacy_bertentity.storage.component import Part
+from spacy_bertentity.storage.component import StoredPart
 
 logger = logging.getLogger("spacy")
 
@@ -46,4 +46,4 @@ def _never(*_: Any) -> NoReturn:
 
 
 # Of formats 2 to 5. They are listed so that saving over a folder does not take them for a user's.
-REMOVED_LINKER_PARTS = {"names": Part("names.arrow", _never, _never, _never, _never)}
+REMOVED_LINKER_PARTS = {"names": StoredPart("names.arrow", _never, _never, _never, _never)}

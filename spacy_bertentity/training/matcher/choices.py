@@ -6,7 +6,7 @@ import numpy as np
 from spacy.training import Example
 
 from spacy_bertentity.arrays import Array, group_max, totals
-from spacy_bertentity.candidates.spans import Given
+from spacy_bertentity.candidates.spans import GivenSpan
 from spacy_bertentity.evaluation.counts import Link
 from spacy_bertentity.evaluation.scorer import gold_spans, read_truth
 from spacy_bertentity.features.reading import Sentences
@@ -34,7 +34,7 @@ class Lesson:
         self._is_whole = np.array([not is_picked(reference) for reference in references], bool)
         texts = [reference.text for reference in references]
         given = [
-            Given(number, span.start_char, span.end_char, span.label_)
+            GivenSpan(number, span.start_char, span.end_char, span.label_)
             for number, reference in enumerate(references)
             for span in gold_spans(reference)
         ]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from spacy_bertentity.arrays import Array, Table, group_max, group_sum, paired, totals
-from spacy_bertentity.features.topics import Surroundings
+from spacy_bertentity.features.topics import ContextWords
 from spacy_bertentity.features.words import phrase_features
 from spacy_bertentity.matching.ranking import Ranking
 from spacy_bertentity.model.scorer import Weights
@@ -39,7 +39,7 @@ def phrase_weights(ranking: Ranking) -> Weights:
     if min(len(np.unique(uses.phrase[x])) for x in classes) < _LEAST_PHRASES:
         return {}
     beside = _neighbour_vectors(facts.index.vectors, [features[row] for row in uses.row])
-    around = Surroundings(facts.index, facts.words, facts.span[uses.row]).vectors
+    around = ContextWords(facts.index, facts.words, facts.span[uses.row]).vectors
     by_contexts = _support(uses, np.hstack([beside, around], dtype=np.float32))
     if not by_contexts.any():
         return {}

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from spacy_bertentity.arrays import Array, group_max, group_sum, ramp, sparse_rows
-from spacy_bertentity.features.topics import Surroundings, sense_keys
+from spacy_bertentity.features.topics import ContextWords, sense_keys
 from spacy_bertentity.matching.ranking import Ranking
 from spacy_bertentity.model.scorer import shares_of
 from spacy_bertentity.model.vectors import row_products
@@ -31,7 +31,7 @@ def learn_senses(ranking: Ranking) -> pa.Table | None:
     spans, use = np.unique(pairs.span[rows], return_inverse=True)
     keys, sense = np.unique(sense_keys(match)[rows], return_inverse=True)
     index, words = ranking.matches.index, ranking.spans.words
-    contexts = Surroundings(index, words, ranking.spans[spans]).vectors[use]
+    contexts = ContextWords(index, words, ranking.spans[spans]).vectors[use]
     means = _sums(sense, np.ones(len(rows)), contexts) / np.bincount(sense)[:, None]
     contexts = contexts - means[sense]
     lengths = row_products(contexts, contexts)

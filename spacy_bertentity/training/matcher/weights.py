@@ -87,5 +87,5 @@ def _matrix(choices: Choices, names: Sequence[str]) -> csr_array:
         edges = np.cumsum([0, *map(len, choices.words)])
         words = csr_array((np.ones(len(used)), used, edges), (len(edges) - 1, len(columns)))
         values = hstack([values, words], "csr")
-    termness = evidence.termness[:, None]
-    return hstack([values * (1 - termness), values * termness], "csr")
+    term_probability = evidence.term_probability[:, None]
+    return hstack([values * (1 - term_probability), values * term_probability], "csr")

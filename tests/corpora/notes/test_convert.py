@@ -5,7 +5,7 @@ import pytest
 from spacy_bertentity import gold
 from spacy_bertentity.corpora.notes import files, parse
 from spacy_bertentity.corpora.notes.convert import convert_notes, is_notes
-from spacy_bertentity.corpora.notes.read import MAX_NOTE_BYTES
+from spacy_bertentity.corpora.notes.parse import MAX_NOTE_BYTES
 from spacy_bertentity.corpora.shards import read_manifest
 from spacy_bertentity.corpora.wiki.convert import WikiSettings
 from spacy_bertentity.errors import InputError

@@ -1,8 +1,8 @@
 import pytest
 
-from spacy_bertentity.corpora.notes import read
+from spacy_bertentity.corpora.notes import parse
 from spacy_bertentity.corpora.notes.html import read_html
-from spacy_bertentity.corpora.notes.read import read_note
+from spacy_bertentity.corpora.notes.parse import read_note
 
 CONTENT = """<h1>2.1. Orlo<a class="headerlink" href="#orlo">¶</a></h1>
 <div class="toc"><a href="#a">Contents</a></div><script>var a</script><pre>code</pre>
@@ -82,6 +82,6 @@ def test_the_declared_encoding_is_used(tmp_path, head, encoding):
     ids=["depth", "size"],
 )
 def test_a_page_that_cannot_be_read_says_why(tmp_path, monkeypatch, data, cause):
-    monkeypatch.setattr(read, "MAX_NOTE_BYTES", 2000)
+    monkeypatch.setattr(parse, "MAX_NOTE_BYTES", 2000)
     (tmp_path / "a.html").write_bytes(data)
     assert read_note(tmp_path / "a.html").skipped.startswith(cause)

@@ -2,7 +2,7 @@ import pytest
 
 from spacy_bertentity.corpora.notes.convert import convert_notes
 from spacy_bertentity.corpora.notes.html import read_html
-from spacy_bertentity.corpora.notes.site import Site
+from spacy_bertentity.corpora.notes.site import HtmlSite
 from spacy_bertentity.kb import KnowledgeBase
 from tests.corpora.notes.test_convert import ONE_LINK, links, write
 
@@ -56,7 +56,7 @@ def test_each_text_of_a_book_is_read_once(tmp_path, print_head, head, left_out):
 
 
 def learnt(pages):
-    site, notes = Site(), {f"{n}.html": read_html(source) for n, source in enumerate(pages)}
+    site, notes = HtmlSite(), {f"{n}.html": read_html(source) for n, source in enumerate(pages)}
     for path, note in notes.items():
         site.learn(path, note)
     return site, notes.items()

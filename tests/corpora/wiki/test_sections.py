@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
-from spacy_bertentity.corpora.job_results import n_done
 from spacy_bertentity.corpora.wiki import blocks, unpack
 from spacy_bertentity.corpora.wiki.convert import convert_wiki
 from spacy_bertentity.corpora.wiki.dump import read_pages, read_site
 from spacy_bertentity.corpora.wiki.records import read_records, read_section_records
+from spacy_bertentity.corpora.workers import n_done
 from spacy_bertentity.errors import InputError
 from tests.interruptions import contents, is_stopped
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from spacy_bertentity.corpora.wiki.convert import WikiSettings, convert_wiki
 from spacy_bertentity.corpora.wiki.dump import RawPage
 from spacy_bertentity.corpora.wiki.markup import render
+from spacy_bertentity.corpora.wiki.parse import abridged, skim_links
 from spacy_bertentity.corpora.wiki.site import Site
-from spacy_bertentity.corpora.wiki.skim import abridged, skim_links
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.aliases import AliasTable
 from spacy_bertentity.kb.columns import map_table

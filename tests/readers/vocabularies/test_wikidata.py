@@ -6,7 +6,7 @@ from typer import Typer
 from typer.testing import CliRunner
 
 from spacy_bertentity import read_wikidata
-from spacy_bertentity.cli.convert_wikidata import wikidata as command
+from spacy_bertentity.cli.convert import wikidata as command
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.entities import read_entries
 from spacy_bertentity.readers.entities.vocabularies import wikidata

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
+from spacy_bertentity.readers.entities.source_file import EntityFormat, Records, SourceFile
 from spacy_bertentity.readers.entities.vocabularies.terms import Term, warn_of
 from spacy_bertentity.readers.files import buffered
 from spacy_bertentity.readers.lines import decode_text, numbered_lines
@@ -69,4 +69,4 @@ def _recognises(head: bytes) -> bool:
     return any(map(_ROW.match, lines)) and not has_header
 
 
-GEONAMES = Format((".txt", ".tsv", ".csv"), _read, _recognises, has_columns=False)
+GEONAMES = EntityFormat((".txt", ".tsv", ".csv"), _read, _recognises, has_columns=False)

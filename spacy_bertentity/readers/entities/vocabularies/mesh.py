@@ -6,7 +6,7 @@ from collections import defaultdict
 from lxml import etree
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
+from spacy_bertentity.readers.entities.source_file import EntityFormat, Records, SourceFile
 from spacy_bertentity.readers.entities.vocabularies.terms import Term, warn_of
 
 _RECORDS = ("DescriptorRecord", "SupplementalRecord", "QualifierRecord")
@@ -42,4 +42,4 @@ def _recognises(head: bytes) -> bool:
     return bool(_ROOT.search(head.replace(b"\0", b"")))  # which UTF-16 puts between letters
 
 
-MESH = Format((".xml", ""), _read, _recognises, has_columns=False)  # "desc2025.gz" has none
+MESH = EntityFormat((".xml", ""), _read, _recognises, has_columns=False)  # "desc2025.gz" has none

@@ -8,8 +8,12 @@ from typing import Any, NamedTuple
 import ijson
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.entities.json_head import first_key_paths
-from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
+from spacy_bertentity.readers.entities.source_file import (
+    EntityFormat,
+    Records,
+    SourceFile,
+    first_key_paths,
+)
 from spacy_bertentity.readers.entities.vocabularies import terms
 from spacy_bertentity.readers.files import buffered
 from spacy_bertentity.readers.lines import numbered_lines
@@ -139,5 +143,5 @@ def _is_graph(head: bytes) -> bool:
     return bool({"graphs.item.nodes", "graphs.item.meta"} & paths) and "name" not in paths
 
 
-OBO = Format((".obo",), _read_flat, unit="term", has_columns=False)
-OBO_GRAPH = Format((".json",), _read_graph, _is_graph, unit="term", has_columns=False)
+OBO = EntityFormat((".obo",), _read_flat, unit="term", has_columns=False)
+OBO_GRAPH = EntityFormat((".json",), _read_graph, _is_graph, unit="term", has_columns=False)

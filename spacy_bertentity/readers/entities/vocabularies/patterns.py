@@ -6,9 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.entities.json_head import first_key_paths
 from spacy_bertentity.readers.entities.objects import is_json_array
-from spacy_bertentity.readers.entities.source_file import HEAD_BYTES, Format, Records, SourceFile
+from spacy_bertentity.readers.entities.source_file import (
+    HEAD_BYTES,
+    EntityFormat,
+    Records,
+    SourceFile,
+    first_key_paths,
+)
 from spacy_bertentity.readers.entities.vocabularies.terms import Term, warn_of, without_bom
 from spacy_bertentity.readers.files import buffered
 from spacy_bertentity.readers.json_arrays import array_items
@@ -72,4 +77,4 @@ def _recognises(head: bytes) -> bool:
     return is_pattern(first_key_paths(head))
 
 
-PATTERNS = Format((".jsonl", ".ndjson", ".json"), _read, _recognises, has_columns=False)
+PATTERNS = EntityFormat((".jsonl", ".ndjson", ".json"), _read, _recognises, has_columns=False)

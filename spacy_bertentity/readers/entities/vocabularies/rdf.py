@@ -6,8 +6,12 @@ from sys import intern
 from typing import Any, NamedTuple
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.entities.json_head import first_key_paths
-from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
+from spacy_bertentity.readers.entities.source_file import (
+    EntityFormat,
+    Records,
+    SourceFile,
+    first_key_paths,
+)
 from spacy_bertentity.readers.entities.vocabularies import terms
 from spacy_bertentity.readers.entities.vocabularies.triples import read_triples
 
@@ -160,7 +164,7 @@ def _read(file: SourceFile) -> Records:
             f"{file.path} has no class, individual or concept with an rdfs:label or a "
             "skos:prefLabel. Files that it imports are not read."
         )
-    coverage = terms.Coverage(file.path, file.lang)
+    coverage = terms.LanguageCoverage(file.path, file.lang)
     for number, iri in enumerate(iris, 1):
         if iri not in graph.obsolete:
             coverage.add([tag for tag, _ in graph.texts(iri, NAMES)])
@@ -203,5 +207,5 @@ def _is_json_ld(head: bytes) -> bool:
     return (is_expanded or bool({"@context", "@graph"} & paths)) and "name" not in paths
 
 
-RDF = Format((*_SUFFIXES, ".jsonld"), _read, unit="term", has_columns=False)
-JSON_LD = Format((".json",), _read, _is_json_ld, unit="term", has_columns=False)
+RDF = EntityFormat((*_SUFFIXES, ".jsonld"), _read, unit="term", has_columns=False)
+JSON_LD = EntityFormat((".json",), _read, _is_json_ld, unit="term", has_columns=False)

@@ -1,9 +1,14 @@
 """scispaCy's KBs: plain objects, but with chemical names that are too long to be aliases."""
 
 from spacy_bertentity.readers.entities import objects
-from spacy_bertentity.readers.entities.json_head import first_key_paths
 from spacy_bertentity.readers.entities.records import MAX_NAME_LENGTH
-from spacy_bertentity.readers.entities.source_file import HEAD_BYTES, Format, Records, SourceFile
+from spacy_bertentity.readers.entities.source_file import (
+    HEAD_BYTES,
+    EntityFormat,
+    Records,
+    SourceFile,
+    first_key_paths,
+)
 from spacy_bertentity.readers.entities.vocabularies.terms import without_bom
 
 
@@ -20,4 +25,4 @@ def _recognises(head: bytes) -> bool:
     return {"concept_id", "canonical_name"} <= first_key_paths(head)
 
 
-SCISPACY = Format((".json", ".jsonl"), _read, _recognises, unit="concept")
+SCISPACY = EntityFormat((".json", ".jsonl"), _read, _recognises, unit="concept")

@@ -122,7 +122,7 @@ def in_language(texts: Iterable[Tagged], lang: str) -> list[str]:
     return [text for _, text in sorted(ranked, key=lambda pair: pair[0])]
 
 
-class Coverage:
+class LanguageCoverage:
     """Counts the terms that are left out because they are named only in other languages."""
 
     def __init__(self, name: object, lang: str) -> None:

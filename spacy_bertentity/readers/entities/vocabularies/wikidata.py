@@ -13,9 +13,13 @@ from typing import IO, Any
 import numpy
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.entities.json_head import first_key_paths
-from spacy_bertentity.readers.entities.source_file import Format, Records, SourceFile
-from spacy_bertentity.readers.entities.vocabularies.terms import Coverage, Term, in_language
+from spacy_bertentity.readers.entities.source_file import (
+    EntityFormat,
+    Records,
+    SourceFile,
+    first_key_paths,
+)
+from spacy_bertentity.readers.entities.vocabularies.terms import LanguageCoverage, Term, in_language
 from spacy_bertentity.readers.files import open_content
 from spacy_bertentity.readers.flaws import sound_records
 from spacy_bertentity.readers.lines import (
@@ -91,7 +95,7 @@ def _read_all(file: SourceFile) -> Records:
 
 
 def _records(file: SourceFile, wanted: Set[int], unwanted: Set[int], min_sitelinks: int) -> Records:
-    coverage = Coverage(file.path, file.lang)
+    coverage = LanguageCoverage(file.path, file.lang)
 
     def record(item: Item) -> dict[str, Any] | None:
         classes = _linked_items(item, INSTANCE_OF)
@@ -236,4 +240,4 @@ def _recognises(head: bytes) -> bool:
     return is_item and "name" not in paths
 
 
-WIKIDATA = Format((".json", ".jsonl", ".ndjson"), _read_all, _recognises, has_columns=False)
+WIKIDATA = EntityFormat((".json", ".jsonl", ".ndjson"), _read_all, _recognises, has_columns=False)

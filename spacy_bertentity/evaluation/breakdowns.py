@@ -1,13 +1,18 @@
-"""Scores for each type of entity."""
+"""Scores for parts of the gold: each type of entity, and the overshadowed mentions."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
+
+from spacy.training import Example
 
 from spacy_bertentity.evaluation.counts import Counts
 from spacy_bertentity.evaluation.given import given_pairs, share
 from spacy_bertentity.evaluation.scorer import Answers, gold_spans, read_truth, to_link
 from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import NIL, NO_ROW, KnowledgeBase
+from spacy_bertentity.kb.keys import exact_keys
+from spacy_bertentity.mentions import Mention, Thresholds
 
 
 def score_types(answers: Answers, kb: KnowledgeBase) -> dict[str, dict[str, Any]]:
@@ -41,3 +46,30 @@ class _Types(dict[str, str]):
         (row,) = self._kb.entities.rows([kb_id])
         own = "" if row == NO_ROW else self._kb.entities.text("type", row)
         return self.setdefault(kb_id, own or self._labels.get(kb_id) or ENTITY)
+
+
+def score_overshadowed(
+    examples: Sequence[Example],
+    given: Sequence[Sequence[Mention]],
+    thresholds: Thresholds,
+    kb: KnowledgeBase,
+) -> dict[str, Any]:
+    """A mention is overshadowed if its text is linked more often to another entity than to its own.
+
+    The figures are over gold in the KB, with mentions given: for those, and for the rest.
+    """
+    hits: dict[bool, list[bool]] = {True: [], False: []}
+    for example, mentions in zip(examples, given, strict=True):
+        spans = gold_spans(example.reference)
+        rows = kb.entities.rows([span.kb_id_ for span in spans])
+        found = kb.aliases.exact(exact_keys(span.text for span in spans))
+        for span, row, senses, mention in zip(spans, rows, found, mentions, strict=True):
+            if row != NO_ROW:
+                is_overshadowed = senses.links[row] < max(senses.links.values(), default=0)
+                hits[is_overshadowed].append(thresholds.decide(mention) == span.kb_id_)
+    return {
+        "gold": len(hits[True]),
+        "accuracy": sum(hits[True]) / max(len(hits[True]), 1),
+        "other_gold": len(hits[False]),
+        "other_accuracy": sum(hits[False]) / max(len(hits[False]), 1),
+    }

@@ -1,8 +1,10 @@
+"""The commands that write a project's files, and that `project.yml` needs."""
+
 import shutil
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Context, Option
 
 from spacy_bertentity.errors import InputError
 
@@ -25,3 +27,13 @@ def init(folder: Annotated[Path, Argument(help="Where to write them.")] = Path()
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source / name, folder / name)
     print(f"The project is in {folder.resolve()}. There, try: spacy project run train")
+
+
+def branch(
+    context: Context,
+    if_set: Annotated[str | None, Option(help="Run only if this is not empty.")] = None,
+    if_empty: Annotated[str, Option(help="Run only if this is empty.")] = "",
+) -> None:
+    """Run the command after `--`, or not: project.yml has no conditionals."""
+    if if_set != "" and not if_empty:
+        context.find_root().command.main(context.args)

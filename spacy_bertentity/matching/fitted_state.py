@@ -9,7 +9,7 @@ from spacy_bertentity.model.scorer import Weights
 
 
 @dataclass(frozen=True)
-class Learnt:
+class FittedState:
     weights: Weights = field(default_factory=dict)  # those that replace the default ones
     word_weights: Weights = field(default_factory=dict)  # of the features of particular words
     word_counts: Mapping[str, int] = field(default_factory=dict)  # in the user's texts

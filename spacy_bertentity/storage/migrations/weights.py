@@ -3,6 +3,8 @@
 These are linker formats 1 to 3, and reranker formats 1 and 2. The lists never change.
 """
 
+from torch import Tensor
+
 _WORD = (
     *("starts_with_capital", "has_capital", "is_capitals", "is_lower", "has_digit"),
     *("is_punctuation", "ends_sentence", "ends_clause", "is_abbreviation"),
@@ -39,3 +41,9 @@ FIRST_STAGE_TEXT = (
     *("is_title", "is_this_page", "length", "citations"),
 )
 FIRST_STAGE_COUNTS = ("prior", "alias_links", "links")
+
+
+def touched_moments(moments: Tensor) -> tuple[Tensor, Tensor]:
+    """The rows that have learnt, and their moments. Format 1 has moments for every row."""
+    rows = moments.any(2).any(0).nonzero()[:, 0]
+    return rows, moments[:, rows]

@@ -62,7 +62,7 @@ def votes(spellings: Table, names: Phrases, analyzer: Analyzer) -> Array:
     return np.select(conditions, values, 0.0).astype(np.float32)
 
 
-def termness(forms: Table, is_main: Array) -> Array:
+def term_probability(forms: Table, is_main: Array) -> Array:
     """From 0 for a proper name to 1 for a term. Most forms follow the majority of main names."""
     main = forms[is_main]
     majority = 3 * (main.vote.sum() - 1) / (0.1 * np.count_nonzero(main.vote) + 4)
