@@ -80,11 +80,11 @@ def files_read(path: Path) -> list[Path]:
 
 
 def _read(file: AnnotationFile, nlp: Language) -> Iterator[Example]:
-    form = None if _is_spacys(file.path) else next(f for f in FORMATS if f.recognises(file))
-    if file.split and not (form and form.has_splits):
+    file_format = None if _is_docbin(file.path) else next(f for f in FORMATS if f.recognises(file))
+    if file.split and not (file_format and file_format.has_splits):
         raise InputError(f"Only AIDA-CoNLL's TSV has splits, and {file.path} is not a .tsv file.")
-    return form.examples(file, nlp) if form else PageReader(str(file.path))(nlp)
+    return file_format.examples(file, nlp) if file_format else PageReader(str(file.path))(nlp)
 
 
-def _is_spacys(path: Path) -> bool:
+def _is_docbin(path: Path) -> bool:
     return any(path.rglob("*.spacy")) if path.is_dir() else path.suffix.lower() == ".spacy"

@@ -72,9 +72,9 @@ class Page:
         return Excerpt(words, spaces, columns, strings, groups, self._user_data(start, end))
 
     def _user_data(self, start: int, end: int) -> dict[str, Any]:
-        names, by_form = self._names
-        forms = by_form.keys() & map(_form, self._words[start:end])
-        places = sorted({place for form in forms for place in by_form[form]})
+        names, by_word = self._names
+        keys = by_word.keys() & map(_word_key, self._words[start:end])
+        places = sorted({place for key in keys for place in by_word[key]})
         data: dict[str, Any] = {gold.PAGE_NAMES: [names[place] for place in places]}
         if self._is_counted:
             data[gold.COUNTED_PAGE] = self.doc.user_data.get(gold.PAGE_ID, "")
@@ -116,15 +116,15 @@ class Page:
         Only such names are passed on to it."""
         implied = {(self._span_text(m), m[3]): m for m in self._groups.get(gold.IMPLIED, ())}
         names: list[gold.PageName] = []
-        by_form = defaultdict(list)
+        by_word = defaultdict(list)
         for marks, is_counted in (self.links, self._is_counted), (implied.values(), False):
             for mark in marks:
                 text, words = self._span_text(mark), self._words[mark[0] : mark[1]]
-                telling = [word for word in words if word != word.lower() or len(word) > 3]
-                for form in {*map(_form, [initials(text), *(telling or words)])} - {""}:
-                    by_form[form].append(len(names))
+                distinctive = [word for word in words if word != word.lower() or len(word) > 3]
+                for key in {*map(_word_key, [initials(text), *(distinctive or words)])} - {""}:
+                    by_word[key].append(len(names))
                 names.append(gold.PageName(text, mark[3], is_counted))
-        return names, by_form
+        return names, by_word
 
     def _span_text(self, mark: _MarkedSpan) -> str:
         return self._joined(mark[0], mark[1] - 1) + self._words[mark[1] - 1]
@@ -134,7 +134,7 @@ class Page:
         return "".join([word + " " if has_space else word for word, has_space in tokens])
 
 
-def _form(word: str) -> str:
+def _word_key(word: str) -> str:
     return word.lower().replace(".", "")
 
 

@@ -20,7 +20,7 @@ from spacy_bertentity.readers.messages import listed
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
 
 _BUFFER_BYTES = 2**20
-_HEAD_BYTES = 2**16
+HEAD_BYTES = 2**16  # by which a format is recognised
 _ADVICE = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), 'Save it as "CSV UTF-8"'),
     **dict.fromkeys((".7z", ".rar", ".tar", ".tgz", ".zst"), "Unpack it first"),
@@ -116,7 +116,7 @@ def buffered(content: Iterable[bytes]) -> Iterator[io.BufferedReader]:
     """A file, or its lines, as a reader that can look ahead. The file is left open."""
     is_file = isinstance(content, io.IOBase) and content.seekable()
     raw: Any = content if is_file else _ChunkReader(_with_telling_start(content))
-    reader = io.BufferedReader(raw, _HEAD_BYTES)
+    reader = io.BufferedReader(raw, HEAD_BYTES)
     try:
         yield reader
     finally:
@@ -127,13 +127,13 @@ def buffered(content: Iterable[bytes]) -> Iterator[io.BufferedReader]:
 def _with_telling_start(content: Iterable[bytes]) -> Iterator[bytes]:
     """A pipe's bytes as they come, but that the first piece has enough to tell its format by."""
     if hasattr(content, "read1"):
-        pieces = iter(partial(content.read1, _HEAD_BYTES), b"")
+        pieces = iter(partial(content.read1, HEAD_BYTES), b"")
     else:
         pieces = (line if line.endswith(b"\n") else line + b"\n" for line in content)
     start = b""
     for piece in pieces:
         start += piece
-        if len(start) >= _HEAD_BYTES or b"\n" in start.lstrip(b" \t\r\n[{" + BOM_UTF8):
+        if len(start) >= HEAD_BYTES or b"\n" in start.lstrip(b" \t\r\n[{" + BOM_UTF8):
             break
     yield start
     yield from pieces
@@ -141,10 +141,18 @@ def _with_telling_start(content: Iterable[bytes]) -> Iterator[bytes]:
 
 def head(content: io.BufferedReader) -> str:
     """The start of the text, which stays to be read."""
-    return webencodings.decode(content.peek(_HEAD_BYTES)[:_HEAD_BYTES], webencodings.UTF8)[0]
+    return webencodings.decode(content.peek(HEAD_BYTES)[:HEAD_BYTES], webencodings.UTF8)[0]
 
 
 def refuse_unreadable(name: object, suffix: str) -> None:
     """Names the true cause for a binary file, which would otherwise be called bad UTF-8."""
     if suffix in _ADVICE:
         raise InputError(f"{name} is a {suffix} file, which cannot be read. {_ADVICE[suffix]}.")
+
+
+def without_bom(content: IO[bytes]) -> IO[bytes]:
+    """The stream at its start, but past the byte order mark that Windows editors write."""
+    content.seek(0)
+    if content.read(len(BOM_UTF8)) != BOM_UTF8:
+        content.seek(0)
+    return content

@@ -1,7 +1,8 @@
 """Passing over the odd flawed record, which does not change what the others mean."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from spacy_bertentity.errors import InputError
@@ -16,7 +17,7 @@ MOST_FLAWED = 0.1  # with a greater share of such records, the file is likelier 
 MOST_WARNINGS = 20
 
 
-def sound_records(
+def parse_records(
     records: Iterable[tuple[Key, Any]],
     parse: Callable[[Any], Parsed],
     place: Callable[[Key], str],
@@ -51,3 +52,11 @@ def sound_records(
         is_last = number == MOST_WARNINGS < len(flaws)
         more = f" {len(flaws) - number:,} more are flawed." if is_last else ""
         logger.warning("%s %s%s", found, outcome, more)
+
+
+def warn_of(flaws: Mapping[str, list[int]], name: object, unit: str = "line") -> None:
+    """Give one warning for each kind of flaw, with the numbers of the first lines that have it."""
+    for cause, numbers in flaws.items():
+        more = f" and {len(numbers) - 20:,} more" if len(numbers) > 20 else ""
+        places = f"{unit}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:20]))}{more}"
+        warnings.warn(f"{name}, {places}: {cause}.", stacklevel=2)

@@ -14,7 +14,7 @@ from charset_normalizer import from_bytes
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.files import buffered
-from spacy_bertentity.readers.flaws import sound_records
+from spacy_bertentity.readers.flaws import parse_records
 from spacy_bertentity.readers.messages import at_line, printable
 
 Item = TypeVar("Item")
@@ -115,7 +115,7 @@ def numbered_values(lines: Iterable[bytes], name: object) -> Iterator[tuple[int,
                     json.loads(line.strip())
             yield number, line.strip()
 
-    return sound_records(sources(), json.loads, lambda number: f"{name}, line {number}")
+    return parse_records(sources(), json.loads, lambda number: f"{name}, line {number}")
 
 
 def is_unended(line: str) -> bool:

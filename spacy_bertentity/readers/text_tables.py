@@ -69,7 +69,9 @@ def parquet_records(content: BufferedReader, name: str, field: str) -> Records:
 
 def _find_header(table: DelimitedText, name: str, field: str) -> _TextRow | None:
     """There is none in an empty file."""
-    rows = [_TextRow(*row, separator) for separator, own in table.samples.items() for row in own]
+    rows = [
+        _TextRow(*row, separator) for separator, sample in table.samples.items() for row in sample
+    ]
     if not rows:
         next(table.rows(table.likeliest_separator), None)  # which raises, unless the file is empty
         return None
@@ -128,7 +130,7 @@ def _column_values(column: pa.Array) -> list[Any]:
 def _json_value(value: Any) -> Any:
     match value:
         case dict():
-            return {key: _json_value(own) for key, own in value.items()}
+            return {key: _json_value(member) for key, member in value.items()}
         case list() | tuple():
             return [*map(_json_value, value)]
         case float() if math.isinf(value):  # which JSON has no number for

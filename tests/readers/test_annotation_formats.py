@@ -205,8 +205,8 @@ def test_label_studios_ids_come_from_any_control(tmp_path, answers):
 
 def test_of_label_studios_annotations_the_truth_or_the_newest_is_read(tmp_path, caplog):
     def several(*settings):
-        own = [task(CITY, result("id", text=[f"Q{n}"]), **s) for n, s in enumerate(settings)]
-        return task() | {"annotations": [one["annotations"][0] for one in own]}
+        tasks = [task(CITY, result("id", text=[f"Q{n}"]), **s) for n, s in enumerate(settings)]
+        return task() | {"annotations": [one["annotations"][0] for one in tasks]}
 
     old, new, skipped = {"updated_at": "2020"}, {"updated_at": "2021"}, {"was_cancelled": True}
     guessed = several() | {"predictions": several(new)["annotations"]}
@@ -262,8 +262,8 @@ def test_label_studios_faults_are_named(tmp_path, record, cause):
 @pytest.mark.parametrize("answer", [{}, {"answer": "accept"}])
 def test_prodigys_declined_spans_are_no_gold(tmp_path, answer):
     spans = [
-        {"start": start, "end": start + 3, "kb_id": "Q", "answer": own}
-        for start, own in ((0, "reject"), (8, "accept"), (12, "ignore"))
+        {"start": start, "end": start + 3, "kb_id": "Q", "answer": answer}
+        for start, answer in ((0, "reject"), (8, "accept"), (12, "ignore"))
     ]
     record = {"text": "Roy met Rod Ray", "spans": spans} | answer
     assert read(tmp_path / "a.jsonl", json.dumps(record)) == [[("Rod", "Q")]]

@@ -41,7 +41,7 @@ def test_an_id_and_a_name_are_told_from_those_of_other_things(tmp_path, header, 
     record = {heading: f"the {heading}" for heading in header.split(",")}
     (entity,) = read(tmp_path, f"{header}\n{','.join(record.values())}")
     assert (entity.id, entity.name) == (record[id_], record[name])
-    assert entity.meta == {key: own for key, own in record.items() if key not in (id_, name)}
+    assert entity.meta == {key: value for key, value in record.items() if key not in (id_, name)}
     assert read_entries([record])[0].entity == entity
 
 

@@ -274,8 +274,8 @@ def test_meta_is_stored_merged_and_costs_other_kbs_nothing(tmp_path):
     later = read_entries({"id": 1, "name": "A", "Size": 4})
     assert with_entries(kb, later).kb.entities[1].meta == {"Size": 4}
     assert with_entries(kb, later, merge=True).kb.entities[1].meta == meta | {"Size": 4}
-    for own in plain, without(kb, ["1"]).kb:
-        assert "meta" not in own.entities.table.column_names
+    for stored in plain, without(kb, ["1"]).kb:
+        assert "meta" not in stored.entities.table.column_names
 
 
 def workbook_with_id(value, number_format="General"):

@@ -27,7 +27,7 @@ def table(records, separator=","):
 
 def read(name, content, **settings):
     data = content.encode() if isinstance(content, str) else content
-    return [own.record for own in TextFormat(**settings).records(io.BytesIO(data), name)]
+    return [origin.record for origin in TextFormat(**settings).records(io.BytesIO(data), name)]
 
 
 def parquet(columns):
@@ -139,12 +139,12 @@ def test_only_the_start_is_read_for_the_first_record(name):
 
 def test_a_file_may_be_compressed_and_lines_may_be_a_list(tmp_path):
     (path := tmp_path / "a.csv.bz2").write_bytes(bz2.compress(table(RECORDS).encode()))
-    assert [(own.line, own.record) for own in TextFormat().read_file(path)] == [
+    assert [(origin.line, origin.record) for origin in TextFormat().read_file(path)] == [
         (2, RECORDS[0]),
         (4, RECORDS[1]),
     ]
     lines = [b"\n", b'{"text": "a"}', b'{"text": "b"}\n']
-    assert [own.record["text"] for own in TextFormat().records(lines, "a")] == ["a", "b"]
+    assert [origin.record["text"] for origin in TextFormat().records(lines, "a")] == ["a", "b"]
 
 
 @given(st.lists(st.text('a,;\t"\\]\né🙂', max_size=9), min_size=1, max_size=5), st.integers(1, 9))

@@ -1,13 +1,17 @@
 """Which of a folder's files are notes."""
 
 import os
-from collections.abc import Iterator
+import posixpath
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from spacy_bertentity.errors import InputError
+from spacy_bertentity.readers.lines import without_surrogates
 
 MARKDOWN = (".md", ".markdown", ".mdx")
 HTML = (".html", ".htm", ".xhtml")
@@ -71,3 +75,35 @@ def _is_new(folder: Path, root: Path, seen: set[Path]) -> bool:
 
 def _refuse(error: OSError) -> None:
     raise InputError(f"{error.filename} cannot be read: {error.strerror}.")
+
+
+def without_suffix(path: str) -> str:
+    """Only a note's suffix goes: "Node.js" and "St. Orlo" are whole names."""
+    return path.rpartition(".")[0] if is_note(path) else path
+
+
+def composed(path: str) -> str:
+    """One spelling for accents, which macOS stores apart from their letters.
+
+    Bytes of a file's name that are not UTF-8 become U+FFFD.
+    """
+    return unicodedata.normalize("NFC", without_surrogates(path))
+
+
+def note_name(path: str) -> str:
+    return posixpath.basename(_page_path(path))
+
+
+def note_ids(paths: Sequence[str]) -> dict[str, str]:
+    """Each note's name or, where that is shared, its path, with its suffix as a last resort."""
+    ids = {path: note_name(path) for path in paths}
+    for longer in (_page_path, without_surrogates):
+        uses = Counter(ids.values())
+        ids = {path: id_ if uses[id_] == 1 else longer(path) for path, id_ in ids.items()}
+    return ids
+
+
+def _page_path(path: str) -> str:
+    """A site's "orlo/index.html" is the page "orlo"."""
+    page = composed(without_suffix(path))
+    return page.removesuffix("/index") if is_html(path) else page

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 import webencodings
 
-from spacy_bertentity.corpora.notes.note import Note
-from spacy_bertentity.corpora.notes.prose import Element, classes, parse_html, read_prose
+from spacy_bertentity.corpora.notes.prose import Element, Note, classes, parse_html, read_prose
 
 _CHARSET = re.compile(rb"<(?:meta[^<>]*?charset|\?xml[^<>]*?encoding)\s*=\s*[\"']?([\w-]+)", re.I)
 _REFRESH = re.compile(r"\s*\d[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.I)

@@ -13,10 +13,9 @@ from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from spacy_bertentity.corpora.notes import logseq
+from spacy_bertentity.corpora.notes.files import composed, without_suffix
 from spacy_bertentity.corpora.notes.front_matter import FrontMatter, split_front_matter
-from spacy_bertentity.corpora.notes.names import composed, without_suffix
-from spacy_bertentity.corpora.notes.note import Note
-from spacy_bertentity.corpora.notes.prose import WIKILINK, Element, parse_html, read_prose
+from spacy_bertentity.corpora.notes.prose import WIKILINK, Element, Note, parse_html, read_prose
 
 _MAX_NESTING = 100  # each level of a list takes two
 # Letters that follow a link are part of its anchor, as in "[[boat]]s". "[[1]](#x)" is CommonMark's.

@@ -15,12 +15,11 @@ from typing import Any
 import webencodings
 from tqdm import tqdm
 
-from spacy_bertentity.corpora.notes.files import NoteFile, is_html
+from spacy_bertentity.corpora.notes.files import NoteFile, composed, is_html, note_name
 from spacy_bertentity.corpora.notes.html import declared_encoding, read_html
 from spacy_bertentity.corpora.notes.logseq import is_in_graph
 from spacy_bertentity.corpora.notes.markdown import read_markdown
-from spacy_bertentity.corpora.notes.names import composed, note_name
-from spacy_bertentity.corpora.notes.note import Note
+from spacy_bertentity.corpora.notes.prose import Note
 from spacy_bertentity.corpora.notes.resolver import Resolver
 from spacy_bertentity.corpora.notes.site import HtmlSite
 from spacy_bertentity.corpora.wiki.marks import MarkupError
@@ -83,7 +82,7 @@ def read_source(file: Path, warn: Callable[[str], None] = lambda warning: None) 
 
 
 @dataclass(frozen=True)
-class NoteBatch:
+class _NoteBatch:
     number: int
     source: Path
     paths: list[str]
@@ -95,7 +94,7 @@ def parse_notes(
 ) -> ParseCounts:
     output.mkdir(exist_ok=True)
     batches = [
-        NoteBatch(number, source.resolve(), paths, output.resolve())
+        _NoteBatch(number, source.resolve(), paths, output.resolve())
         for number, paths in enumerate(_grouped(files))
     ]
     resolver, counts = Resolver([file.path for file in files]), ParseCounts(batches=len(batches))
@@ -103,7 +102,7 @@ def parse_notes(
     results = run_jobs(_read_once, batches, workers, ray)
     for notes in tqdm(results, "Parsing", len(batches), unit="batch", disable=None):
         for path, note in notes.items():
-            site.learn(path, note)
+            site.add(path, note)
             _report_faults(composed(path), note, counts)
     for batch in batches:
         for path, note in _read_once(batch).items():
@@ -116,7 +115,7 @@ def parse_notes(
             else:
                 urls = (url for _, _, url, is_wikilink in note.references if not is_wikilink)
                 name, aliases = site.name(path, note)
-                resolver.learn(path, [name, *aliases], urls)
+                resolver.add(path, [name, *aliases], urls)
     for batch in batches:
         rows = [
             _row(path, note, site, resolver, counts.dropped_links)
@@ -138,7 +137,7 @@ def _grouped(files: Sequence[NoteFile]) -> Iterator[list[str]]:
     yield paths
 
 
-def _read_once(batch: NoteBatch) -> dict[str, Note]:
+def _read_once(batch: _NoteBatch) -> dict[str, Note]:
     def read() -> dict[str, Any]:
         return {"notes": [asdict(read_note(batch.source / path)) for path in batch.paths]}
 

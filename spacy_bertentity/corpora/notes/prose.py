@@ -4,11 +4,10 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
-from spacy_bertentity.corpora.notes.note import Note, Reference
 from spacy_bertentity.corpora.wiki.marks import MarkupError, without_invisibles
 from spacy_bertentity.corpora.wiki.markup import MAX_LEAD_CHARACTERS
 
@@ -26,6 +25,31 @@ _SIGNS = {"headerlink", "hash-link", "footnote-ref", "footnote-reference", "foot
 _BOXES = {"admonition", "callout", "alert"}
 _STOPS_PARSER = re.compile(r"\0|</(?:body|html)\s*>", re.I)  # where a browser reads on
 _SENTENCE_END = re.compile(r"[.!?](?:\W|$)|[。！？।]")
+
+
+class Reference(NamedTuple):
+    """An anchor's character offsets, and where its author pointed it."""
+
+    start: int
+    end: int
+    address: str
+    is_wikilink: bool  # then the address is a name, as in [[Orlo#History]], and not a URL
+
+
+@dataclass
+class Note:
+    text: str = ""  # a line for each paragraph, heading, list item and table cell
+    references: list[Reference] = field(default_factory=list)
+    lead: str = ""
+    bold_names: list[str] = field(default_factory=list)
+    name: str = ""  # if it has a better one than its file's
+    aliases: list[str] = field(default_factory=list)
+    redirect: str = ""  # the URL that it forwards to
+    warning: str = ""
+    skipped: str = ""  # why it has no text
+    type: str = ""  # as its front matter words it
+    title: str = ""  # an HTML page's, which may have the site's name in it
+    is_noindex: bool = False  # it asks search engines to leave it out
 
 
 def parse_html(source: str) -> Element:

@@ -8,8 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from spacy_bertentity.corpora.notes.files import is_html, is_note
-from spacy_bertentity.corpora.notes.names import composed, note_ids, note_name, without_suffix
+from spacy_bertentity.corpora.notes.files import (
+    composed,
+    is_html,
+    is_note,
+    note_ids,
+    note_name,
+    without_suffix,
+)
 
 _ELSEWHERE = re.compile(r"//|www\.|[a-z][a-z\d+.-]*:(?! |%20)", re.I)
 _FILE = re.compile(r"\.[a-z][a-z\d]{0,4}$|\.7z$", re.I)
@@ -42,7 +48,7 @@ class Resolver:
         self._taken = set(map(_fold, self.ids.values()))
         self._missing: dict[str, str] = {}
 
-    def learn(self, path: str, names: Iterable[str], urls: Iterable[str]) -> None:
+    def add(self, path: str, names: Iterable[str], urls: Iterable[str]) -> None:
         """Take in a note's other names, and the URLs that it links to."""
         for name in filter(None, [note_name(path), *names]):
             self._by_alias[_loosely(name)].add(path)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 
 from spacy_bertentity.corpora.notes.files import is_html
-from spacy_bertentity.corpora.notes.note import Note
+from spacy_bertentity.corpora.notes.prose import Note
 
 _SEPARATOR = re.compile(r" (?:[|–—·•»-]|::) ")
 _ANY_SEPARATOR = re.compile(rf"{_SEPARATOR.pattern}|: | (?=\()")  # these two are in names too
@@ -26,7 +26,7 @@ class HtmlSite:
         self._bodies: set[int] = set()  # the hash of each page's paragraphs
         self._lengths: defaultdict[int, set[int]] = defaultdict(set)  # in paragraphs, by the first
 
-    def learn(self, path: str, note: Note) -> None:
+    def add(self, path: str, note: Note) -> None:
         """Take in a page's title and heading, and the fingerprints of its text."""
         if not is_html(path) or note.redirect or note.skipped:
             return

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations.annotated import Annotated, checked_mark
 
-NONE_OF_THESE = "Nothing in the KB, or no mention at all"
+_NONE_OF_THESE = "Nothing in the KB, or no mention at all"
 
 _SHOWN_DESCRIPTION, _SHOWN_CONTEXT = 160, 120  # characters
 
@@ -47,7 +47,7 @@ class Suggestion(NamedTuple):
     @property
     def choices(self) -> list[tuple[str, str]]:
         """Each answer's id and label."""
-        return [*((own.id, own.label) for own in self.options), (NIL, NONE_OF_THESE)]
+        return [*((option.id, option.label) for option in self.options), (NIL, _NONE_OF_THESE)]
 
 
 def answered(task: Any, kb_id: str) -> Annotated:

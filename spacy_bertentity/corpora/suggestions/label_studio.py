@@ -23,15 +23,17 @@ _TASK = "suggested"
 
 
 def render(suggestions: Sequence[Suggestion]) -> str:
-    return json.dumps([{"data": _data(own)} for own in suggestions], ensure_ascii=False, indent=1)
+    return json.dumps(
+        [{"data": _data(suggestion)} for suggestion in suggestions], ensure_ascii=False, indent=1
+    )
 
 
-def _data(own: Suggestion) -> dict[str, Any]:
+def _data(suggestion: Suggestion) -> dict[str, Any]:
     """An alias stands for its value in the export. Only an "html" key would be read as markup."""
     return {
-        "excerpt": own.excerpt,
-        "options": [{"value": label, "alias": kb_id} for kb_id, label in own.choices],
-        _TASK: {"text": own.text, "start": own.start, "end": own.end},
+        "excerpt": suggestion.excerpt,
+        "options": [{"value": label, "alias": kb_id} for kb_id, label in suggestion.choices],
+        _TASK: {"text": suggestion.text, "start": suggestion.start, "end": suggestion.end},
     }
 
 
@@ -53,15 +55,15 @@ def _read(file: AnnotationFile) -> Iterator[Placed]:
 
 
 def _answer(record: dict[str, Any], file: AnnotationFile) -> str:
-    values = [own.get("value") for own in results_of(chosen_annotation(record) or {})]
+    values = [result.get("value") for result in results_of(chosen_annotation(record) or {})]
     typed, chosen = (
-        [str(x) for own in values if isinstance(own, dict) for x in own.get(key) or ()]
+        [str(x) for value in values if isinstance(value, dict) for x in value.get(key) or ()]
         for key in ("text", "choices")
     )
     if typed and typed[0].strip():
         return typed_id(typed[0], file.known)
     options = record["data"].get("options") or ()
-    ids = {own.get("value"): own.get("alias") for own in options if isinstance(own, dict)}
+    ids = {item.get("value"): item.get("alias") for item in options if isinstance(item, dict)}
     return str(ids.get(chosen[0], chosen[0])) if chosen else ""
 
 

@@ -8,13 +8,22 @@ from spacy_bertentity.gold import ENTITY
 
 
 def render(suggestions: Sequence[Suggestion]) -> str:
-    return "".join(f"{json.dumps(_task(own), ensure_ascii=False)}\n" for own in suggestions)
+    return "".join(
+        f"{json.dumps(_task(suggestion), ensure_ascii=False)}\n" for suggestion in suggestions
+    )
 
 
-def _task(own: Suggestion) -> dict[str, object]:
+def _task(suggestion: Suggestion) -> dict[str, object]:
     return {
-        "text": own.text,
-        "spans": [{"start": own.start, "end": own.end, "text": own.mention, "label": ENTITY}],
-        "options": [{"id": kb_id, "text": label} for kb_id, label in own.choices],
-        "meta": {"score": round(own.score, 2)},
+        "text": suggestion.text,
+        "spans": [
+            {
+                "start": suggestion.start,
+                "end": suggestion.end,
+                "text": suggestion.mention,
+                "label": ENTITY,
+            }
+        ],
+        "options": [{"id": kb_id, "text": label} for kb_id, label in suggestion.choices],
+        "meta": {"score": round(suggestion.score, 2)},
     }

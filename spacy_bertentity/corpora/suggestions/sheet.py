@@ -25,14 +25,21 @@ _HEADER = re.compile(rf"(?im)^(?=.*\b{_CHOICE}\b)(?=.*\b(?:{_TASK}|{_OTHER_ID})\
 
 
 def render(suggestions: Sequence[Suggestion]) -> str:
-    width, out = max((len(own.options) for own in suggestions), default=0), io.StringIO()
+    width, out = (
+        max((len(suggestion.options) for suggestion in suggestions), default=0),
+        io.StringIO(),
+    )
     options = [f"option_{number}" for number in range(1, width + 1)]
     write_row(["mention", "context", _CHOICE, _OTHER_ID, *options, _TASK], out)
-    for own in suggestions:
-        labels = [option.label for option in own.options] + [""] * (width - len(own.options))
-        ids = [option.id for option in own.options]
-        task = json.dumps({"ids": ids, "start": own.start, "end": own.end, "text": own.text})
-        write_row([own.mention, own.excerpt, "", "", *labels, task], out)
+    for suggestion in suggestions:
+        labels = [option.label for option in suggestion.options] + [""] * (
+            width - len(suggestion.options)
+        )
+        ids = [option.id for option in suggestion.options]
+        task = json.dumps(
+            {"ids": ids, "start": suggestion.start, "end": suggestion.end, "text": suggestion.text}
+        )
+        write_row([suggestion.mention, suggestion.excerpt, "", "", *labels, task], out)
     return f"\ufeff{out.getvalue()}"  # without which Excel does not take a file for UTF-8
 
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from spacy_bertentity.corpora.wiki.files import open_dump
 
 # Each section costs one more block, of about 200 kB, so a large shard gets longer ones.
-MIN_SECTION_BYTES, MAX_SECTION_BYTES = 1_000_000, 16_000_000
+MIN_SECTION_BYTES, _MAX_SECTION_BYTES = 1_000_000, 16_000_000
 
 _SECTIONS_A_SHARD = 256
 _BLOCK_MARK, _END_MARK = 0x314159265359, 0x177245385090
@@ -47,7 +47,7 @@ def sections_of(path: Path) -> list[Section]:
     with open_dump(path) as (content, _):
         if not _UTF8_HEAD.match(content.read(1000)):
             return []
-    step = min(max(size // _SECTIONS_A_SHARD, MIN_SECTION_BYTES), MAX_SECTION_BYTES)
+    step = min(max(size // _SECTIONS_A_SHARD, MIN_SECTION_BYTES), _MAX_SECTION_BYTES)
     return [Section(path, start, min(start + step, size)) for start in range(0, size, step)]
 
 

@@ -41,7 +41,9 @@ class WikiSettings:
         """As a corpus records them. An unused setting is left out, as earlier releases lack it."""
         fields = asdict(self) | {"namespaces": list(self.namespaces)}
         fields["entities"] = "all" if self.entities == "all" else "named"
-        return {k: own for k, own in fields.items() if own or k not in ("namespaces", "max_pages")}
+        return {
+            k: value for k, value in fields.items() if value or k not in ("namespaces", "max_pages")
+        }
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def convert_wiki(
 
 
 def build_corpus(
-    wiki: Wiki, output: Path, settings: WikiSettings, workers: int = 1, ray: str = ""
+    wiki: Wiki, output: Path, settings: WikiSettings, workers: int, ray: str
 ) -> Report:
     """Resolve the pages' links, label the pages and write the KB, unless that has been done."""
     source, page_props = {"files": wiki.files, **settings.stated()}, wiki.page_props
@@ -125,7 +127,7 @@ def build_corpus(
         if "dev" not in report.pages:
             logger.warning("Too few pages have links to hold any out: training will report zeros.")
         unlinked = write_pages(parsed, graph, draft, lang, workers, ray)
-        graph.knowledge_base(unlinked, wiki.base_url)
+        graph.write_kb(unlinked, wiki.base_url)
         manifest = {"lang": lang, "source": source, "report": asdict(report)}
         corpus_folder.publish(draft, manifest | {"links_concepts": links_concepts})
     return report

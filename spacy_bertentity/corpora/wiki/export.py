@@ -24,13 +24,13 @@ _ENTITIES = """
 # Spellings that differ only in spacing have one key, and become one row.
 _MERGED_ALIASES = """
     CREATE TABLE merged AS
-    WITH senses AS (
-        SELECT alias, entity, key, loose, (sum(links) OVER sense)::BIGINT AS links,
-            max(is_name::UTINYINT) OVER sense AS is_name, max(unlinked) OVER sense AS unlinked
-        FROM read_parquet(?) WINDOW sense AS (PARTITION BY key, entity)
+    WITH pairs AS (
+        SELECT alias, entity, key, loose, (sum(links) OVER pair)::BIGINT AS links,
+            max(is_name::UTINYINT) OVER pair AS is_name, max(unlinked) OVER pair AS unlinked
+        FROM read_parquet(?) WINDOW pair AS (PARTITION BY key, entity)
         QUALIFY row_number() OVER (PARTITION BY key, entity ORDER BY alias) = 1
     )
-    SELECT *, row_number() OVER (ORDER BY key, is_name DESC, entity) - 1 AS row FROM senses"""
+    SELECT *, row_number() OVER (ORDER BY key, is_name DESC, entity) - 1 AS row FROM pairs"""
 # Only among the entities that a linker keeps, or it could not tell a training page's own edges.
 _EDGES = """
     CREATE TABLE edges AS
@@ -92,7 +92,7 @@ def write_neighbours(db: Database, n_entities: int, path: Path) -> None:
             {"start": start, "end": min(start + _ENTITIES_A_LIST, n_entities)}
             for start in range(0, n_entities, _ENTITIES_A_LIST)
         )
-        parts = (part for own in ranges for part in _parts(db, query, own))
+        parts = (part for bounds in ranges for part in _parts(db, query, bounds))
         spool.add(parts, pa.schema([NEIGHBOURS_SCHEMA.field(name)]))
     spool.write()
     db.execute("DROP TABLE edges")

@@ -12,7 +12,6 @@ import duckdb
 import pyarrow as pa
 
 from spacy_bertentity.corpora.wiki.export import write_aliases, write_entities, write_neighbours
-from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.knowledge_base import ALIASES, ENTITIES, NEIGHBOURS, finish_folder
 
 _LEAST_MEMORY, _MOST_MEMORY = 10**9, 6 * 10**9  # bytes for DuckDB, which keeps the rest on disk
@@ -82,9 +81,9 @@ class LinkGraph:
                GROUP BY ALL""",
             [limit],
         )
-        return self._table("FROM frequent ORDER BY links DESC, alias")
+        return pa.table(self._db.sql("FROM frequent ORDER BY links DESC, alias"))
 
-    def knowledge_base(self, unlinked: Counter[str], base_url: str) -> KnowledgeBase:
+    def write_kb(self, unlinked: Counter[str], base_url: str) -> None:
         """The KB, which is written to the folder "kb" beside the graph, and read in place."""
         columns = {
             "alias": pa.array(unlinked.keys(), pa.string()),
@@ -100,7 +99,7 @@ class LinkGraph:
         aliases = _sql("unlinked.sql").replace("$labelled", f"{labelled!r}::DOUBLE")
         write_aliases(self._db, aliases, folder / ALIASES)
         write_neighbours(self._db, n_entities, folder / NEIGHBOURS)
-        return finish_folder(
+        finish_folder(
             folder,
             n_linkable=self.vocabulary_size(),
             nil_rate=min(self._nil_rate(labelled), _MAX_NIL_RATE),
@@ -162,9 +161,6 @@ class LinkGraph:
 
     def _rows(self, query: str, *values: float) -> list[Any]:
         return self._db.execute(query, values).fetchall()
-
-    def _table(self, query: str, *values: int) -> pa.Table:
-        return pa.table(self._db.sql(query, params=values or None))
 
 
 def _sql(name: str) -> str:

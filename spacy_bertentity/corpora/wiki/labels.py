@@ -1,26 +1,64 @@
 """One parsed page as a `Doc`: editors' links, implied and weak labels, and what is unknown."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
+import pyarrow as pa
+from flashtext import KeywordProcessor
 from spacy.attrs import ENT_IOB, ENT_KB_ID, ENT_TYPE, IS_STOP, IS_UPPER, LOWER, ORTH
 from spacy.language import Language
 from spacy.tokens import Span
 
 from spacy_bertentity import gold
 from spacy_bertentity.corpora.wiki.graph import Target
-from spacy_bertentity.corpora.wiki.matcher import AliasMatcher
 from spacy_bertentity.kb.keys import initials
 from spacy_bertentity.text.tokens import sentence_starts, split_tokens, token_edges
 
 _MISSING, _INSIDE, _OUTSIDE, _BEGIN = range(4)  # spaCy's ENT_IOB values
-_OWN_NAMES = 3
+_MAX_BOLD_NAMES = 3  # of the lead, that count as names of the page's subject
 
 _QUALIFIER = re.compile(r" \([^()]*\)$")
 _MAX_PERSON_WORDS = 4
+
+# flashtext takes about 2 KB an alias, in every worker.
+MAX_ALIASES = 300_000
+_WELL_KNOWN_LINKS = 5
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+
+
+class AliasMatcher:
+    def __init__(self, aliases: pa.Table) -> None:
+        # Case-insensitive flashtext shifts offsets after "İ", and its words are ASCII by default.
+        self._trie = KeywordProcessor(case_sensitive=True)
+        self._trie.set_non_word_boundaries(_word_characters())
+        self._well_known: dict[str, list[str]] = {}
+        for row in aliases.to_pylist():
+            self._trie.add_keyword(row["alias"])
+            if row["links"] >= _WELL_KNOWN_LINKS and " " not in row["alias"]:
+                self._well_known[row["alias"]] = row["ids"]
+
+    def find(self, text: str) -> Iterator[tuple[int, int]]:
+        for _, start, end in self._trie.extract_keywords(text, span_info=True):
+            yield start, end
+
+    def means_something_else(self, word: str, entity_id: str) -> bool:
+        """Whether `word` is often linked, and never to this entity: "Africa" and South Africa."""
+        return word in self._well_known and entity_id not in self._well_known[word]
+
+
+@cache
+def _word_characters() -> frozenset[str]:
+    return frozenset(
+        char
+        for char in map(chr, range(0x10000))
+        if unicodedata.category(char)[0] in "LMN"
+        and not unicodedata.name(char, "").startswith(_UNSPACED_SCRIPTS)
+    )
 
 
 class LabelledPage:
@@ -107,15 +145,15 @@ class LabelledPage:
     def _implied_names(self) -> dict[str, str]:
         links = ((link["anchor"], self._target(link)) for link in self._page["links"])
         anchors = [(anchor, target.id) for anchor, target in links if target and target.named]
-        own = self._targets[self._page["title"]]
+        entity = self._targets[self._page["title"]]
         name = self._page.get("name") or self._page["title"].replace("_", " ")
-        own_names = [
+        titles = [
             name,
             *(self._page.get("aliases") or ()),
-            *self._page["bold_names"][:_OWN_NAMES],
+            *self._page["bold_names"][:_MAX_BOLD_NAMES],
         ]
-        subject = [(name, own.id) for name in own_names if own.named]
-        return implied_names(anchors, subject, set(self._text.split()), self._matcher)
+        subject = [(name, entity.id) for name in titles if entity.named]
+        return _unambiguous_names(anchors, subject, set(self._text.split()), self._matcher)
 
     def _take(self, start: int, end: int) -> None:
         self._taken[start:end] = b"\1" * (end - start)
@@ -129,7 +167,7 @@ class LabelledPage:
         )
 
 
-def implied_names(
+def _unambiguous_names(
     anchors: Iterable[tuple[str, str]],
     subject: Iterable[tuple[str, str]],
     page_words: Container[str],
@@ -139,13 +177,17 @@ def implied_names(
 
     `anchors` and `subject` are (name, id) pairs: the page's links, and what it calls itself.
     """
-    own = {_QUALIFIER.sub("", name): entity_id for name, entity_id in subject}
+    subject_ids = {_QUALIFIER.sub("", name): entity_id for name, entity_id in subject}
     linked = set(anchors)
     surnames = _unambiguous(_surnames(linked, page_words))
-    acronyms = _unambiguous((initials(name), id_) for name, id_ in (*linked, *own.items()))
+    acronyms = _unambiguous((initials(name), id_) for name, id_ in (*linked, *subject_ids.items()))
     short = surnames | acronyms
     names = {s: id_ for s, id_ in short.items() if not matcher.means_something_else(s, id_)}
-    names |= _unambiguous(_surnames(own.items(), page_words)) | own | _unambiguous(linked)
+    names |= (
+        _unambiguous(_surnames(subject_ids.items(), page_words))
+        | subject_ids
+        | _unambiguous(linked)
+    )
     return {name: id_ for name, id_ in names.items() if len(name) > 1 and not name.islower()}
 
 
@@ -163,7 +205,7 @@ def _surnames(
 
 
 def _unambiguous(names: Iterable[tuple[str, str]]) -> dict[str, str]:
-    meanings = defaultdict(set)
+    ids_by_name = defaultdict(set)
     for name, entity_id in names:
-        meanings[name].add(entity_id)
-    return {name: ids.pop() for name, ids in meanings.items() if len(ids) == 1}
+        ids_by_name[name].add(entity_id)
+    return {name: ids.pop() for name, ids in ids_by_name.items() if len(ids) == 1}

@@ -16,15 +16,13 @@ from spacy_bertentity.corpora.wiki.marks import (
     ITEM,
     LINK_END,
     LINK_START,
-    MarkupError,
     without_marks,
 )
+from spacy_bertentity.corpora.wiki.marks import MarkupError as MarkupError  # which `render` raises
 from spacy_bertentity.corpora.wiki.preprocess import preprocess
 from spacy_bertentity.corpora.wiki.site import Site
 from spacy_bertentity.corpora.wiki.templates import is_disambiguation
 from spacy_bertentity.corpora.wiki.walker import Walker
-
-__all__ = ["Article", "MarkupError", "SectionLink", "WikiLink", "link_trail", "render"]
 
 MAX_LEAD_CHARACTERS = 500
 

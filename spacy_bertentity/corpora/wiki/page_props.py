@@ -9,7 +9,7 @@ from spacy_bertentity.errors import InputError
 
 # The table under its own name makes ids QIDs. Under this one, they stay titles.
 KEEPING_TITLES = "page_props.titles.sql.gz"
-ITEM, DISAMBIGUATION, SHORT_DESCRIPTION = "wikibase_item", "disambiguation", "wikibase-shortdesc"
+_ITEM, _DISAMBIGUATION, _SHORT_DESCRIPTION = "wikibase_item", "disambiguation", "wikibase-shortdesc"
 
 _CREATE = re.compile(rb"CREATE TABLE (?:IF NOT EXISTS )?`?page_props\b")
 _INSERT = re.compile(rb"INSERT INTO `?page_props\b")
@@ -21,7 +21,9 @@ _ESCAPE = re.compile(rb"\\[0nrtZ]|\\(.)")  # a control character, or a quote or 
 def page_props_among(dumps: Iterable[Path]) -> Path | None:
     """The table in one of these folders, by preference one that gives Wikidata ids."""
     folders, names = list(dumps), ("*page_props.sql.gz", f"*{KEEPING_TITLES}")
-    return next((p for name in names for own in folders for p in sorted(own.glob(name))), None)
+    return next(
+        (p for name in names for folder in folders for p in sorted(folder.glob(name))), None
+    )
 
 
 def gives_wikidata_ids(path: Path) -> bool:
@@ -30,13 +32,11 @@ def gives_wikidata_ids(path: Path) -> bool:
 
 def read_used_props(path: Path) -> Iterator[tuple[int, str, str]]:
     """The rows that a conversion has a use for."""
-    ids = [ITEM] if gives_wikidata_ids(path) else []
-    return read_page_props(path, [*ids, DISAMBIGUATION, SHORT_DESCRIPTION])
+    ids = [_ITEM] if gives_wikidata_ids(path) else []
+    return read_page_props(path, [*ids, _DISAMBIGUATION, _SHORT_DESCRIPTION])
 
 
-def read_page_props(
-    path: Path, properties: Iterable[str] = (ITEM, DISAMBIGUATION)
-) -> Iterator[tuple[int, str, str]]:
+def read_page_props(path: Path, properties: Iterable[str]) -> Iterator[tuple[int, str, str]]:
     """Yield (page number, property, value) for these properties."""
     row = re.compile(_ROW % "|".join(map(re.escape, properties)).encode())
     with open_dump(path) as (content, _):

@@ -15,8 +15,7 @@ from tqdm import tqdm
 
 from spacy_bertentity.corpora.shards import LinkBin
 from spacy_bertentity.corpora.wiki.graph import LinkGraph, Target
-from spacy_bertentity.corpora.wiki.labels import LabelledPage
-from spacy_bertentity.corpora.wiki.matcher import MAX_ALIASES, AliasMatcher
+from spacy_bertentity.corpora.wiki.labels import MAX_ALIASES, AliasMatcher, LabelledPage
 from spacy_bertentity.corpora.workers import SUFFIX, once, run_jobs
 from spacy_bertentity.storage import replacing
 from spacy_bertentity.text.tokens import MAX_STRINGS, blank_pipeline
@@ -26,7 +25,7 @@ _TOKENIZER_CACHE = 200_000
 
 
 @dataclass(frozen=True)
-class LabellingJob:
+class _LabellingJob:
     parsed: Path
     targets: dict[str, Target]
     corpus: Path
@@ -40,13 +39,13 @@ def write_pages(
 ) -> Counter[str]:
     """Write the shards, and count how often the training pages leave each alias unlinked."""
     pq.write_table(graph.frequent_aliases(MAX_ALIASES), _aliases_file(corpus))
-    job = partial(LabellingJob, corpus=corpus.resolve(), lang=lang, run=uuid4().hex)
+    job = partial(_LabellingJob, corpus=corpus.resolve(), lang=lang, run=uuid4().hex)
     groups = list(_groups(len(parsed), graph.sparse_batches()))
 
-    def job_of(group: list[int]) -> LabellingJob:
+    def job_of(group: list[int]) -> _LabellingJob:
         first, *further = (parsed[batch].resolve() for batch in group)
         due = [] if _result_file(first).exists() else group
-        targets = {title: own for batch in due for title, own in graph.targets(batch).items()}
+        targets = {title: target for batch in due for title, target in graph.targets(batch).items()}
         return job(first, targets, further=tuple(further))
 
     unlinked: Counter[str] = Counter()
@@ -70,7 +69,7 @@ def _groups(n_batches: int, sparse: Mapping[int, int]) -> Iterator[list[int]]:
             group, characters = [], 0
 
 
-def _write_once(job: LabellingJob) -> dict[str, int]:
+def _write_once(job: _LabellingJob) -> dict[str, int]:
     return once(_result_file(job.parsed), partial(_write_batch, job))
 
 
@@ -78,7 +77,7 @@ def _result_file(parsed: Path) -> Path:
     return parsed.with_suffix(f".labelled{SUFFIX}")
 
 
-def _write_batch(job: LabellingJob) -> Counter[str]:
+def _write_batch(job: _LabellingJob) -> Counter[str]:
     if len(_pipeline(job.lang).vocab.strings) > MAX_STRINGS:
         _pipeline.cache_clear()
         _cached_words.cache_clear()
@@ -88,12 +87,12 @@ def _write_batch(job: LabellingJob) -> Counter[str]:
     batches = (job.parsed, *job.further)
     tables = (pq.read_table(path, filters=pc.field("text") != "") for path in batches)
     for page in (page for table in tables for page in table.to_pylist()):
-        own = job.targets.get(page["title"])
-        if own and own.split:
+        entity = job.targets.get(page["title"])
+        if entity and entity.split:
             _fill_cache(page["text"], job.lang)
             labelled = LabelledPage(page, job.targets, nlp, matcher)
-            shards[own.split].add(labelled.doc)
-            if own.split == "train":
+            shards[entity.split].add(labelled.doc)
+            if entity.split == "train":
                 unlinked.update(labelled.unlinked)
     for split, shard in shards.items():
         with replacing(job.corpus / split / f"{job.parsed.stem}.spacy") as draft:

@@ -101,9 +101,9 @@ def parse_shards(
     shards: Sequence[Path],
     folder: Path,
     workers: int,
-    ray: str = "",
-    namespaces: Sequence[str] = (),
-    max_pages: int = 0,
+    ray: str,
+    namespaces: Sequence[str],
+    max_pages: int,
 ) -> ParseCounts:
     """`namespaces` hold articles too. Past `max_pages` (0: no bound), pages are only skimmed."""
     folder.mkdir(exist_ok=True)

@@ -41,14 +41,12 @@ _SILENT_FLAGS = {"H", "T", "-"}  # these only set rules, or the page's title
 _PREFERRED = ("zh-hans", "zh-cn", "sr-ec")  # so that a page keeps to one script
 
 
-def preprocess(
-    wikitext: str, expander: Expander | None = None, lang: str = ""
-) -> tuple[str, set[str]]:
+def preprocess(wikitext: str, expander: Expander, lang: str) -> tuple[str, set[str]]:
     """The reduced text, and the lower-case names of the page's templates and magic words."""
     text = open_tabs(strip_extension_tags(without_invisibles(wikitext)))
     text, names = expand_templates(text, expander)
     names.update(word.lower() for word in MAGIC_WORD.findall(text))
-    text = _strip_tables("\n" + strip_html(MAGIC_WORD.sub("", choose_variants(text, lang))))
+    text = _strip_tables("\n" + strip_html(MAGIC_WORD.sub("", _choose_variants(text, lang))))
     text = _EXTERNAL_LINK.sub(lambda link: GAP + link[1].lstrip() + GAP, text)
     text = _balance_links("\n".join(map(_prepare_line, text.split("\n"))))
     # What is left of these is plain text, which the tokenizer need not try as markup.
@@ -140,7 +138,7 @@ def _cut(text: str, spans: list[tuple[int, int]], filler: str) -> str:
     return filler.join([*kept, text[position:]])
 
 
-def choose_variants(text: str, lang: str) -> str:
+def _choose_variants(text: str, lang: str) -> str:
     converts = lang.partition("-")[0] in _LANGUAGES
 
     def shown(rule: re.Match[str]) -> str:

@@ -69,7 +69,7 @@ class Site:
         for name in namespaces:
             number = int(name) if name.isdecimal() else self.namespace(f"{name.rstrip(':')}:")
             if number not in known or not (number or name == "0"):
-                choices = ", ".join(own for key, own in self.namespaces if key > 0) or "none"
+                choices = ", ".join(prefix for key, prefix in self.namespaces if key > 0) or "none"
                 raise InputError(f'The dump has no namespace "{name}". It has {choices}.')
             numbers.add(number)
         return replace(self, content_namespaces=frozenset(numbers - {0}))

@@ -42,7 +42,7 @@ _DISAMBIGUATION_TITLE = re.compile(
 )
 
 
-def expand_templates(text: str, expander: Expander | None = None) -> tuple[str, set[str]]:
+def expand_templates(text: str, expander: Expander) -> tuple[str, set[str]]:
     """The text without templates, and the lower-case names of those and of their magic words.
 
     A `HOLE` is left where a template inside a link shows something unknown.
@@ -61,7 +61,7 @@ def expand_templates(text: str, expander: Expander | None = None) -> tuple[str, 
             call = "".join(stack.pop())
             name, arguments = _split_name(call)
             names.add(name)
-            shown = _from_the_dump(call, expander, names) if expander else None
+            shown = _from_the_dump(call, expander, names)
             if shown and len(stack) == 1 and _is_notice(shown, call, stack[0], parts[place + 1]):
                 shown = GAP
             stack[-1].append(shown or _from_the_list(name, arguments) or HOLE)

@@ -24,7 +24,7 @@ from spacy_bertentity.kb.keys import keys_of
 from spacy_bertentity.search.bm25 import Postings
 from spacy_bertentity.search.terms import words_of
 
-N_CANDIDATES = 64
+_N_CANDIDATES = 64
 _SPLITS = {"train": "train", "val": "dev", "test": "test"}
 _PAGES_A_SHARD = 500
 
@@ -117,7 +117,7 @@ def _bm25(mentions: Sequence[ZeshelMention], kb: KnowledgeBase) -> dict[str, lis
         rows = kb.rows_of(mention.world)
         text = " ".join(_words(mention.page, kb)[mention.start : mention.end])
         scores = index(rows).scores(keys_of(words_of(text)), range(len(rows)))
-        best = np.argsort(-scores, kind="stable")[:N_CANDIDATES]
+        best = np.argsort(-scores, kind="stable")[:_N_CANDIDATES]
         lists[mention.id] = kb.entities.values("id", (best[scores[best] > 0] + rows.start).tolist())
     return lists
 

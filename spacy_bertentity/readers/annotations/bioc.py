@@ -96,9 +96,11 @@ def _passages(node: Node, inherited: list[Node]) -> Iterator[tuple[Node, list[No
         yield node, annotations
         return
     starts = [whole(part["offset"]) for part in parts[1:]]
-    homes = [(bisect(starts, whole(a["locations"][0]["offset"])), a) for a in annotations]
+    placed = [(bisect(starts, whole(a["locations"][0]["offset"])), a) for a in annotations]
     for number, part in enumerate(parts):
-        yield from _passages(part, [annotation for home, annotation in homes if home == number])
+        yield from _passages(
+            part, [annotation for part_number, annotation in placed if part_number == number]
+        )
 
 
 def _is_mention(annotation: Node) -> bool:

@@ -14,7 +14,7 @@ from spacy_bertentity.readers.annotations.annotation_file import (
     AnnotationFormat,
     Placed,
 )
-from spacy_bertentity.readers.flaws import sound_records
+from spacy_bertentity.readers.flaws import parse_records
 from spacy_bertentity.readers.messages import listed
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def _read(file: AnnotationFile) -> Iterator[Placed]:
             return _annotated(record)
         return None
 
-    for place, annotated in sound_records(file.records(), parse, str, _Incomplete):
+    for place, annotated in parse_records(file.records(), parse, str, _Incomplete):
         if annotated:
             yield place, annotated
     if labels and not any(label in file.known for label in labels):

@@ -62,10 +62,10 @@ def from_utf16(text: str, spans: list[CharacterRange]) -> list[CharacterRange]:
     if not _PAST_16_BITS.search(text):
         return spans
     moved = [_in_characters(text, *span, _Counting(None, None, _UTF16)) or span for span in spans]
-    return min(moved, spans, key=lambda edges: sum(_faults(text, span) for span in edges))
+    return min(moved, spans, key=lambda edges: sum(_count_bad_edges(text, span) for span in edges))
 
 
-def readings(text: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
+def _interpretations(text: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
     """Each way of counting in which the offsets fit, with the characters that they then mean."""
     if 0 <= start < end <= len(text):
         yield _CHARACTERS, start, end
@@ -82,10 +82,10 @@ def readings(text: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
 def find_quoted(text: str, parts: Sequence[CharacterRange], quoted: str) -> CharacterRange | None:
     """The outer edges of the parts, in the way of counting that gives the quoted words best."""
     first, *others = parts
-    later = [{unit: edges for unit, *edges in readings(text, *part)} for part in others]
+    later = [{unit: edges for unit, *edges in _interpretations(text, *part)} for part in others]
     likenesses: tuple[Callable[[str], object], ...] = (str, _spaced, _words)
     for likeness in likenesses:
-        for unit, start, end in readings(text, *first):
+        for unit, start, end in _interpretations(text, *first):
             found = [[start, end], *(edges[unit] for edges in later if unit in edges)]
             joined = " ".join(text[slice(*edges)] for edges in found)
             if len(found) == len(parts) and likeness(joined) == likeness(quoted) != []:
@@ -98,21 +98,23 @@ def refuse_misquoted(text: str, start: int, end: int, quoted: str) -> None:
     words = _spaced(quoted)
     if _spaced(text[start:end]) == words:
         return
-    units = [unit for unit, a, b in readings(text, start, end) if _spaced(text[a:b]) == words]
+    units = [
+        unit for unit, a, b in _interpretations(text, start, end) if _spaced(text[a:b]) == words
+    ]
     cause = _advice(units) if units else ""
     raise ValueError(f"{start}:{end} is {text[start:end]!r}, not {quoted!r}.{cause}")
 
 
 def refuse_miscounted(text: str, spans: Sequence[CharacterRange]) -> None:
     """Raises `ValueError` if spans have odd edges, and fit better in another way of counting."""
-    if not any(faults := [_faults(text, span) for span in spans]):
+    if not any(faults := [_count_bad_edges(text, span) for span in spans]):
         return
     moved: dict[str, list[CharacterRange]] = {}
     for span in spans:
-        for unit, start, end in readings(text, *span):
+        for unit, start, end in _interpretations(text, *span):
             moved.setdefault(unit, []).append((start, end))
     totals = {
-        unit: sum(_faults(text, edges) for edges in found)
+        unit: sum(_count_bad_edges(text, edges) for edges in found)
         for unit, found in moved.items()
         if len(found) == len(spans)
     }
@@ -122,7 +124,7 @@ def refuse_miscounted(text: str, spans: Sequence[CharacterRange]) -> None:
     for (start, end), edges, before in zip(spans, moved[best], faults, strict=True):
         found, meant = text[start:end], text[slice(*edges)]
         is_trimmed = end <= len(text) and found.strip() == meant  # as padding is anyway
-        if before and not is_trimmed and not _faults(text, edges):
+        if before and not is_trimmed and not _count_bad_edges(text, edges):
             cause = _advice([unit for unit in totals if moved[unit] == moved[best]])
             fix = "If they do, add the span's words to it."
             raise ValueError(f"{start}:{end} is {found!r}, but may mean {meant!r}.{cause} {fix}")
@@ -188,7 +190,7 @@ def _is_attached(character: str) -> bool:
     return is_jamo or (character > "\x7f" and unicodedata.category(character)[0] == "M")
 
 
-def _faults(text: str, span: CharacterRange) -> int:
+def _count_bad_edges(text: str, span: CharacterRange) -> int:
     """How many of the edges cut a word, or take in what follows one. Outside the text, both do."""
     start, end = span
     if not 0 <= start < end <= len(text):

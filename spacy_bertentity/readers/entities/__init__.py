@@ -11,28 +11,16 @@ from spacy.kb import InMemoryLookupKB
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.changes import Entry
 from spacy_bertentity.readers.entities.entries import Entries
-from spacy_bertentity.readers.entities.formats import FORMATS
+from spacy_bertentity.readers.entities.formats import FORMATS, format_of
 from spacy_bertentity.readers.entities.frames import frame_fields, is_data_frame
-from spacy_bertentity.readers.entities.layout import Columns, Mapped, check_columns
+from spacy_bertentity.readers.entities.layout import Columns, check_columns
 from spacy_bertentity.readers.entities.objects import object_records
 from spacy_bertentity.readers.entities.records import Fields
-from spacy_bertentity.readers.entities.source_file import (
-    HEAD_BYTES,
-    EntityFormat,
-    Report,
-    SourceFile,
-    log_info,
-)
+from spacy_bertentity.readers.entities.source_file import Report, SourceFile, log_info
 from spacy_bertentity.readers.entities.spacy_kb import is_spacy_kb, load_spacy_kb, spacy_kb_entries
 from spacy_bertentity.readers.entities.umls import UMLS, is_rrf
-from spacy_bertentity.readers.entities.vocabularies.other_formats import refuse_other_format
 from spacy_bertentity.readers.entities.vocabularies.patterns import is_pattern, pattern_records
-from spacy_bertentity.readers.files import (
-    COMPRESSIONS,
-    content_suffix,
-    open_content,
-    refuse_unreadable,
-)
+from spacy_bertentity.readers.files import open_content
 from spacy_bertentity.readers.messages import listed
 
 # An iterable is of mappings, or is a data frame.
@@ -57,20 +45,22 @@ def read_entries(
     sources = [sources] if isinstance(sources, str) else sources
     if isinstance(source, str | PathLike):
         source = _located(Path(source))
-    if sources and not (isinstance(source, Path) and _format_of(source, mapped) is UMLS):
+    if sources and not (isinstance(source, Path) and format_of(source, mapped) is UMLS):
         raise InputError("Only UMLS's MRCONSO.RRF has sources to choose from.")
     if isinstance(source, InMemoryLookupKB):
         if mapped:
             raise InputError("A spaCy KB has no columns to map.")
         return spacy_kb_entries(source)
     if isinstance(source, Path):
-        form = _format_of(source, mapped)
-        if mapped and not form.has_columns:
+        file_format = format_of(source, mapped)
+        if mapped and not file_format.has_columns:
             raise InputError(f"{source} has no columns to map.")
         with open_content(source) as content:
-            read = form.read(SourceFile(source, content, mapped, lang or "en", report, sources))
-            fields = read if isinstance(read, Fields) else Fields.of(read, source, form.unit)
-            if entries := Entries(fields, report, is_table=form.has_columns):
+            read = file_format.read(
+                SourceFile(source, content, mapped, lang or "en", report, sources)
+            )
+            fields = read if isinstance(read, Fields) else Fields.of(read, source, file_format.unit)
+            if entries := Entries(fields, report, is_table=file_format.has_columns):
                 return entries
         raise InputError(f"{source} has no entities.")
     if is_data_frame(source):
@@ -97,27 +87,15 @@ def _located(path: Path) -> Path | InMemoryLookupKB:
     return kb
 
 
-def _format_of(path: Path, mapped: Mapped) -> EntityFormat:
-    with open_content(path) as content:
-        suffix, head = content_suffix(path), content.read(HEAD_BYTES)
-    refuse_other_format(path, head, is_mapped=bool(mapped))
-    for form in FORMATS:
-        if suffix in form.suffixes and form.recognises(head):
-            return form
-    refuse_unreadable(path, suffix)
-    raise InputError(
-        f"{path} is not an entity file. Those end in .csv, .tsv, .xlsx, .parquet, .json, .jsonl, "
-        f".obo, .owl, .ttl or the like, and may be compressed as {', '.join(COMPRESSIONS)}."
-    )
-
-
 def _only_entity_file(folder: Path) -> Path:
     suffixes = {".zip", *(suffix for form in FORMATS for suffix in form.suffixes)}
-    visible = [own for own in sorted(folder.iterdir()) if own.is_file() and own.name[0] not in ".~"]
-    files = [own for own in visible if suffixes & {*map(str.lower, own.suffixes[-2:])}]
+    visible = [
+        path for path in sorted(folder.iterdir()) if path.is_file() and path.name[0] not in ".~"
+    ]
+    files = [path for path in visible if suffixes & {*map(str.lower, path.suffixes[-2:])}]
     files = [*filter(is_rrf, files)] or files
     if len(files) > 1:
-        raise InputError(f"{folder} holds {listed(own.name for own in files)}. Name one of them.")
+        raise InputError(f"{folder} holds {listed(path.name for path in files)}. Name one of them.")
     if not files:
         kb = "a saved spaCy KB, which has contents and strings.json"
         raise InputError(f"{folder} is not {kb}, and holds no entity file.")

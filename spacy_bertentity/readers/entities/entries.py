@@ -74,8 +74,8 @@ class Entries(Sequence[Entry]):
             first = f"{fields.unit} {fields.number(firsts[row])}"
             cause = f"the id {listed([ids[row].as_py()])} is a duplicate of {first}'s"
             fields.refuse(is_other, f"{cause}. {fields.if_repeated}.")
-        may_slip = is_table and synonyms.are_too_few(len(self), len(groups) - len(self))
-        is_doubtful = np.full(len(groups), may_slip)
+        may_reuse_ids = is_table and synonyms.are_too_few(len(self), len(groups) - len(self))
+        is_doubtful = np.full(len(groups), may_reuse_ids)
         is_only_a_name = np.zeros(len(groups), bool)
         aliases = [table[key] for key in table.column_names if key.startswith("aliases:")]
         if len(aliases) == 1 and aliases[0].type == names.type:
@@ -89,20 +89,20 @@ class Entries(Sequence[Entry]):
         is_doubtful = (is_doubtful & ~is_only_a_name) | among(ids, BLANKS)
         is_doubtful &= firsts != np.arange(len(groups))
         rows = np.flatnonzero(np.isin(groups, groups[is_doubtful]))
-        seen: dict[str, synonyms.Synonyms] = {}
+        seen: dict[str, synonyms.SynonymRows] = {}
         for row, entry in zip(rows.tolist(), self._rows(rows), strict=True):
             place = f"{fields.unit} {fields.number(row)}"
             try:
                 if entry.entity.id in seen:
                     seen[entry.entity.id].add(entry, place)
                 else:
-                    seen[entry.entity.id] = synonyms.Synonyms(entry, place)
+                    seen[entry.entity.id] = synonyms.SynonymRows(entry, place)
             except ValueError as error:
                 raise InputError(f"{fields.name}, {place}: {error}") from error
-        if may_slip and seen:
+        if may_reuse_ids and seen:
             kept = [key for key in ("description", "url") if key in table.column_names]
             texts = table.select(kept).take(self._order[self._edges[:-1]]).to_pydict().values()
-            synonyms.refuse_slips(seen.values(), texts, fields.name)
+            synonyms.refuse_reused_ids(seen.values(), texts, fields.name)
 
 
 def _differs(column: Any, firsts: Any) -> Any:

@@ -7,8 +7,12 @@ import pyarrow as pa
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.delimited import ROWS_SAMPLED
-from spacy_bertentity.readers.entities.layout import Mapped, find_layout
-from spacy_bertentity.readers.entities.messages import what_is_lacking, what_was_taken
+from spacy_bertentity.readers.entities.layout import (
+    Mapped,
+    describe_lack,
+    describe_layouts,
+    find_layout,
+)
 from spacy_bertentity.readers.entities.records import TEXT, Column, Fields, objects
 from spacy_bertentity.readers.entities.source_file import Report, SourceFile
 
@@ -42,8 +46,8 @@ def frame_fields(frame: Any, mapped: Mapped, report: Report, name: object) -> Fi
     sample = [*zip(*(column[:ROWS_SAMPLED].tolist() for column in columns), strict=True)]
     layout = find_layout(headings, mapped, sample)
     if layout.lacking or layout.missing:
-        raise InputError(f"{name}: {what_is_lacking(layout, mapped, 'column')}")
-    report(f"{name}: {what_was_taken([layout])}.")
+        raise InputError(f"{name}: {describe_lack(layout, mapped, 'column')}")
+    report(f"{name}: {describe_layouts([layout])}.")
     fields = Fields(
         layout.record(columns), name, "row", lambda row: row + 1, None, layout.if_repeated
     )

@@ -8,8 +8,12 @@ from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.delimited import NumberedRow
 from spacy_bertentity.readers.entities.cells import BLANKS
 from spacy_bertentity.readers.entities.headings import ENDINGS, FIELDS, Heading
-from spacy_bertentity.readers.entities.layout import ColumnLayout, Mapped, find_layout
-from spacy_bertentity.readers.entities.messages import what_is_lacking
+from spacy_bertentity.readers.entities.layout import (
+    ColumnLayout,
+    Mapped,
+    describe_lack,
+    find_layout,
+)
 
 # A row is a header if it has one of the sure ones, starts with a first one, or has two common ones.
 _SURE_HEADINGS = {*FIELDS["id"], *FIELDS["name"], *FIELDS["description"], *FIELDS["aliases"]}
@@ -66,7 +70,7 @@ def refuse_unmapped_header(sample: Sequence[NumberedRow], mapped: Mapped, where:
         likely = [*([header] if header else []), *full[:1], *sample]
         header = min(likely, key=lambda row: len(find_layout(row[1], mapped).missing))
     if header:
-        fault = what_is_lacking(find_layout(header[1], mapped), mapped, "column")
+        fault = describe_lack(find_layout(header[1], mapped), mapped, "column")
         otherwise = "" if mapped else " If this row is an entity, put a header above it."
         raise InputError(f"{where} {header[0]}: {fault}{otherwise}")
 
@@ -102,8 +106,8 @@ def _heads(cells: list[str], body: list[list[str]]) -> bool:
         headings[0].ending in (*ENDINGS["id"], *ENDINGS["name"])
         or headings[0].plain in _FIRST_HEADINGS
         or bool(_CODE_SYSTEM.fullmatch(headings[0].plain))
-        or any(own.plain in _SURE_HEADINGS for own in headings)
-        or len({own.plain for own in headings} & _COMMON_HEADINGS) > 1
+        or any(heading.plain in _SURE_HEADINGS for heading in headings)
+        or len({heading.plain for heading in headings} & _COMMON_HEADINGS) > 1
         or any(f"{cells[0]}{ending}" in cells for ending in ("Label", " Name", "_name"))
         or _differs_from_ids(cells[0], columns[0])
         or any(map(_is_word_above_numbers, cells, columns))
@@ -114,7 +118,7 @@ def _is_an_id(cells: list[str], ids: list[str]) -> bool:
     """Whether the first cell spells the second, or is numbered as those below it are."""
     if len(cells) > 1 and Heading.of(cells[0]).plain == Heading.of(cells[1]).plain:
         return True
-    shapes = {_shape(own) for own in ids or cells[:1]}
+    shapes = {_shape(kb_id) for kb_id in ids or cells[:1]}
     return _has_digit(cells[0]) and (_shape(cells[0]) in shapes or cells[0].isdigit())
 
 

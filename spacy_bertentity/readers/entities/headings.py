@@ -52,27 +52,26 @@ class Heading(NamedTuple):
         return self.qualifier + self.ending
 
 
-def find_fields(
-    headings: Sequence[str], chosen: Mapping[str, Sequence[int]] | None = None
-) -> dict[str, int]:
+def find_fields(headings: Sequence[str], chosen: Mapping[str, Sequence[int]]) -> dict[str, int]:
     """Each field's place among the headings. Those that a user has `chosen` keep theirs."""
-    chosen = chosen or {}
     split = [Heading.of(text, place) for place, text in enumerate(headings)]
     taken = {place for places in chosen.values() for place in places}
-    free = [own for own in split if own.plain and own.place not in taken]
+    free = [heading for heading in split if heading.plain and heading.place not in taken]
     found = {field: split[places[0]] for field, places in chosen.items() if places}
-    bare_first = sorted(free, key=lambda own: headings[own.place][0] in "@_$")  # "id", then "_id"
+    bare_first = sorted(
+        free, key=lambda heading: headings[heading.place][0] in "@_$"
+    )  # "id", then "_id"
     for field in FIELDS.keys() - chosen.keys():
         if plain := _named(bare_first, FIELDS[field]):
             found[field] = plain[0]
-    first = next((own.place for own in split if own.plain), 0)
+    first = next((heading.place for heading in split if heading.plain), 0)
     found |= _id_and_name(free, found, first)
     if "name" in found and "name" not in chosen and _is_doubtful_name(free, found):
         del found["name"]
     for field in FIELDS.keys() - {*chosen, *found, *REQUIRED}:
         if qualified := _optional(field, free, found):
             found[field] = qualified[0]
-    return {field: own.place for field, own in found.items()}
+    return {field: heading.place for field, heading in found.items()}
 
 
 def alias_places(headings: Sequence[str]) -> list[int]:
@@ -94,7 +93,7 @@ def _id_and_name(free: list[Heading], found: dict[str, Heading], first: int) -> 
     if len(pairs) > 1 and not _named(free, _VAGUE["name"]):
         return {}
     for qualifier, pair in pairs.items():
-        if qualifier in _ITSELF or first in (own.place for own in pair):
+        if qualifier in _ITSELF or first in (heading.place for heading in pair):
             return dict(zip(REQUIRED, pair, strict=True))
     return _singly(free, known, first)
 
@@ -102,11 +101,13 @@ def _id_and_name(free: list[Heading], found: dict[str, Heading], first: int) -> 
 def _singly(free: list[Heading], known: dict[str, Heading], first: int) -> dict[str, Heading]:
     """`known`, with an id or a name that is no half of a pair."""
     for field in REQUIRED:
-        own = [h for h in _qualified(free, field)[:1] if h.qualifier in _own_qualifiers(known)]
-        if field not in known and (likely := _vague(free, field)[:1] + own):
+        of_entity = [
+            h for h in _qualified(free, field)[:1] if h.qualifier in _entity_qualifiers(known)
+        ]
+        if field not in known and (likely := _vague(free, field)[:1] + of_entity):
             known[field] = min(likely)
     for field, other, last in ("id", "name", first), ("name", "id", first + 1):
-        lone = _lone([own for own in free if own.ending == field])
+        lone = _lone([heading for heading in free if heading.ending == field])
         # One with any qualifier will do if it leads the table, unless the other has its own.
         is_leading = lone and lone[0].place <= last
         if field not in known and is_leading and known.get(other) not in _qualified(free, other):
@@ -117,16 +118,23 @@ def _singly(free: list[Heading], known: dict[str, Heading], first: int) -> dict[
 def _is_doubtful_name(free: list[Heading], found: dict[str, Heading]) -> bool:
     """A "Title" is, beside a "Last Name", an "Employee" that has the id, or an earlier name."""
     name = found["name"]
-    rivals = _named(free, [*_PERSONAL, found["id"].qualifier if "id" in found else ""])
-    earlier = [own for own in free if own.ending == "name" and own.place < name.place]
-    rivals += [own for own in earlier if own.qualifier not in _RELATED]
-    return name.plain in _VAGUE["name"] and any(own != name for own in rivals)
+    other_names = _named(free, [*_PERSONAL, found["id"].qualifier if "id" in found else ""])
+    earlier = [
+        heading for heading in free if heading.ending == "name" and heading.place < name.place
+    ]
+    other_names += [heading for heading in earlier if heading.qualifier not in _RELATED]
+    return name.plain in _VAGUE["name"] and any(heading != name for heading in other_names)
 
 
 def _pairs(free: list[Heading]) -> dict[str, tuple[Heading, Heading]]:
     """Such as "Part No" and "Part Name", by their qualifier."""
     ids, names = (
-        {own.qualifier: own for end in ENDINGS[field][::-1] for own in free if own.ending == end}
+        {
+            heading.qualifier: heading
+            for end in ENDINGS[field][::-1]
+            for heading in free
+            if heading.ending == end
+        }
         for field in REQUIRED
     )
     return {word: (ids[word], names[word]) for word in ids if word and word in names}
@@ -135,28 +143,32 @@ def _pairs(free: list[Heading]) -> dict[str, tuple[Heading, Heading]]:
 def _vague(free: list[Heading], field: str) -> list[Heading]:
     """Beside a "pattern" or a "text", as in spaCy's own files, a "label" is a class."""
     is_class = bool(_named(free, ("pattern", "text")))
-    return [own for own in _named(free, _VAGUE[field]) if not (is_class and own.plain == "label")]
+    return [
+        heading
+        for heading in _named(free, _VAGUE[field])
+        if not (is_class and heading.plain == "label")
+    ]
 
 
 def _optional(field: str, free: list[Heading], found: dict[str, Heading]) -> list[Heading]:
     """A "Long Description" is the entity's description, but a "Blood Type" is not its type."""
     qualified = _qualified(free, field)
-    own = [heading for heading in qualified if heading.qualifier in _own_qualifiers(found)]
-    return own if own or field == "type" else _lone(qualified)
+    of_entity = [heading for heading in qualified if heading.qualifier in _entity_qualifiers(found)]
+    return of_entity if of_entity or field == "type" else _lone(qualified)
 
 
-def _own_qualifiers(found: dict[str, Heading]) -> set[str]:
+def _entity_qualifiers(found: dict[str, Heading]) -> set[str]:
     known = [found[field] for field in REQUIRED if field in found]
-    return _ITSELF | {own.qualifier or own.ending for own in known}
+    return _ITSELF | {heading.qualifier or heading.ending for heading in known}
 
 
 def _named(free: list[Heading], names: Sequence[str]) -> list[Heading]:
-    return [own for name in names for own in free if own.plain == name]
+    return [heading for name in names for heading in free if heading.plain == name]
 
 
 def _qualified(free: list[Heading], field: str) -> list[Heading]:
-    return [own for own in free if own.qualifier and own.ending in ENDINGS[field]]
+    return [heading for heading in free if heading.qualifier and heading.ending in ENDINGS[field]]
 
 
-def _lone(rivals: list[Heading]) -> list[Heading]:
-    return rivals if len(rivals) == 1 and rivals[0].qualifier not in _RELATED else []
+def _lone(candidates: list[Heading]) -> list[Heading]:
+    return candidates if len(candidates) == 1 and candidates[0].qualifier not in _RELATED else []

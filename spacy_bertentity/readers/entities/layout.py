@@ -1,16 +1,19 @@
 """Which of a source's headings holds each field, by a user's `columns` or by the usual names."""
 
+import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import shlex
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import exact_form
-from spacy_bertentity.readers.entities.cells import BLANKS
-from spacy_bertentity.readers.entities.counts import COUNT_HEADINGS
+from spacy_bertentity.readers.entities.cells import BLANKS, COUNT_HEADINGS
 from spacy_bertentity.readers.entities.headings import (
+    ENDINGS,
     FIELDS,
     REQUIRED,
+    Heading,
     alias_places,
     find_fields,
     is_like_an_id,
@@ -129,7 +132,7 @@ def _by_headings(headings: Sequence[str], mapped: Mapped) -> ColumnLayout:
     taken |= {at for places in found.values() for at in places}
     return ColumnLayout(
         headings,
-        {field: own[0] for field, own in found.items() if own and field != "aliases"},
+        {field: columns[0] for field, columns in found.items() if columns and field != "aliases"},
         found["aliases"],
         [] if found["count"] or "count" in mapped else _places(COUNT_HEADINGS, free),
         _other_columns(headings, taken),
@@ -155,8 +158,71 @@ def _place(name: str, headings: Sequence[str]) -> int | None:
     if name in headings:  # first, as there may be both "ID" and "id"
         return headings.index(name)
     plain = _plain(name)
-    return next((at for at, own in enumerate(headings) if plain and _plain(own) == plain), None)
+    return next(
+        (at for at, heading in enumerate(headings) if plain and _plain(heading) == plain), None
+    )
 
 
 def _plain(heading: str) -> str:
     return re.sub("[_-]", "", exact_form(heading)).casefold()
+
+
+def describe_layouts(layouts: Collection[ColumnLayout]) -> str:
+    """Such as 'id from "SKU"; name from "Title"; meta from "Price", "Colour"'."""
+    taken: dict[str, list[str]] = {field: [] for field in (*ALL_FIELDS, "meta")}
+    for layout in layouts:
+        places = [*layout.fields.items(), *(("aliases", at) for at in layout.aliases)]
+        for field, at in places + [("count", at) for at in layout.counts]:
+            taken[field].append(layout.headings[at].strip())
+        taken["meta"] += layout.meta
+    return "; ".join(
+        f"{field} from {listed(dict.fromkeys(headings))}"
+        for field, headings in taken.items()
+        if headings
+    )
+
+
+def describe_lack(layout: ColumnLayout, mapped: Mapped, unit: str) -> str:
+    """For a layout with a missing heading, or without an id or a name. `unit` is column or key."""
+    present = f"The {unit}s are {listed(filter(str.strip, layout.headings))}."
+    lacking = listed(layout.lacking, " or ")
+    if layout.missing:
+        return f"there is no {unit} {listed(layout.missing, ' or ')}. {present}"
+    if mapped:
+        fault = f"no {unit} is mapped to {lacking}"
+    elif unit == "key":
+        fault = f"the {lacking} is missing"
+    else:
+        fault = f"the header has no {lacking} column"
+    return f"{fault}. {present} {_how_to_map(layout, mapped)}".strip()
+
+
+def _how_to_map(layout: ColumnLayout, mapped: Mapped) -> str:
+    if not (likely := _likely_headings(layout)):
+        return ""
+    wanted = {**mapped, **{field: [heading] for field, heading in likely.items()}}
+    columns = {
+        field: headings[0] if len(headings) == 1 else headings for field, headings in wanted.items()
+    }
+    options = [
+        f"{field}={heading}" for field, headings in wanted.items() for heading in headings or [""]
+    ]
+    command = " ".join(f"--column {shlex.quote(option)}" for option in options)
+    return f"Map them, as in columns={json.dumps(columns, ensure_ascii=False)} or {command}."
+
+
+def _likely_headings(layout: ColumnLayout) -> dict[str, str]:
+    """Good enough for an example: an id and a name tend to come first."""
+    free = [layout.headings[at].strip() for at in layout.meta.values()]
+    free = [heading for heading in free if heading.lower() not in ("", "label")]
+    taken = [layout.headings[at].strip() for at in sorted(layout.fields.values())]
+    likely = {}
+    for field in layout.lacking:
+        endings = (*ENDINGS[field], "symbol", "ticker") if field == "id" else ()
+        ending_so = [text for text in free[:2] if Heading.of(text).ending in endings]
+        if choices := ending_so + free + taken:
+            likely[field] = choices[0]
+            free = [text for text in free if text != choices[0]]
+            is_code = choices[0][-1:].isdigit() or choices[0] in ending_so  # a "Term" is a name too
+            taken.insert(len(taken) if is_code else 0, choices[0])
+    return likely

@@ -1,6 +1,7 @@
 """Entities from objects that have their own keys: dicts, JSON Lines and JSON arrays."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
@@ -10,22 +11,25 @@ import ijson
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.delimited import ROWS_SAMPLED
 from spacy_bertentity.readers.entities.headings import REQUIRED
-from spacy_bertentity.readers.entities.layout import ColumnLayout, Mapped, find_layout
-from spacy_bertentity.readers.entities.messages import what_is_lacking, what_was_taken
+from spacy_bertentity.readers.entities.layout import (
+    ColumnLayout,
+    Mapped,
+    describe_lack,
+    describe_layouts,
+    find_layout,
+)
 from spacy_bertentity.readers.entities.source_file import (
-    HEAD_BYTES,
     Records,
     Report,
     SourceFile,
     first_key_paths,
 )
-from spacy_bertentity.readers.files import buffered
-from spacy_bertentity.readers.flaws import sound_records
+from spacy_bertentity.readers.files import HEAD_BYTES, buffered, without_bom
+from spacy_bertentity.readers.flaws import parse_records
 from spacy_bertentity.readers.json_arrays import array_items
 from spacy_bertentity.readers.lines import numbered_values
 from spacy_bertentity.readers.messages import listed
 
-_BOM = b"\xef\xbb\xbf"
 _MOST_LAYOUTS = 1000  # that are remembered
 
 
@@ -46,8 +50,8 @@ def read_json_array(file: SourceFile) -> Records:
 
 def read_numbered_object(file: SourceFile) -> Records:
     """The records of `{"0": {...}, "1": {...}}`, as the SEC and pandas write them."""
-    file.content.seek(len(_BOM) if file.content.read(len(_BOM)) == _BOM else 0)
-    items = enumerate((item for _, item in ijson.kvitems(file.content, "", use_float=True)), 1)
+    members = ijson.kvitems(without_bom(file.content), "", use_float=True)
+    items = enumerate((item for _, item in members), 1)
     try:
         yield from object_records(items, file.columns, file.report, file.path, "item")
     except (ijson.JSONError, UnicodeError) as error:
@@ -56,11 +60,11 @@ def read_numbered_object(file: SourceFile) -> Records:
 
 
 def is_numbered_object(head: bytes) -> bool:
-    return bool(re.match(rb'\s*\{\s*"\d+"\s*:\s*\{', head.removeprefix(_BOM)))
+    return bool(re.match(rb'\s*\{\s*"\d+"\s*:\s*\{', head.removeprefix(BOM_UTF8)))
 
 
 def is_json_array(head: bytes) -> bool:
-    return head.removeprefix(_BOM).lstrip().startswith(b"[")
+    return head.removeprefix(BOM_UTF8).lstrip().startswith(b"[")
 
 
 def object_records(
@@ -78,11 +82,11 @@ def object_records(
         fields["aliases"] = fields.pop("aliases 001") if is_list else []
         return fields
 
-    yield from sound_records(chain(first, objects), record, lambda at: f"{name}, {unit} {at}")
+    yield from parse_records(chain(first, objects), record, lambda at: f"{name}, {unit} {at}")
     if layouts.known:
         if (whole := find_layout([*layouts.every_key], mapped)).missing:
-            raise InputError(f"{name}: {what_is_lacking(whole, mapped, 'key')}")
-        report(f"{name}: {what_was_taken(layouts.known.values())}.")
+            raise InputError(f"{name}: {describe_lack(whole, mapped, 'key')}")
+        report(f"{name}: {describe_layouts(layouts.known.values())}.")
 
 
 class _Layouts:
@@ -100,8 +104,8 @@ class _Layouts:
         sample = [] if self._settled else [[*map(item.get, keys)] for item in self._sample]
         layout = find_layout(keys, {**self._mapped, **self._settled}, sample)
         if layout.lacking:
-            raise ValueError(what_is_lacking(layout, self._mapped, "key"))
-        self._settled = self._settled or {own: [keys[layout.fields[own]]] for own in REQUIRED}
+            raise ValueError(describe_lack(layout, self._mapped, "key"))
+        self._settled = self._settled or {field: [keys[layout.fields[field]]] for field in REQUIRED}
         self.every_key |= dict.fromkeys(keys)
         if len(self.known) < _MOST_LAYOUTS:
             self.known[keys] = layout

@@ -14,9 +14,8 @@ import pyarrow.compute as pc
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.entities import NIL
 from spacy_bertentity.readers.entities import cells
-from spacy_bertentity.readers.entities.counts import count_or_zero, find_decimal_mark, parse_count
 from spacy_bertentity.readers.entities.headings import REQUIRED
-from spacy_bertentity.readers.flaws import MOST_FLAWED, sound_records
+from spacy_bertentity.readers.flaws import MOST_FLAWED, parse_records
 
 Column = Any  # an Arrow array of texts or of lists of texts, or a numpy array of any objects
 
@@ -82,7 +81,7 @@ class Fields:
         """
         parsed = [*values]
         filled = ((row, value) for row, value in enumerate(parsed) if value is not None)
-        sound = dict(sound_records(filled, parse, self.place, outcome="That value is left out."))
+        sound = dict(parse_records(filled, parse, self.place, outcome="That value is left out."))
         return [*map(sound.get, range(len(parsed)))]
 
     def text(self, key: str, *, trim: bool = True) -> pa.Array:
@@ -169,7 +168,10 @@ def cleaned(fields: Fields) -> pa.Table:
 
 def _counts(fields: Fields, key: str) -> Any:
     """Only "count" itself must hold numbers."""
-    column, parse = fields.columns[key], parse_count if key == "count" else count_or_zero
+    column, parse = (
+        fields.columns[key],
+        cells.parse_count if key == "count" else cells.count_or_zero,
+    )
     if not _is_text(column):
         return np.array([count or 0.0 for count in fields.each(np.asarray(column), parse)])
     if (
@@ -179,7 +181,7 @@ def _counts(fields: Fields, key: str) -> Any:
         return np.asarray(column.cast(pa.float64()))
     column = fields.text(key)
     marked = column.filter(_matches(column, "[.,]"))
-    mark = find_decimal_mark(map(str, marked), fields.separator or "")
+    mark = cells.find_decimal_mark(map(str, marked), fields.separator or "")
     is_plain = _matches(column, r"^\d{1,99}(\.\d+)?$" if mark == "." else r"^\d{1,99}$")
     counts = np.asarray(pc.if_else(is_plain, column, None).cast(pa.float64()).fill_null(0)).copy()
     if (is_odd := ~is_plain & ~among(column, [""])).any():

@@ -16,7 +16,6 @@ from spacy_bertentity.readers.entities.records import Fields
 Records: TypeAlias = Iterable[tuple[int, Any]]  # each with the number of its line or item
 Report: TypeAlias = Callable[[str], None]  # is told what a user should know of how a file was read
 
-HEAD_BYTES = 2**16  # by which a format is recognised
 
 log_info: Report = logging.getLogger(__package__).info
 

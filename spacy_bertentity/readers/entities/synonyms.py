@@ -25,7 +25,7 @@ _HARMLESS_HEADINGS = {"lang", "language", "source", "vocabulary"}
 _LEAST_SYNONYMS = 0.25
 
 
-class Synonyms:
+class SynonymRows:
     """The rows of one id."""
 
     def __init__(self, first: Entry, place: str) -> None:
@@ -97,7 +97,9 @@ def is_harmless(heading: str) -> bool:
     return _plain(heading) in _HARMLESS_HEADINGS
 
 
-def refuse_slips(repeated: Collection[Synonyms], texts: Iterable[list[str]], name: object) -> None:
+def refuse_reused_ids(
+    repeated: Collection[SynonymRows], texts: Iterable[list[str]], name: object
+) -> None:
     """Refuses names that only an id ties together. `texts` has all ids' descriptions and URLs."""
     n_uses = Counter(text.strip() for column in texts for text in column)
     if doubts := [doubt for synonyms in repeated for doubt in synonyms.doubts(n_uses)]:
@@ -138,7 +140,7 @@ def _joined_meta(rows: Sequence[Entry]) -> dict[str, Any]:
         for heading, value in row.entity.meta.items():
             values.setdefault(heading, {})[repr(value)] = value
     lists = {heading: [*seen.values()] for heading, seen in values.items()}
-    return {heading: own if len(own) > 1 else own[0] for heading, own in lists.items()}
+    return {heading: cells if len(cells) > 1 else cells[0] for heading, cells in lists.items()}
 
 
 @lru_cache(maxsize=1024)

@@ -21,8 +21,12 @@ from spacy_bertentity.readers.delimited import (
 )
 from spacy_bertentity.readers.entities import header
 from spacy_bertentity.readers.entities.headings import FIELDS, REQUIRED
-from spacy_bertentity.readers.entities.layout import ColumnLayout, Mapped, find_layout
-from spacy_bertentity.readers.entities.messages import what_was_taken
+from spacy_bertentity.readers.entities.layout import (
+    ColumnLayout,
+    Mapped,
+    describe_layouts,
+    find_layout,
+)
 from spacy_bertentity.readers.entities.records import TEXT, Fields, among
 from spacy_bertentity.readers.entities.source_file import Report, SourceFile
 from spacy_bertentity.readers.messages import listed
@@ -102,7 +106,7 @@ class EntitySheet:
         if found := header.find_header(self.sample, mapped):
             header.refuse_rows_above(self.sample, found, self._where)
             layout = header.layout_under(found, self.sample, mapped)
-            report(f"{self.name}: {what_was_taken([layout])}.")
+            report(f"{self.name}: {describe_layouts([layout])}.")
             return found, layout
         header.refuse_unmapped_header(self.sample, mapped, self._where)
         width = max(header.usual_width(self.sample), len(REQUIRED))

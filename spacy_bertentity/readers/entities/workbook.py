@@ -68,7 +68,7 @@ def _chosen(tables: dict[str, EntitySheet], file: SourceFile) -> list[EntityShee
     if headed and file.columns:
         return [tables[headed[0]]]
     likely = [
-        own for title, own in tables.items() if title in headed or apparent_header(own.sample)
+        sheet for title, sheet in tables.items() if title in headed or apparent_header(sheet.sample)
     ]
     return (likely or [table for table in tables.values() if table.sample])[:1]
 
@@ -82,7 +82,7 @@ def _table(sheet: Any, file: SourceFile) -> EntitySheet:
     sample = [(number, (cells + [""] * width)[first:width]) for number, cells in sample]
     start, headings = find_header(sample, file.columns) or (0, [*REQUIRED])
     layout = layout_under((start, headings), sample, file.columns)
-    naming = [*layout.aliases, *(at for own, at in layout.fields.items() if own in REQUIRED)]
+    naming = [*layout.aliases, *(at for field, at in layout.fields.items() if field in REQUIRED)]
     text = _exact_text(sheet.title, file, start, {first + at + 1 for at in naming})
     rows = ((number, cells[first:]) for number, cells in _rows(sheet, text))
     return EntitySheet(f'{file.path}, sheet "{sheet.title}"', sample, lambda: rows)
@@ -100,7 +100,7 @@ def _exact_text(title: str, file: SourceFile, start: int, columns: set[int]) -> 
                 fix = "Open the workbook in a spreadsheet program, and save it"
                 raise ValueError(f"the formula in {cell.coordinate} has no saved result. {fix}.")
             is_plain = cell.value is None or cell.number_format.lower() in ("general", "@")
-            return _text(cell) if is_plain else as_shown(cell.value, cell.number_format)
+            return _text(cell) if is_plain else _as_shown(cell.value, cell.number_format)
 
     return text
 
@@ -135,19 +135,21 @@ def _text(cell: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
-def as_shown(number: float, number_format: str) -> str:
+def _as_shown(number: float, number_format: str) -> str:
     """Such as "P-0012" for 12. Raises `ValueError` for other formats, or one that rounds."""
-    tokens = [own for own in _TOKEN.findall(number_format + ";") if not _UNSEEN.fullmatch(own)]
+    tokens = [
+        token for token in _TOKEN.findall(number_format + ";") if not _UNSEEN.fullmatch(token)
+    ]
     tokens = tokens[: tokens.index(";")]  # the rest is for negative numbers
     point = tokens.index(".") if "." in tokens else len(tokens)
     digits = f"{number:.{tokens[point:].count('0')}f}"
-    places = [at for at, own in enumerate(tokens) if own in _DIGITS]
+    places = [at for at, token in enumerate(tokens) if token in _DIGITS]
     is_other = "#" in tokens[point:] or {*tokens} & {*",%?/Ee["}
     if is_other or not places or number < 0 or float(digits) != number:
         cause = f"{number} has the format {number_format}, so it is shown as something else"
         raise ValueError(f"{cause}. Make the cell a text.")
     digits = digits.replace(".", "").zfill(tokens.count("0"))
-    shown = [own.strip('"').removeprefix("\\") for own in tokens]
+    shown = [token.strip('"').removeprefix("\\") for token in tokens]
     for at in reversed(places):
         taken = len(digits) if at == places[0] else 1
         shown[at], digits = digits[-taken:], digits[:-taken]

@@ -1,6 +1,6 @@
 import pytest
 
-from spacy_bertentity.corpora.notes.names import note_ids
+from spacy_bertentity.corpora.notes.files import note_ids
 from spacy_bertentity.corpora.notes.resolver import Resolver
 
 VAULT = {
@@ -29,7 +29,7 @@ def resolved(resolver, *link):
 def vault():
     resolver = Resolver(list(VAULT))
     for path, aliases in VAULT.items():
-        resolver.learn(path, aliases, [])
+        resolver.add(path, aliases, [])
     return resolver
 
 
@@ -92,6 +92,6 @@ def test_a_missing_note_has_one_id(vault):
 def test_links_from_a_sites_root(root):
     urls = [root, f"{root}orlo/", f"{root}orlo", f"{root}ships/oar", f"{root}ships/iron%20oar.htm"]
     resolver = Resolver(SITE)
-    resolver.learn("index.html", [], [*urls, "/blog/orlo/"])
+    resolver.add("index.html", [], [*urls, "/blog/orlo/"])
     ids = [resolved(resolver, "ships/oar.html", url) for url in [*urls, "/blog/orlo/"]]
     assert ids == ["index", "orlo", "orlo", "oar", "iron oar", "/blog/orlo"]

@@ -58,7 +58,7 @@ def test_each_text_of_a_book_is_read_once(tmp_path, print_head, head, left_out):
 def learnt(pages):
     site, notes = HtmlSite(), {f"{n}.html": read_html(source) for n, source in enumerate(pages)}
     for path, note in notes.items():
-        site.learn(path, note)
+        site.add(path, note)
     return site, notes.items()
 
 

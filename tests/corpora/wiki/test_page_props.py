@@ -17,13 +17,14 @@ ROWS = [
     rb"(2,'displaytitle','(9,\'wikibase_item\',\'Q9\',NULL)',NULL)",
     b"(3,'disambiguation','',NULL)",
 ]
+PROPERTIES = ("wikibase_item", "disambiguation")
 SQL = HEAD + INSERT + b" " + b",".join(ROWS) + b";\n"
 
 
 def read(folder, content):
     path = folder / "page_props.sql.gz"
     path.write_bytes(content)
-    return list(read_page_props(path))
+    return list(read_page_props(path, PROPERTIES))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def test_bad_files_are_named(tmp_path, content, problem):
 
 def test_missing_file(tmp_path):
     with pytest.raises(InputError, match=r"gone\.sql\.gz does not exist"):
-        list(read_page_props(tmp_path / "gone.sql.gz"))
+        list(read_page_props(tmp_path / "gone.sql.gz", PROPERTIES))
 
 
 @pytest.mark.parametrize(

@@ -25,12 +25,15 @@ def test_every_page_is_known_although_few_are_labelled(demo_corpus, tmp_path):
 
     def described(kb):
         return {
-            own.id: own.description for own in map(kb.entities.__getitem__, range(len(kb.entities)))
+            entity.id: entity.description
+            for entity in map(kb.entities.__getitem__, range(len(kb.entities)))
         }
 
     assert described(few) == described(whole)
     assert few.entities.links.sum() >= whole.entities.links.sum()
-    held_out = [{doc.text for doc in read_docs(own / "dev")} for own in (tmp_path, demo_corpus)]
+    held_out = [
+        {doc.text for doc in read_docs(corpus / "dev")} for corpus in (tmp_path, demo_corpus)
+    ]
     assert set() < held_out[0] <= held_out[1]
 
 

@@ -74,12 +74,12 @@ def convert(*arguments):
     [
         dump_of(ITEMS),
         "\ufeff" + dump_of(ITEMS).replace("\n", "\r\n\r\n"),
-        "\n".join(json.dumps(own, sort_keys=True) for own in ITEMS),
-        "".join(json.dumps(own) + ",\n" for own in ITEMS),
+        "\n".join(json.dumps(item, sort_keys=True) for item in ITEMS),
+        "".join(json.dumps(item) + ",\n" for item in ITEMS),
         json.dumps(ITEMS),
         json.dumps(ITEMS, indent=2),
-        "\n".join(json.dumps(own, indent="\t") for own in ITEMS),
-        json.dumps({"entities": {own["id"]: own for own in ITEMS}}),
+        "\n".join(json.dumps(item, indent="\t") for item in ITEMS),
+        json.dumps({"entities": {item["id"]: item for item in ITEMS}}),
     ],
     ids=["dump", "windows", "lines", "grep", "array", "indented", "jq", "api"],
 )
@@ -153,7 +153,9 @@ def test_the_command_writes_an_entity_file(dump, tmp_path):
     output = tmp_path / "new/entities.jsonl"
     result = convert(dump, "-o", output, "--class", "Q10", "--min-sitelinks", 2, "--lang", "de")
     assert result.output.endswith(": 1\n")
-    assert [(own.entity.name, own.entity.count) for own in read_entries(output)] == [("Orlau", 3)]
+    assert [(entry.entity.name, entry.entity.count) for entry in read_entries(output)] == [
+        ("Orlau", 3)
+    ]
 
 
 def test_a_failed_command_loses_nothing(write, dump, tmp_path):

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from spacy_bertentity.readers.entities.source_file import EntityFormat, Records, SourceFile
-from spacy_bertentity.readers.entities.vocabularies.terms import Term, warn_of
+from spacy_bertentity.readers.entities.vocabularies.terms import Term
 from spacy_bertentity.readers.files import buffered
+from spacy_bertentity.readers.flaws import warn_of
 from spacy_bertentity.readers.lines import decode_text, numbered_lines
 
 _ROW = re.compile(
@@ -54,11 +55,8 @@ def _record(row: re.Match[str], countries: dict[str, str], regions: dict[str, st
 
 def _names(path: Path, column: int) -> dict[str, str]:
     """The names of codes, if the table of them is there."""
-    rows = (
-        [line.split("\t") for line in decode_text(path.read_bytes(), path).splitlines()]
-        if path.is_file()
-        else []
-    )
+    text = decode_text(path.read_bytes(), path) if path.is_file() else ""
+    rows = (line.split("\t") for line in text.splitlines())
     return {row[0]: row[column] for row in rows if len(row) > column}
 
 

@@ -7,7 +7,8 @@ from lxml import etree
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.entities.source_file import EntityFormat, Records, SourceFile
-from spacy_bertentity.readers.entities.vocabularies.terms import Term, warn_of
+from spacy_bertentity.readers.entities.vocabularies.terms import Term
+from spacy_bertentity.readers.flaws import warn_of
 
 _RECORDS = ("DescriptorRecord", "SupplementalRecord", "QualifierRecord")
 _ROOT = re.compile(rb"<(Descriptor|Supplemental|Qualifier)RecordSet[\s>]")

@@ -15,7 +15,8 @@ from spacy_bertentity.readers.entities.source_file import (
     first_key_paths,
 )
 from spacy_bertentity.readers.entities.vocabularies import terms
-from spacy_bertentity.readers.files import buffered
+from spacy_bertentity.readers.files import buffered, without_bom
+from spacy_bertentity.readers.flaws import warn_of
 from spacy_bertentity.readers.lines import numbered_lines
 
 _STANZA = re.compile(r"\[\s*(\w+)\s*\]\s*(!.*)?")
@@ -58,7 +59,7 @@ def _read_flat(file: SourceFile) -> Records:
         term.synonyms += stanza.values(*_SYNONYMS)
         term.definitions += stanza.values("def")
         term.is_left_out |= "true" in map(str.lower, stanza.values("is_obsolete"))
-    terms.warn_of(flaws, file.path)
+    warn_of(flaws, file.path)
     return terms.term_records(found)
 
 
@@ -103,7 +104,7 @@ def _logical_lines(file: SourceFile) -> Iterator[tuple[int, str]]:
 def _read_graph(file: SourceFile) -> Records:
     found: defaultdict[str, terms.Term] = defaultdict(terms.Term)  # graphs may share a term
     flaws: defaultdict[str, list[int]] = defaultdict(list)
-    number, nodes = 0, ijson.items(terms.without_bom(file.content), "graphs.item.nodes.item")
+    number, nodes = 0, ijson.items(without_bom(file.content), "graphs.item.nodes.item")
     try:
         for number, node in enumerate(nodes, 1):
             try:
@@ -113,7 +114,7 @@ def _read_graph(file: SourceFile) -> Records:
     except (ijson.JSONError, UnicodeError) as error:
         cause = f"the JSON is damaged or cut short ({str(error).splitlines()[0]:.80})"
         raise InputError(f"{file.path}, after node {number}: {cause}.") from error
-    terms.warn_of(flaws, file.path, "node")
+    warn_of(flaws, file.path, "node")
     return terms.term_records(found)
 
 

@@ -8,14 +8,14 @@ from typing import Any
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.entities.objects import is_json_array
 from spacy_bertentity.readers.entities.source_file import (
-    HEAD_BYTES,
     EntityFormat,
     Records,
     SourceFile,
     first_key_paths,
 )
-from spacy_bertentity.readers.entities.vocabularies.terms import Term, warn_of, without_bom
-from spacy_bertentity.readers.files import buffered
+from spacy_bertentity.readers.entities.vocabularies.terms import Term
+from spacy_bertentity.readers.files import HEAD_BYTES, buffered, without_bom
+from spacy_bertentity.readers.flaws import warn_of
 from spacy_bertentity.readers.json_arrays import array_items
 from spacy_bertentity.readers.lines import numbered_values
 

@@ -16,7 +16,7 @@ from spacy_bertentity.readers.entities.vocabularies import terms
 from spacy_bertentity.readers.entities.vocabularies.triples import read_triples
 
 _SUFFIXES = (".owl", ".rdf", ".rdfs", ".skos", ".xml", ".ttl", ".n3", ".nt", ".nq", ".trig")
-BLANK = "_:"  # starts the name of a node that has no IRI
+_BLANK = "_:"  # starts the name of a node that has no IRI
 _NAMESPACES = {
     "adms": "http://www.w3.org/ns/adms#",
     "dc": "http://purl.org/dc/elements/1.1/",
@@ -42,34 +42,34 @@ def _iris(*names: str) -> tuple[str, ...]:
     return tuple(_NAMESPACES[prefix] + rest for prefix, rest in parts)
 
 
-TYPE, SUBCLASS_OF, DEPRECATED, NOTATION, CONCEPT = _iris(
+_TYPE, _SUBCLASS_OF, _DEPRECATED, _NOTATION, _CONCEPT = _iris(
     "rdf:type", "rdfs:subClassOf", "owl:deprecated", "skos:notation", "skos:Concept"
 )
 
 # Properties, best first.
-PREFERRED_LABELS = _iris("skos:prefLabel", "xl:prefLabel")
-NAMES = (*PREFERRED_LABELS, *_iris("rdfs:label"))
-SYNONYMS = _iris(
+_PREFERRED_LABELS = _iris("skos:prefLabel", "xl:prefLabel")
+_NAMES = (*_PREFERRED_LABELS, *_iris("rdfs:label"))
+_SYNONYMS = _iris(
     *("skos:altLabel", "xl:altLabel", "skos:hiddenLabel", "xl:hiddenLabel"),
     *("oio:hasExactSynonym", "oio:hasNarrowSynonym", "oio:hasBroadSynonym"),
     *("oio:hasRelatedSynonym", "oio:hasSynonym"),
     *("obo:IAO_0000118", "efo:alternative_term", "ncit:P90"),
 )
-DEFINITIONS = _iris(
+_DEFINITIONS = _iris(
     *("skos:definition", "obo:IAO_0000115", "oio:hasDefinition", "efo:definition", "ncit:P97"),
     *("dct:description", "dc:description", "skos:scopeNote"),
 )
-COMMENTS = _iris("rdfs:comment")
+_COMMENTS = _iris("rdfs:comment")
 # A label or a definition may be a node, which has its text under one of these.
-NODE_TEXTS = _iris("xl:literalForm", "rdf:value", "esco:nodeLiteral", "rdfs:label")
-NODE_LANGUAGES = _iris("esco:language")
-STATUSES = _iris("isothes:status", "euvoc:status", "adms:status", "vs:term_status")
+_NODE_TEXTS = _iris("xl:literalForm", "rdf:value", "esco:nodeLiteral", "rdfs:label")
+_NODE_LANGUAGES = _iris("esco:language")
+_STATUSES = _iris("isothes:status", "euvoc:status", "adms:status", "vs:term_status")
 
 # Classes.
-CLASSES = frozenset(_iris("owl:Class", "rdfs:Class"))
-TERMS = CLASSES | {CONCEPT, *_iris("owl:NamedIndividual", "owl:Thing")}
-OBSOLETE = frozenset(_iris("owl:DeprecatedClass", "oio:ObsoleteClass"))
-NOT_TERMS = frozenset(
+_CLASSES = frozenset(_iris("owl:Class", "rdfs:Class"))
+_TERMS = _CLASSES | {_CONCEPT, *_iris("owl:NamedIndividual", "owl:Thing")}
+_OBSOLETE = frozenset(_iris("owl:DeprecatedClass", "oio:ObsoleteClass"))
+_NOT_TERMS = frozenset(
     _iris(
         *("owl:Ontology", "skos:ConceptScheme", "skos:Collection", "skos:OrderedCollection"),
         *("isothes:ConceptGroup", "isothes:ThesaurusArray", "xl:Label", "esco:NodeLiteral"),
@@ -77,7 +77,7 @@ NOT_TERMS = frozenset(
         *("rdfs:Datatype", "oio:Synonym", "oio:Definition", "oio:DbXref", "oio:Subset"),
     )
 )
-_TEXTS = {*NAMES, *SYNONYMS, *DEFINITIONS, *COMMENTS, *NODE_TEXTS, *NODE_LANGUAGES, NOTATION}
+_TEXTS = {*_NAMES, *_SYNONYMS, *_DEFINITIONS, *_COMMENTS, *_NODE_TEXTS, *_NODE_LANGUAGES, _NOTATION}
 _OBSOLETE_STATUSES = ("obsolete", "deprecated", "retired")
 
 
@@ -87,7 +87,7 @@ class _Value(NamedTuple):
     text: str
 
 
-class Graph:
+class _Graph:
     """Nodes' types and texts, held as triples come in any order. Foreign texts keep only a tag."""
 
     def __init__(self, triples: Iterable[Any], lang: str) -> None:
@@ -117,9 +117,9 @@ class Graph:
             yield value.tag, value.text
         elif value.text not in self.obsolete:
             values = self._values.get(value.text, [])
-            stated = next((v.text for v in values if v.predicate in NODE_LANGUAGES), "")
+            stated = next((v.text for v in values if v.predicate in _NODE_LANGUAGES), "")
             for predicate, tag, text in values:
-                if predicate in NODE_TEXTS and tag is not None:
+                if predicate in _NODE_TEXTS and tag is not None:
                     yield tag or stated, text
 
     def _add(self, triple: Any) -> None:
@@ -128,7 +128,7 @@ class Graph:
             self._values[_name(triple.subject)].append(self._value(predicate, triple.object))
         elif _says_obsolete(predicate, triple):
             self.obsolete.add(_name(triple.subject))
-        elif predicate == TYPE and not (node := _name(triple.subject)).startswith(BLANK):
+        elif predicate == _TYPE and not (node := _name(triple.subject)).startswith(_BLANK):
             self.types[node].append(intern(_name(triple.object)))
 
     def _value(self, predicate: str, term: Any) -> _Value:
@@ -142,23 +142,23 @@ class Graph:
 
 
 def _says_obsolete(predicate: str, triple: Any) -> bool:
-    if predicate in (TYPE, SUBCLASS_OF):
-        return _name(triple.object) in OBSOLETE
-    if predicate == DEPRECATED:
+    if predicate in (_TYPE, _SUBCLASS_OF):
+        return _name(triple.object) in _OBSOLETE
+    if predicate == _DEPRECATED:
         return _name(triple.object).strip().lower() in ("true", "1")
-    is_status = predicate in STATUSES
+    is_status = predicate in _STATUSES
     return is_status and _name(triple.object).lower().rpartition("/")[2] in _OBSOLETE_STATUSES
 
 
 def _name(term: Any) -> str:
     """An IRI, a literal's text, or a name for a blank node or a quoted triple."""
     has_value = type(term).__name__ in ("NamedNode", "Literal")
-    return term.value if has_value else f"{BLANK}{term}"
+    return term.value if has_value else f"{_BLANK}{term}"
 
 
 def _read(file: SourceFile) -> Records:
-    graph = Graph(read_triples(file), file.lang)
-    iris = [iri for iri in _term_iris(graph) if graph.has(iri, NAMES)]
+    graph = _Graph(read_triples(file), file.lang)
+    iris = [iri for iri in _term_iris(graph) if graph.has(iri, _NAMES)]
     if not iris:
         raise InputError(
             f"{file.path} has no class, individual or concept with an rdfs:label or a "
@@ -167,35 +167,35 @@ def _read(file: SourceFile) -> Records:
     coverage = terms.LanguageCoverage(file.path, file.lang)
     for number, iri in enumerate(iris, 1):
         if iri not in graph.obsolete:
-            coverage.add([tag for tag, _ in graph.texts(iri, NAMES)])
+            coverage.add([tag for tag, _ in graph.texts(iri, _NAMES)])
             if record := _term(graph, iri, file.lang).record(terms.short_id(iri)):
                 yield number, record
     coverage.report()
 
 
-def _term_iris(graph: Graph) -> Iterator[str]:
-    classes = {iri for iri, types in graph.types.items() if CLASSES.intersection(types)}
-    kinds_of_term = TERMS | classes
+def _term_iris(graph: _Graph) -> Iterator[str]:
+    classes = {iri for iri, types in graph.types.items() if _CLASSES.intersection(types)}
+    kinds_of_term = _TERMS | classes
     # A thesaurus may declare classes for its concepts, such as "Descriptor".
-    schema = {kind for types in graph.types.values() if CONCEPT in types for kind in types}
+    schema = {kind for types in graph.types.values() if _CONCEPT in types for kind in types}
     for iri in graph.described():
         types = graph.types.get(iri, [])
-        if iri.startswith(BLANK) or NOT_TERMS.intersection(types):
+        if iri.startswith(_BLANK) or _NOT_TERMS.intersection(types):
             continue
         if iri in schema or terms.is_bookkeeping(iri, is_individual=iri not in classes):
             continue
-        if kinds_of_term.intersection(types) or graph.has(iri, PREFERRED_LABELS):
+        if kinds_of_term.intersection(types) or graph.has(iri, _PREFERRED_LABELS):
             yield iri
 
 
-def _term(graph: Graph, iri: str, lang: str) -> terms.Term:
+def _term(graph: _Graph, iri: str, lang: str) -> terms.Term:
     def texts(predicates: tuple[str, ...]) -> list[str]:
         return terms.in_language(graph.texts(iri, predicates), lang)
 
-    term = terms.Term(texts(NAMES), texts(SYNONYMS), texts(DEFINITIONS))
+    term = terms.Term(texts(_NAMES), texts(_SYNONYMS), texts(_DEFINITIONS))
     if (id_ := terms.short_id(iri)) == iri:  # in OBO's ontologies, a comment is an editor's aside
-        term.definitions += texts(COMMENTS)
-    if notations := [code for code in texts((NOTATION,)) if code != id_]:
+        term.definitions += texts(_COMMENTS)
+    if notations := [code for code in texts((_NOTATION,)) if code != id_]:
         term.meta["notation"] = notations[0]
     return term
 

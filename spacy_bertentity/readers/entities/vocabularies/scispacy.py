@@ -3,13 +3,12 @@
 from spacy_bertentity.readers.entities import objects
 from spacy_bertentity.readers.entities.records import MAX_NAME_LENGTH
 from spacy_bertentity.readers.entities.source_file import (
-    HEAD_BYTES,
     EntityFormat,
     Records,
     SourceFile,
     first_key_paths,
 )
-from spacy_bertentity.readers.entities.vocabularies.terms import without_bom
+from spacy_bertentity.readers.files import HEAD_BYTES, without_bom
 
 
 def _read(file: SourceFile) -> Records:

@@ -2,12 +2,11 @@
 
 import re
 import warnings
-from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import IO, Any
+from typing import Any
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.keys import exact_form
@@ -82,22 +81,6 @@ def short_id(iri: str) -> str:
 def is_bookkeeping(iri: str, *, is_individual: bool) -> bool:
     """Whether this is part of OWL or SKOS themselves, or is a curator or a curation status."""
     return iri.startswith(_BUILT_IN) or (is_individual and bool(_CURATION.match(iri)))
-
-
-def without_bom(content: IO[bytes]) -> IO[bytes]:
-    """The stream at its start, but past the byte order mark that Windows editors write."""
-    content.seek(0)
-    if content.read(len(BOM_UTF8)) != BOM_UTF8:
-        content.seek(0)
-    return content
-
-
-def warn_of(flaws: Mapping[str, list[int]], name: object, unit: str = "line") -> None:
-    """Give one warning for each kind of flaw, with the numbers of the first lines that have it."""
-    for cause, numbers in flaws.items():
-        more = f" and {len(numbers) - 20:,} more" if len(numbers) > 20 else ""
-        places = f"{unit}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:20]))}{more}"
-        warnings.warn(f"{name}, {places}: {cause}.", stacklevel=2)
 
 
 @lru_cache(maxsize=4096)

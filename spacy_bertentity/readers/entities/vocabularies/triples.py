@@ -7,9 +7,8 @@ from typing import Any
 from xml.parsers import expat
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.entities.source_file import HEAD_BYTES, SourceFile
-from spacy_bertentity.readers.entities.vocabularies.terms import without_bom
-from spacy_bertentity.readers.files import content_suffix
+from spacy_bertentity.readers.entities.source_file import SourceFile
+from spacy_bertentity.readers.files import HEAD_BYTES, content_suffix, without_bom
 from spacy_bertentity.readers.lines import decode_text
 
 MAX_JSON_LD_BYTES = 100_000_000  # which is parsed in memory

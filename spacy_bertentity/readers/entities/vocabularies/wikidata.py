@@ -21,7 +21,7 @@ from spacy_bertentity.readers.entities.source_file import (
 )
 from spacy_bertentity.readers.entities.vocabularies.terms import LanguageCoverage, Term, in_language
 from spacy_bertentity.readers.files import open_content
-from spacy_bertentity.readers.flaws import sound_records
+from spacy_bertentity.readers.flaws import parse_records
 from spacy_bertentity.readers.lines import (
     MAX_LINE_BYTES,
     is_unended,
@@ -32,10 +32,10 @@ from spacy_bertentity.readers.messages import at_line
 
 Item = dict[str, Any]
 
-INSTANCE_OF, SUBCLASS_OF = "P31", "P279"
+_INSTANCE_OF, _SUBCLASS_OF = "P31", "P279"
 MAX_UNFILTERED_BYTES = 10_000_000_000  # on the disk; the whole dump's entities fit in no memory
 # Items that stand for a page of a wiki, and for nothing that a text could mention.
-WIKI_PAGES = {
+_WIKI_PAGES = {
     4167410: "disambiguation page",
     22808320: "human name disambiguation page",
     4167836: "category",
@@ -76,7 +76,7 @@ def read_wikidata(
 
     def entities() -> Iterator[dict[str, Any]]:
         wanted = _with_subclasses(asked, path) if asked and subclasses else asked
-        unwanted = WIKI_PAGES.keys() - asked
+        unwanted = _WIKI_PAGES.keys() - asked
         with _open_dump(path) as content:
             file = SourceFile(path, content, {}, lang)
             yield from (record for _, record in _records(file, wanted, unwanted, min_sitelinks))
@@ -91,15 +91,15 @@ def _read_all(file: SourceFile) -> Records:
             f"{file.path} has over {MAX_UNFILTERED_BYTES:,} bytes, too many to add whole. "
             "Filter it with `bertentity convert wikidata` or `read_wikidata`."
         )
-    return _records(file, set(), WIKI_PAGES.keys(), 0)
+    return _records(file, set(), _WIKI_PAGES.keys(), 0)
 
 
 def _records(file: SourceFile, wanted: Set[int], unwanted: Set[int], min_sitelinks: int) -> Records:
     coverage = LanguageCoverage(file.path, file.lang)
 
     def record(item: Item) -> dict[str, Any] | None:
-        classes = _linked_items(item, INSTANCE_OF)
-        _linked_items(item, SUBCLASS_OF)  # as the search for subclasses reports no flaws
+        classes = _linked_items(item, _INSTANCE_OF)
+        _linked_items(item, _SUBCLASS_OF)  # as the search for subclasses reports no flaws
         if (wanted and wanted.isdisjoint(classes)) or not unwanted.isdisjoint(classes):
             return None
         if len(_part(item, "sitelinks")) < min_sitelinks:
@@ -142,8 +142,8 @@ def _with_subclasses(classes: set[int], dump: Path) -> set[int]:
     with _open_dump(dump) as content:
         for _, line in _unfolded(numbered_lines(content, dump), dump):
             with suppress(ValueError, *_MISSHAPEN):  # which the next pass reports
-                for item in _items(line) if f'"{SUBCLASS_OF}"' in line else ():
-                    for parent in _linked_items(item, SUBCLASS_OF):
+                for item in _items(line) if f'"{_SUBCLASS_OF}"' in line else ():
+                    for parent in _linked_items(item, _SUBCLASS_OF):
                         links += array("q", (int(item["id"][1:]), parent))
     children, parents = numpy.asarray(links).reshape(-1, 2).T
     found, newest = set(classes), classes
@@ -172,7 +172,7 @@ def read_items(
             cause = f"this is not an item in the format of Wikidata's dump ({error!r})."
             raise ValueError(cause) from error
 
-    lines = sound_records(_lines(content, path), parse_line, lambda at: f"{path}, line {at}")
+    lines = parse_records(_lines(content, path), parse_line, lambda at: f"{path}, line {at}")
     return ((number, item) for number, items in lines for item in items)
 
 
