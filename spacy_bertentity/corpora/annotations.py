@@ -1,4 +1,27 @@
-"""A user's annotations, in any of the formats that are read."""
+"""Annotated texts as training examples, from any of the formats in `FORMATS`.
+
+To add a format, edit only this file. Above `FORMATS`, write a function that yields each text with
+its place, which messages quote:
+
+    from spacy_bertentity.readers.annotations.annotated import Annotated, checked_mark
+    from spacy_bertentity.readers.annotations.annotation_file import AnnotationFormat
+    from spacy_bertentity.readers.lines import numbered_lines
+    from spacy_bertentity.readers.messages import at_place
+
+    def _read_bars(file):
+        # Lines such as "Oslo is cold.|0|4|Q585".
+        for number, line in numbered_lines(file.content, file.path):
+            place = f"{file.path}, line {number}"
+            with at_place(place):  # which turns a ValueError into a message with the place
+                text, start, end, kb_id = line.strip().rsplit("|", 3)
+                yield place, Annotated(text, [checked_mark(text, start, end, kb_id)])
+
+    BARS = AnnotationFormat(lambda file: file.suffix == ".bars", _read_bars)
+
+Then list `BARS` second in `FORMATS`, after brat, which takes the folders and archives. Every
+command then reads the format, compressed or not. The readers in `readers/annotations` are longer
+examples.
+"""
 
 from collections import Counter
 from collections.abc import Container, Iterator
@@ -46,9 +69,21 @@ FORMATS = (
 def read_examples(
     path: Path, nlp: Language, split: str = "", known: Container[str] = ()
 ) -> list[Example]:
-    """From .spacy files or any of the `FORMATS`. A `split` is one part of AIDA-CoNLL.
+    """Read a file or folder of annotated texts, whose format is detected, into memory.
 
-    Where a format leaves a choice of ids, as with "MESH:D003920" or "D003920", a `known` one wins.
+    Args:
+        path: A .spacy file, a folder of them, or annotations in one of the `FORMATS`. Any file but
+            .spacy may be compressed.
+        nlp: The pipeline whose tokenizer makes the docs.
+        split: The part of AIDA-CoNLL to read, which is "train", "testa" or "testb". Empty for all.
+        known: The KB's ids. Where a format leaves a choice, as between "MESH:D003920" and
+            "D003920", a known id wins, and otherwise the first.
+
+    Returns:
+        An example for each text, whose reference has the gold mentions.
+
+    Raises:
+        InputError: If the file is missing, is flawed, or has no links.
     """
     if not path.exists():
         raise InputError(f"{path} does not exist.")
@@ -60,7 +95,7 @@ def read_examples(
 
 
 def convert_annotations(source: Path, output: Path, lang: str, split: str = "") -> Counter[str]:
-    """Write one .spacy file, and count what is in it."""
+    """Write annotated texts to one .spacy file, and return counts of its texts and mentions."""
     if output.suffix != ".spacy":
         raise InputError(f"The output is a file whose name ends in .spacy, not {output}.")
     refuse_overwriting(output, source)
@@ -74,7 +109,7 @@ def convert_annotations(source: Path, output: Path, lang: str, split: str = "") 
 
 
 def files_read(path: Path) -> list[Path]:
-    """The files that the annotations at `path` are in, without the others of their folder."""
+    """List the files that reading the annotations at `path` opens, so that none is overwritten."""
     files = [*path.rglob("*.spacy"), path.parent / MANIFEST] if path.is_dir() else [path]
     return [*files, *brat.document_files(path)]
 

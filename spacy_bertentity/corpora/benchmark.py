@@ -20,7 +20,18 @@ from spacy_bertentity.kb.benchmark import BenchmarkEntities, current_id
 
 
 class BenchmarkReader:
-    """Reads annotations, whole or in fragments of `length`. With a `kb`, ids follow redirects."""
+    """Reads a benchmark's annotated texts for a config, as `spacy_bertentity.Benchmark.v1`.
+
+    Args:
+        path: The annotations, in any format that is read.
+        split: The part of AIDA-CoNLL to read. Empty for all.
+        kb: A KB's folder. An id that is a redirect there becomes its target.
+        length: The tokens in a fragment, or 0 for whole texts.
+        overlap: The tokens that a fragment shares with the next.
+
+    Raises:
+        InputError: If there is no path, or the overlap is not under the length.
+    """
 
     def __init__(
         self,
@@ -38,6 +49,7 @@ class BenchmarkReader:
         self.length, self.overlap = length, overlap
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
+        """Yield an example for each text or fragment."""
         examples = read_examples(self.path, nlp, self.split)
         if self.kb:
             _follow_redirects([eg.reference for eg in examples], KnowledgeBase.from_disk(self.kb))
@@ -51,7 +63,18 @@ class BenchmarkReader:
 
 
 def read_benchmark_entities(path: str | None, kb: str | None = None) -> BenchmarkEntities | None:
-    """Those of all of its splits."""
+    """List the entities that a benchmark links, as `spacy_bertentity.benchmark_entities.v1`.
+
+    Args:
+        path: The annotations, of which all splits are read.
+        kb: A KB's folder. An id that is a redirect there becomes its target.
+
+    Returns:
+        The file's name and its sorted ids, or None without a path.
+
+    Raises:
+        InputError: If the annotations cannot be read.
+    """
     if not path:
         return None
     examples = BenchmarkReader(path, kb=kb)(spacy.blank("xx"))

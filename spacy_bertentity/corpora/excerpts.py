@@ -36,6 +36,7 @@ class Excerpt:
         return len(self.words)
 
     def example(self, vocab: Vocab) -> Example:
+        """Build the example, whose predicted doc has the same tokens but no annotation."""
         reference, predicted = (Doc(vocab, words=self.words, spaces=self.spaces) for _ in range(2))
         for string in self.strings:
             vocab.strings.add(string)
@@ -47,18 +48,21 @@ class Excerpt:
 
 
 class Page:
-    """A page with its annotations read once, as many excerpts are cut from it."""
+    """A corpus page from which excerpts are cut, with its annotations read only once.
+
+    `is_counted` says that the page's links are among the KB's counts, as a training page's are.
+    """
 
     def __init__(self, doc: Doc, *, is_counted: bool) -> None:
         self.doc, self._is_counted = doc, is_counted
         self.links = [*map(_mark, doc.ents)]
 
     def excerpt(self, start: int, end: int, vocab: Vocab) -> Example:
-        """Tokens `start:end`. A link that an edge cuts is left unannotated."""
+        """Make an example of tokens `start:end`. A link that an edge cuts is unannotated."""
         return self.cut(start, end).example(vocab)
 
     def cut(self, start: int, end: int) -> Excerpt:
-        """What `excerpt` makes its example of."""
+        """Take tokens `start:end` as plain values. A link that an edge cuts is unannotated."""
         columns = self._columns[start:end, : len(_ENTITY_COLUMNS)].copy()
         for first, after, _, _ in self.links:
             if first < start < after or first < end < after:

@@ -15,17 +15,28 @@ Filter = Callable[[Sequence[int]], bool]
 
 
 class KeepRule(Protocol):
-    def for_epoch(self) -> Filter: ...
+    """A rule that chooses the fragments to train on."""
+
+    def for_epoch(self) -> Filter:
+        """Return the filter for one pass over the corpus, which may keep a state."""
 
 
 @dataclass(frozen=True)
 class KeepInformative:
-    """Setting I: a fragment links one infrequent entity, or several frequent ones."""
+    """Keeps fragments that link an infrequent entity, or several frequent ones.
+
+    This is the rule of the paper's Setting I, registered as `spacy_bertentity.keep_informative.v1`.
+
+    Args:
+        n_frequent: How many of the most linked entities are frequent. The paper gives no figure.
+        min_frequent_links: The links that a fragment needs if all are to frequent entities.
+    """
 
     n_frequent: int = 1000
     min_frequent_links: int = 3
 
     def for_epoch(self) -> Filter:
+        """Return a filter that judges each fragment by its vocabulary rows alone."""
         return lambda rows: (
             len(rows) >= self.min_frequent_links or any(row >= self.n_frequent for row in rows)
         )
@@ -33,11 +44,18 @@ class KeepInformative:
 
 @dataclass(frozen=True)
 class KeepCapped:
-    """Setting II: a fragment links an entity that has fewer than `cap` fragments so far."""
+    """Keeps fragments that link an entity which has few fragments so far in the epoch.
+
+    This is the rule of the paper's Setting II, registered as `spacy_bertentity.keep_capped.v1`.
+
+    Args:
+        cap: The kept fragments after which an entity is no reason to keep another.
+    """
 
     cap: int = 500
 
     def for_epoch(self) -> Filter:
+        """Return a filter that counts each entity's kept fragments, starting from zero."""
         seen: Counter[int] = Counter()
 
         def keep(rows: Sequence[int]) -> bool:
@@ -50,6 +68,7 @@ class KeepCapped:
 
 
 def check_overlap(length: int, overlap: int) -> None:
+    """Raise `InputError` unless the overlap is at least 0 and under the fragment's length."""
     if not 0 <= overlap < length:
         raise InputError(f"A fragment's overlap ({overlap}) must be under its length.")
 

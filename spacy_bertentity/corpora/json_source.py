@@ -1,4 +1,4 @@
-"""A valid JSON object as it was written. Parsing it would round its numbers to floats."""
+"""Editing a valid JSON object as text, since parsing it would round its numbers to floats."""
 
 import json
 import re
@@ -11,13 +11,16 @@ _DECODER = json.JSONDecoder()
 
 
 def with_members(source: str, members: dict[str, Any]) -> str:
-    """On one line. Neither the object nor `members` may be empty."""
+    """Append members to a JSON object's source, and return it on one line.
+
+    Neither the object nor `members` may be empty.
+    """
     opening = _LINE_BREAK.sub(" ", source).removesuffix("}").rstrip()
     return f"{opening}, {json.dumps(members, ensure_ascii=False).removeprefix('{')}"
 
 
 def member_sources(source: str) -> dict[str, str]:
-    """How each key's value is written, on one line."""
+    """Map each key of a JSON object to the source text of its value, on one line."""
     members, end = {}, 0
     while source[start := _after(_GAP, source, end)] != "}":
         key, end = _DECODER.raw_decode(source, start)

@@ -17,7 +17,20 @@ from spacy_bertentity.errors import InputError
 
 
 class MentionReader:
-    """Streams a corpus's mentions in an order that depends on the seed and the epoch alone."""
+    """Streams a corpus's mentions for the reranker, as `spacy_bertentity.Mentions.v1`.
+
+    An example is one mention on its whole page. The order depends on the seed and the epoch alone.
+
+    Args:
+        path: The folder of one split, of a wiki's corpus or Zeshel's.
+        train: Whether to draw a new order each epoch, to take implied mentions too, and to leave a
+            page's own links out of the KB's counts.
+        limit: The most mentions in an epoch, or 0 for no bound.
+        per_page: The distinct mentions that are drawn from a page each epoch, or 0 for all.
+        listed: Whether the corpus's candidate lists, where it has them, replace the search.
+        shards_at_once: The shards that are held in memory and shuffled together.
+        seed: Fixes the order and the draws.
+    """
 
     def __init__(
         self,
@@ -34,9 +47,15 @@ class MentionReader:
         self._epochs = count()
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
+        """Return the examples of the next epoch in training, and otherwise always the same."""
         return self.read_epoch(nlp, next(self._epochs) if self.train else 0)
 
     def read_epoch(self, nlp: Language, epoch: int) -> Iterator[Example]:
+        """Yield the examples of the epoch with this number.
+
+        Raises:
+            InputError: If the shards cannot be read, or training would get no link.
+        """
         example = None
         for span in islice(self._spans(Random(f"{self.seed}:{epoch}")), self.limit or None):
             example = mention_example(span, nlp.vocab, listed=self.listed, is_counted=self.train)
@@ -67,7 +86,11 @@ class MentionReader:
 def mention_example(
     span: Span, vocab: Vocab, *, listed: bool = True, is_counted: bool = False
 ) -> Example:
-    """The span's page with no other annotation. A counted page's links are among the KB's."""
+    """Make an example of a span's whole page, in which only that span is annotated.
+
+    `listed` keeps the page's candidate lists. `is_counted` says that the page's links are among the
+    KB's counts, so that training can leave them out.
+    """
     page = span.doc
     words, spaces = [token.text for token in page], [bool(token.whitespace_) for token in page]
     reference = Doc(vocab, words=words, spaces=spaces)

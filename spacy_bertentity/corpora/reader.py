@@ -25,7 +25,26 @@ _Fragment = tuple[Page, int, int, list[int]]  # its page, token range and vocabu
 
 
 class FragmentReader:
-    """Streams a converted corpus's training fragments. Each call is the next epoch."""
+    """Streams a corpus's training pages in fragments, as `spacy_bertentity.Fragments.v1`.
+
+    The order depends on the seed and the epoch alone. A config needs `training.max_epochs = -1`,
+    without which spaCy lists the whole corpus first.
+
+    Args:
+        path: The corpus's train folder.
+        kb: The corpus's KB folder.
+        keep: The rule that chooses among the fragments.
+        vocab_size: The linker's vocabulary size, or 0 for every linkable entity.
+        length: The most tokens in a fragment.
+        overlap: The tokens that a fragment shares with the next.
+        whole_sentences: Whether to shorten a fragment so that the next starts a sentence.
+        shards_at_once: The shards that are held in memory and shuffled together.
+        seed: Fixes the order.
+        benchmark: Entities that the linker was given too, and that so count for the rule.
+
+    Raises:
+        InputError: If the overlap is not under the length.
+    """
 
     def __init__(
         self,
@@ -47,14 +66,19 @@ class FragmentReader:
         self._epochs = count()
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
+        """Return the examples of the next epoch."""
         return self.read_epoch(nlp, next(self._epochs))
 
     def read_epoch(self, nlp: Language, epoch: int) -> Iterator[Example]:
-        """The order depends on the seed and the epoch alone."""
+        """Return the examples of the epoch with this number."""
         return (excerpt.example(nlp.vocab) for excerpt in self.read_excerpts(epoch))
 
     def read_excerpts(self, epoch: int) -> Iterator[Excerpt]:
-        """An epoch's examples before they are docs, which a worker process can make."""
+        """Yield an epoch's fragments as plain values, which can be sent to another process.
+
+        Raises:
+            InputError: If the shards cannot be read, or the rule keeps no fragment.
+        """
         kb, keep = KnowledgeBase.from_disk(self.kb), self.keep.for_epoch()
         random, shards = Random(f"{self.seed}:{epoch}"), list_shards(self.path)
         random.shuffle(shards)
@@ -84,12 +108,19 @@ class FragmentReader:
 
 
 class PageReader:
-    """Reads pages for scoring: at most `limit` of them, cut to `max_tokens` (0: no bound)."""
+    """Reads pages for scoring, as `spacy_bertentity.Pages.v1`.
+
+    Args:
+        path: A .spacy file, or a folder of them, such as a corpus's dev folder.
+        limit: The most pages to read, or 0 for no bound.
+        max_tokens: The length to which each page is cut, or 0 for no bound.
+    """
 
     def __init__(self, path: str, limit: int = 0, max_tokens: int = 0) -> None:
         self.path, self.limit, self.max_tokens = Path(path), limit, max_tokens
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
+        """Yield an example for each page, whose predicted doc `nlp` tokenizes."""
         shards = list_shards(self.path)
         Random(0).shuffle(shards)  # a dump's first pages are not typical of it
         scratch = Vocab()

@@ -1,4 +1,9 @@
-"""A corpus folder: sharded .spacy files for each split, a KB and a manifest."""
+"""A corpus folder: sharded .spacy files for each split, a KB and a manifest.
+
+A doc is a whole page, with its id in `doc.user_data["page_id"]`. The manifest, corpus.json, records
+the inputs, the settings and the report. It is written last, so a folder without it is no corpus,
+and a failed run leaves an earlier corpus as it was.
+"""
 
 import shutil
 import zlib
@@ -35,6 +40,7 @@ class LinkBin(DocBin):
         super().__init__(attrs=["ORTH", "ENT_IOB", "ENT_TYPE", "ENT_KB_ID"], store_user_data=True)
 
     def add(self, doc: Doc) -> None:
+        """Store a doc's tokens, entities, span groups and user data."""
         # `DocBin.add` asks every token for nine strings; here each distinct one is asked for once.
         array = doc.to_array(self.attrs)
         hashes = set(np.delete(array, self.attrs.index(ENT_IOB), axis=1).ravel().tolist())
@@ -68,7 +74,7 @@ def _codecs(registry: Any) -> dict[str, Any]:
 
 
 def list_shards(path: Path) -> list[Path]:
-    """The .spacy files in a folder, or the one that `path` names."""
+    """List the .spacy files in a split's folder, or the one that `path` names."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     if path.is_file():
@@ -80,6 +86,7 @@ def list_shards(path: Path) -> list[Path]:
 
 
 def read_shard(path: Path, vocab: Vocab) -> Iterator[Doc]:
+    """Return the docs of a .spacy file. Raises `InputError` if it is damaged."""
     try:
         return _unpacked(DocBin().from_disk(path).get_docs(vocab))
     except (ValueError, KeyError, zlib.error) as error:
@@ -96,10 +103,12 @@ def _unpacked(docs: Iterator[Doc]) -> Iterator[Doc]:
 
 
 def read_manifest(corpus: Path) -> dict[str, Any] | None:
+    """Return a corpus's manifest, or None if the folder has none."""
     return read_meta(corpus / MANIFEST, FORMAT) if (corpus / MANIFEST).exists() else None
 
 
 def require_manifest(corpus: Path) -> dict[str, Any]:
+    """Return a corpus's manifest. Raises `InputError` if the folder has none."""
     manifest = read_manifest(corpus)
     if manifest is None:
         raise InputError(f"{corpus} is no finished corpus: it has no {MANIFEST}.")
@@ -107,6 +116,7 @@ def require_manifest(corpus: Path) -> dict[str, Any]:
 
 
 def fingerprints(paths: Iterable[Path]) -> list[list[Any]]:
+    """Return each file's name, size and time, which tell whether it has changed."""
     try:
         return [[path.name, path.stat().st_size, path.stat().st_mtime_ns] for path in paths]
     except FileNotFoundError as error:
@@ -114,11 +124,15 @@ def fingerprints(paths: Iterable[Path]) -> list[list[Any]]:
 
 
 def files_in(path: Path) -> list[Path]:
+    """List the files below a folder in order, or the one that `path` names."""
     return sorted(filter(Path.is_file, path.glob("**/*"))) if path.is_dir() else [path]
 
 
 def finished(corpus: Path, source: Mapping[str, Any]) -> dict[str, Any] | None:
-    """The manifest, if the corpus is whole and was made from this very source."""
+    """Return the manifest if the corpus is whole and was made from `source`, and else None.
+
+    A run that was killed while it published its draft is completed first.
+    """
     draft = corpus / _DRAFT
     if (draft / MANIFEST).exists() or (draft.exists() and not (draft / _PLAN).exists()):
         with locked(draft, corpus):  # a run was killed as it moved its files, or tidied up
@@ -132,9 +146,9 @@ def finished(corpus: Path, source: Mapping[str, Any]) -> dict[str, Any] | None:
 
 @contextmanager
 def drafting(corpus: Path, source: Mapping[str, Any] | None = None) -> Iterator[Path]:
-    """A hidden folder in which to build `corpus`. Only `publish` gets anything out of it.
+    """Lock and yield a hidden folder in which to build `corpus`, until `publish` moves it.
 
-    With a `source`, it outlasts an interrupted run, for the next one from that very source.
+    With a `source`, the folder outlasts an interrupted run, for the next one from that very source.
     """
     taken = [name for name in (*_FOLDERS, *HELD_OUT) if (corpus / name).exists()]
     if taken and not (corpus / MANIFEST).exists():
@@ -160,7 +174,10 @@ def drafting(corpus: Path, source: Mapping[str, Any] | None = None) -> Iterator[
 
 
 def publish(draft: Path, manifest: Mapping[str, Any]) -> None:
-    """Once the draft has its manifest, this run or the next moves it into place."""
+    """Write a draft's manifest, and move the draft into place as the corpus.
+
+    If this run is killed after the first step, the next one does the second.
+    """
     write_meta(draft / MANIFEST, {"format": FORMAT, **manifest})
     _move_in(draft)
 
@@ -183,7 +200,10 @@ def _empty(draft: Path) -> None:
 
 
 def _move_in(draft: Path) -> None:
-    """It can be repeated from any point. The manifest, which marks a corpus whole, goes last."""
+    """Move a draft's files into its corpus, in steps that can be repeated from any point.
+
+    The manifest, which marks a corpus as whole, goes last.
+    """
     corpus, names, is_cleared = draft.parent, (*_FOLDERS, *HELD_OUT), draft / "cleared"
     (draft / _PLAN).unlink(missing_ok=True)
     if not is_cleared.exists():

@@ -23,13 +23,17 @@ SUFFIX, _FORMAT = ".receipt", 1
 
 
 def available_cores() -> int:
+    """Count the cores that this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_jobs(
     work: Callable[[Job], Result], jobs: Iterable[Job], workers: int, ray: str = "", gpus: int = 0
 ) -> Generator[Result, None, None]:
-    """With the address of a `ray` cluster, it has all the jobs, each with that many `gpus`."""
+    """Yield `work(job)` for each job in order, from this process or from `workers` others.
+
+    With the address of a `ray` cluster, that runs all the jobs, each with that many `gpus`.
+    """
     if ray:
         yield from _on_ray(work, jobs, ray, gpus)
     elif workers == 1:
@@ -45,7 +49,10 @@ def in_processes(
     start: Callable[..., None] | None = None,
     *arguments: Any,
 ) -> Iterator[Result]:
-    """Each of the workers first calls `start` with the arguments."""
+    """Yield `work(job)` for each job in order, from new processes.
+
+    Each of them first calls `start` with the further arguments.
+    """
     # Forking is unsafe beside the threads that DuckDB and Arrow start.
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(workers, context, partial(_start_worker, start, *arguments))
@@ -57,7 +64,7 @@ def in_processes(
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    """To the Ray cluster at this address, if there is one and this process is not yet."""
+    """Connect to the Ray cluster at an address, unless that is empty or Ray is connected."""
     if not address or _ray().is_initialized():
         yield
         return
@@ -110,7 +117,7 @@ def _start_worker(start: Callable[..., None] | None, *arguments: Any) -> None:
 
 
 def _follow_parent() -> None:
-    """The workers of a killed run would otherwise wait for jobs for ever."""
+    """End this worker when its parent ends, or it would wait for jobs for ever."""
 
     def leave() -> None:
         parent = multiprocessing.parent_process()
@@ -130,10 +137,12 @@ def _ray() -> Any:
 
 
 def once(receipt: Path, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Return the result that is stored in `receipt`, after calling `work` if there is none yet."""
     if not receipt.exists():
         write_meta(receipt, {"format": _FORMAT, "result": work()})
     return read_meta(receipt, _FORMAT)["result"]
 
 
 def n_done(folder: Path) -> int:
+    """Count the jobs whose results `once` has stored below a folder."""
     return sum(1 for _ in folder.rglob(f"*{SUFFIX}"))

@@ -29,10 +29,13 @@ _BLOCK_CHARACTERS = 2**20
 
 
 class DelimitedText:
-    """A file in UTF-8, or in UTF-16 with its byte order mark, or in Windows-1252, as a stream."""
+    """A CSV or TSV file as a stream, with `samples` of its rows under each separator.
+
+    It is in UTF-8, in UTF-16 with its byte order mark, or in Windows-1252. `name` is for messages,
+    and `limit` is the most characters of a line or a cell.
+    """
 
     def __init__(self, content: IO[bytes], name: object, limit: int | None = None) -> None:
-        """`limit` is the most characters of a line or a cell."""
         csv.field_size_limit(max(csv.field_size_limit(), limit or MAX_LINE_BYTES))
         self._content, self._name, self._limit = content, name, limit
         self._warn_once = cache(logger.warning)
@@ -42,14 +45,15 @@ class DelimitedText:
 
     @property
     def likeliest_separator(self) -> str:
+        """The separator that parts the sampled rows best."""
         return max(self.samples, key=lambda separator: _fitness(self.samples[separator]))
 
     def rows(self, separator: str) -> Iterator[NumberedRow]:
-        """Those that are not blank, nor Excel's `sep=` line."""
+        """Stream the numbered rows once, without blank ones and Excel's `sep=` line."""
         return _filled_rows(chain(self._head, self._rest), separator, self._name)
 
     def rows_again(self, separator: str) -> Iterator[NumberedRow]:
-        """The same rows, as often as they are asked for, from a file that is no pipe."""
+        """Stream the numbered rows from the start, as often as wanted. A pipe cannot."""
         self._content.seek(0)
         return _filled_rows(self._lines(), separator, self._name)
 
@@ -70,7 +74,7 @@ class DelimitedText:
 def regular_table(
     content: IO[bytes], name: object, separator: str, line: int, width: int
 ) -> pa.Table | None:
-    """The rows from `line` on as columns of text, or None if any row needs a closer look.
+    """Read the rows from `line` on as `width` columns of text, or None if any is irregular.
 
     Arrow is fast, but passes over misplaced quotes and counts no lines. So it gets only text that
     it reads as `DelimitedText` does.
@@ -111,6 +115,12 @@ def runs_on(cells: Sequence[str], separator: str, width: int) -> bool:
         return False
     widths = {line.count("\t") + 1 for line in row.split("\n")}
     return widths == {width} or (len(cells) > 1 and widths == {len(cells)})
+
+
+def too_wide(cells: Sequence[str], separator: str, width: int) -> str:
+    """Return the message for a row that has more cells than the header."""
+    fix = f"Quote any cell with a {separator!r}"
+    return f"{len(cells)} cells where the file has {width} columns. {fix}."
 
 
 def _fitness(rows: Sequence[NumberedRow]) -> tuple[int, int]:

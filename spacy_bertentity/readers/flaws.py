@@ -24,9 +24,17 @@ def parse_records(
     flaw: type[ValueError] = ValueError,
     outcome: str = "It is left out.",
 ) -> Iterator[tuple[Key, Parsed]]:
-    """Each record parsed, but for a warning where `parse` raises a `flaw`.
+    """Yield each record's key with what `parse` makes of it, and pass over the odd flaw.
 
-    The first flaw is raised as `InputError` if there are too many, as is any other `ValueError`.
+    Args:
+        records: The records, each after a key such as its line's number.
+        parse: Raises `ValueError` to say what is wrong with a record.
+        place: Names a key's place, for messages.
+        flaw: The kind of error that costs only its record, and a warning.
+        outcome: Ends that warning.
+
+    Raises:
+        InputError: For the first flaw if there are too many, and for any other `ValueError`.
     """
     flaws: list[InputError] = []
     n_sound = 0

@@ -32,12 +32,13 @@ class _Cursor:
         return visible[0]
 
     def skip(self, character: str) -> bool:
+        """Pass over this character if it is the next visible one, and say whether it was."""
         is_next = self.peek() == character
         self._at += is_next
         return is_next
 
     def value(self) -> tuple[Any, str]:
-        """With its source text."""
+        """Read the next JSON value, and return it with its source text."""
         self.peek()
         while True:
             try:
@@ -63,14 +64,20 @@ class _Cursor:
 def array_items(
     content: BufferedReader, name: object, unit: str = "record"
 ) -> Iterator[tuple[int, Any]]:
-    """Each object or string with its number. ijson would change lone surrogates and refuse NaN."""
+    """Stream the items of a JSON array, each after its number.
+
+    ijson is not used, as it would change lone surrogates and refuse NaN.
+    """
     return ((number, item) for number, item, _ in sourced_items(content, name, unit))
 
 
 def sourced_items(
     content: BufferedReader, name: object, unit: str = "record", limit: int | None = None
 ) -> Iterator[tuple[int, Any, str]]:
-    """The number, the value and the source text of each item."""
+    """Yield the number, the value and the source text of each item of a JSON array.
+
+    `name` and `unit` are for messages, and `limit` is the most characters of an item.
+    """
     with decoded(content, name) as text:
         cursor, number = _Cursor(text, limit or lines.MAX_LINE_BYTES), 0
         if not cursor.skip("["):

@@ -26,7 +26,7 @@ _NOT_UTF8 = 'the text is not UTF-8. Save it so, which a spreadsheet calls "CSV U
 
 
 def without_surrogates(text: str) -> str:
-    """The text with U+FFFD for each half of a surrogate pair, which leaves its offsets as they are.
+    """Replace each half of a surrogate pair by U+FFFD, which leaves offsets as they are.
 
     JSON can spell such a half, as when an emoji was cut in two, but no tokenizer takes it.
     """
@@ -35,7 +35,10 @@ def without_surrogates(text: str) -> str:
 
 @contextmanager
 def decoded(content: io.BufferedReader, name: object) -> Iterator[io.TextIOWrapper]:
-    """UTF-8, or UTF-16 with its mark. Bad bytes are kept for `check_decoded` to find."""
+    """Wrap a stream of UTF-8, or of UTF-16 with its mark, as text.
+
+    Bad bytes of UTF-8 are kept as surrogates, for `check_decoded` to find.
+    """
     _, encoding = webencodings.decode(content.peek(3)[:3], webencodings.UTF8)
     codec = "utf-8-sig" if encoding.name == "utf-8" else "utf-16"
     text = io.TextIOWrapper(content, codec, errors="surrogateescape", newline="")
@@ -49,6 +52,7 @@ def decoded(content: io.BufferedReader, name: object) -> Iterator[io.TextIOWrapp
 
 
 def check_decoded(text: str) -> None:
+    """Raise `UnicodeError` if a text from `decoded` had bytes that are not UTF-8."""
     if _SURROGATE.search(text):
         raise UnicodeError
 
@@ -60,10 +64,10 @@ def numbered_lines(
     *,
     warn_of_legacy: Callable[[str], None] | None = None,
 ) -> Iterator[tuple[int, str]]:
-    """Lines with their ends, which may be Windows' or an old Mac's.
+    """Yield each line after its number, with its end, which may be Windows' or an old Mac's.
 
-    No more of a line is read than shows it to have over `limit` characters. With `warn_of_legacy`,
-    the file may also be in Windows-1252, as Excel and Notepad save it.
+    `name` is for messages. No more of a line is read than shows it to have over `limit` characters.
+    With `warn_of_legacy`, the file may also be in Windows-1252, as Excel and Notepad save it.
     """
     limit, encoding = limit or MAX_LINE_BYTES, ""
     with buffered(content) as reader, decoded(reader, name) as text:
@@ -96,7 +100,7 @@ def _legacy_encoding(line: bytes, following: bytes, place: str, warn: Callable[[
 def json_lines(
     lines: Iterable[bytes], name: object, limit: int | None = None
 ) -> Iterator[tuple[int, Any, str]]:
-    """The number, the JSON value and the source text of each line that is not blank."""
+    """Yield the number, the JSON value and the source text of each line that is not blank."""
     for number, line in numbered_lines(lines, name, limit):
         if source := line.strip():
             with at_line(name, number):
@@ -105,7 +109,7 @@ def json_lines(
 
 
 def numbered_values(lines: Iterable[bytes], name: object) -> Iterator[tuple[int, Any]]:
-    """The JSON value of each line, less the odd one that has none."""
+    """Return each line's number and JSON value, with a warning for the odd line without one."""
 
     def sources() -> Iterator[tuple[int, str]]:
         filled = (pair for pair in numbered_lines(lines, name) if pair[1].strip())
@@ -119,14 +123,17 @@ def numbered_values(lines: Iterable[bytes], name: object) -> Iterator[tuple[int,
 
 
 def is_unended(line: str) -> bool:
-    """Such a line is a file's last, which may have been cut short."""
+    """Whether a line lacks its end, and so is the last of a file that may be cut short."""
     return not line.endswith(("\n", "\r"))
 
 
 def read_lines(
     lines: Iterable[bytes], name: object, parse: Callable[[Any], Item]
 ) -> Iterator[Item]:
-    """`parse` gets each line's JSON value, and raises `ValueError` to say what is wrong with it."""
+    """Yield what `parse` makes of each line's JSON value.
+
+    A `ValueError` from it becomes an `InputError` with the file's `name` and the line.
+    """
     for number, value, _ in json_lines(lines, name):
         with at_line(name, number):
             item = parse(value)
@@ -134,7 +141,7 @@ def read_lines(
 
 
 def decode_text(data: bytes, path: Path) -> str:
-    """A whole file in UTF-8, or in UTF-16 with its byte order mark."""
+    """Decode a whole file from UTF-8, or from UTF-16 with its byte order mark."""
     try:
         return webencodings.decode(data, webencodings.UTF8, errors="strict")[0]
     except UnicodeDecodeError as error:

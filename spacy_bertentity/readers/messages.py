@@ -10,13 +10,13 @@ _MOST_LISTED = 100
 
 
 def at_line(name: object, number: int) -> AbstractContextManager[None]:
-    """Says in which file and line a `ValueError` arose."""
+    """Turn a `ValueError` in this context into an `InputError` with the file and line."""
     return at_place(f"{name}, line {number}")
 
 
 @contextmanager
 def at_place(place: str) -> Iterator[None]:
-    """Turns a `ValueError` into an `InputError` that starts with the place."""
+    """Turn a `ValueError` in this context into an `InputError` that starts with the place."""
     try:
         yield
     except UnicodeEncodeError as error:
@@ -33,12 +33,12 @@ def at_place(place: str) -> Iterator[None]:
 
 
 def listed(names: Iterable[str], separator: str = ", ") -> str:
-    """For a message."""
+    """Quote and join names for a message, cutting long names and long lists short."""
     quoted = [f'"{name:.60}"' for name in names]
     more = f" and {len(quoted) - _MOST_LISTED:,} more" if len(quoted) > _MOST_LISTED else ""
     return separator.join(quoted[:_MOST_LISTED]) + more or "none"
 
 
 def printable(text: str) -> str:
-    """A terminal would act on control characters."""
+    """Replace control characters by spaces, as a terminal would act on them."""
     return "".join(char if char.isprintable() else " " for char in text)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.delimited import RUNS_ON, DelimitedText, runs_on
+from spacy_bertentity.readers.delimited import RUNS_ON, DelimitedText, runs_on, too_wide
 from spacy_bertentity.readers.messages import at_line, at_place, listed
 
 Records = Iterator[tuple[int, dict[str, Any]]]
@@ -33,7 +33,11 @@ class _TextRow(NamedTuple):
 def csv_records(
     content: BufferedReader, name: str, field: str, limit: int | None = None
 ) -> Records:
-    """The header is the row with the heading `field`, and it decides the separator."""
+    """Yield each row of a CSV or TSV file as a dict of strings, after its line's number.
+
+    The header is the first row with the heading `field` in any letter case, and it decides the
+    separator. A title above it is skipped. `limit` is the most characters of a line or a cell.
+    """
     table = DelimitedText(content, name, limit)
     if not (header := _find_header(table, name, field)):
         return
@@ -48,7 +52,11 @@ def csv_records(
 
 
 def parquet_records(content: BufferedReader, name: str, field: str) -> Records:
-    """With JSON's values: dates and the like become text."""
+    """Stream each row of a Parquet file as a dict of JSON's values, after its number.
+
+    Dates, decimals and infinities become text, and NaN becomes None. A null under `field` becomes
+    an empty text.
+    """
     if not content.seekable():
         raise InputError(f"{name} is a pipe, and Parquet is read from its end. Name a file.")
     try:
@@ -69,9 +77,8 @@ def parquet_records(content: BufferedReader, name: str, field: str) -> Records:
 
 def _find_header(table: DelimitedText, name: str, field: str) -> _TextRow | None:
     """There is none in an empty file."""
-    rows = [
-        _TextRow(*row, separator) for separator, sample in table.samples.items() for row in sample
-    ]
+    samples = table.samples.items()
+    rows = [_TextRow(*row, separator) for separator, sample in samples for row in sample]
     if not rows:
         next(table.rows(table.likeliest_separator), None)  # which raises, unless the file is empty
         return None
@@ -92,8 +99,7 @@ def _check_row(row: _TextRow, width: int, text_place: int) -> None:
     if len(row.cells) <= text_place:
         raise ValueError("the row ends before the texts' column. Quote any cell with a line break.")
     if any(map(str.strip, row.cells[width:])):
-        fix = f"Quote any cell with a {row.separator!r}"
-        raise ValueError(f"{len(row.cells)} cells where the file has {width} columns. {fix}.")
+        raise ValueError(too_wide(row.cells, row.separator, width))
     if runs_on(row.cells, row.separator, width):
         raise ValueError(RUNS_ON)
 

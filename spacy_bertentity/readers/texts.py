@@ -37,6 +37,8 @@ _CSV_START = r'(?i)(?!\s*[\[{])(?=.*[,;\t])(.*[,;\t])?"?FIELD"?([,;\t][^ \n].*)?
 
 
 class Origin(NamedTuple):
+    """A record with a text to link, and where it was read."""
+
     file: str
     line: int
     record: dict[str, Any]  # all of its fields
@@ -44,6 +46,7 @@ class Origin(NamedTuple):
 
     @property
     def place(self) -> str:
+        """The file and the line, for messages."""
         return f"{self.file}, line {self.line}"
 
 
@@ -84,17 +87,20 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class TextFormat:
+    """How to read records with texts from a file, whose kind is detected by default."""
+
     kind: str = "auto"  # or "jsonl", "lines", "whole", or one of `_KINDS`
     field: str = "text"
     given: bool = False  # a record's "spans" are its mentions
     reserved: str = ""  # a field that no record may have, as the results would overwrite it
 
     def read_file(self, path: Path) -> Iterator[Origin]:
-        """The records of a file, which may be compressed."""
+        """Yield the records of a file, which may be compressed."""
         with open_content(path) as content:
             yield from self.records(content, str(path))
 
     def records(self, lines: Iterable[bytes], name: str) -> Iterator[Origin]:
+        """Yield the records of a stream. Raises `InputError` at one that has no text."""
         with buffered(lines) as content:
             for origin in self._origins(content, name):
                 with at_place(origin.place):
@@ -102,6 +108,7 @@ class TextFormat:
                 yield origin
 
     def is_too_long(self, origin: Origin) -> bool:
+        """Whether a record's text has more characters than spaCy takes."""
         return len(origin.record[self.field]) > MAX_TEXT_CHARACTERS
 
     def is_table(self, path: Path) -> bool:
@@ -156,11 +163,13 @@ def _whole_text(content: BufferedReader, name: str) -> str:
 
 
 class TextReader:
+    """Makes docs of records. The settings after `nlp` are those of a `TextFormat`."""
+
     def __init__(self, nlp: Language, *settings: Any, **named: Any) -> None:
-        """The settings are a `TextFormat`'s."""
         self.nlp, self.format = nlp, TextFormat(*settings, **named)
 
     def doc(self, origin: Origin) -> Doc:
+        """Tokenize a record's text, with any given mentions in `doc.spans["links"]`."""
         text = origin.record[self.format.field]
         with at_place(origin.place):
             marks = span_marks(origin.record, text, need_ids=False) if self.format.given else []

@@ -1,4 +1,8 @@
-"""A folder of linked Markdown notes or HTML pages to a corpus folder."""
+"""A folder of linked Markdown notes or HTML pages to a corpus folder.
+
+Each note is an entity, and each link between notes is a labelled mention. The corpus is the same
+with any number of workers.
+"""
 
 import hashlib
 import logging
@@ -30,9 +34,23 @@ def convert_notes(
     workers: int = 0,
     ray: str = "",
 ) -> Report:
-    """Convert, unless `output` already holds these very notes under these settings.
+    """Convert a folder of notes, unless `output` holds these very notes under these settings.
 
-    An interrupted run goes on. With the address of a `ray` cluster, that does the pages.
+    An interrupted run goes on where it stopped. HTML is tokenized in the language that its top
+    pages declare, and Markdown as English, unless the settings name a language.
+
+    Args:
+        folder: The notes, at any depth.
+        output: The corpus folder.
+        settings: Which links and entities to keep.
+        workers: The number of processes, or 0 to choose by the size and the cores.
+        ray: The address of a Ray cluster to use in their place.
+
+    Returns:
+        What was kept and dropped.
+
+    Raises:
+        InputError: If the folder has no notes or no usable links, or a note cannot be decoded.
     """
     settings, files = settings or WikiSettings(), find_notes(folder)
     _check_kinds(folder, files)

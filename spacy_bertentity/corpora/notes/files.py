@@ -1,4 +1,4 @@
-"""Which of a folder's files are notes."""
+"""Which of a folder's files are notes, and the ids that they get."""
 
 import os
 import posixpath
@@ -24,21 +24,25 @@ _IGNORED_FILES = (".*", "*.excalidraw.md", "404.html", "genindex*.html", "py-mod
 
 
 class NoteFile(NamedTuple):
+    """A note's path, with the size and time that tell whether it has changed."""
+
     path: str  # inside the folder, with forward slashes
     size: int
     modified: int
 
 
 def is_html(path: str) -> bool:
+    """Whether a path has the suffix of an HTML page."""
     return path.lower().endswith(HTML)
 
 
 def is_note(path: str) -> bool:
+    """Whether a path has the suffix of a Markdown note or an HTML page."""
     return path.lower().endswith(MARKDOWN + HTML)
 
 
 def find_notes(folder: Path) -> list[NoteFile]:
-    """The notes at any depth, sorted by path."""
+    """List a folder's notes at any depth, sorted by path, without hidden and generated files."""
     if not folder.is_dir():
         raise InputError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}.")
     notes = sorted(islice(_walk(folder), MAX_NOTES + 1))
@@ -78,12 +82,12 @@ def _refuse(error: OSError) -> None:
 
 
 def without_suffix(path: str) -> str:
-    """Only a note's suffix goes: "Node.js" and "St. Orlo" are whole names."""
+    """Drop a note's suffix from a path, but no other: "Node.js" is a whole name."""
     return path.rpartition(".")[0] if is_note(path) else path
 
 
 def composed(path: str) -> str:
-    """One spelling for accents, which macOS stores apart from their letters.
+    """Return a path in NFC, as macOS stores accents apart from their letters.
 
     Bytes of a file's name that are not UTF-8 become U+FFFD.
     """
@@ -91,11 +95,15 @@ def composed(path: str) -> str:
 
 
 def note_name(path: str) -> str:
+    """Return a file's name without its suffix, or its folder's name for an index.html."""
     return posixpath.basename(_page_path(path))
 
 
 def note_ids(paths: Sequence[str]) -> dict[str, str]:
-    """Each note's name or, where that is shared, its path, with its suffix as a last resort."""
+    """Map each path to its note's id.
+
+    That is the note's name or, where that is shared, its path, with its suffix as a last resort.
+    """
     ids = {path: note_name(path) for path in paths}
     for longer in (_page_path, without_surrogates):
         uses = Counter(ids.values())

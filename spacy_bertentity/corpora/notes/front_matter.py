@@ -15,6 +15,8 @@ _PROPERTY = re.compile(r"^[^\n:=]+[:=]", re.M)
 
 @dataclass
 class FrontMatter:
+    """A note's properties, with a warning if they could not be parsed."""
+
     title: str = ""
     aliases: list[str] = field(default_factory=list)
     warning: str = ""
@@ -23,7 +25,10 @@ class FrontMatter:
 
 
 def split_front_matter(source: str) -> tuple[FrontMatter, str]:
-    """The properties, in YAML or in Hugo's TOML, and the rest of the note."""
+    """Split a note into its properties, in YAML or in Hugo's TOML, and the rest of its text.
+
+    Invalid properties cost only a warning. Links among the properties are not read.
+    """
     block = _BLOCK.match(source)
     if not block or not _PROPERTY.search(block[2]):  # then the dashes are rules around text
         return FrontMatter(), source

@@ -1,4 +1,8 @@
-"""A page of a site: its title, and its main content without the navigation around it."""
+"""A page of a site: its title, and its main content without the navigation around it.
+
+The content is the `main` element, or else one with an id such as "content", or the only `article`,
+or the whole body. Scripts are not run, so a site that is drawn in the browser has no text.
+"""
 
 import posixpath
 import re
@@ -28,6 +32,7 @@ _NAVIGATION_NAMES = {
 
 
 def declared_encoding(data: bytes) -> webencodings.Encoding:
+    """Return the encoding that the start of an HTML page declares, or else UTF-8."""
     declared = _CHARSET.search(data[:4096])
     encoding = declared and webencodings.lookup(declared[1].decode())
     # A declaration that can be read as ASCII is not in UTF-16, whatever it says.
@@ -35,11 +40,15 @@ def declared_encoding(data: bytes) -> webencodings.Encoding:
 
 
 def declared_language(source: str) -> str:
+    """Return the `lang` attribute of a page's root element, or an empty string."""
     return parse_html(source).get("lang", "").strip().replace("_", "-")
 
 
 def read_html(source: str) -> Note:
-    """A page's prose and links. Its name is its heading, until `Site` has seen the other pages."""
+    """Read a page's prose and links. Its heading is its name until `HtmlSite` finds a better.
+
+    A page with a `refresh` to another is a redirect. One that is nearly all links gives no text.
+    """
     root = parse_html(source)
     if address := _redirect(root):
         return Note(redirect=address)

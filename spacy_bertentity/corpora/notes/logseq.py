@@ -1,4 +1,9 @@
-"""A page of a Logseq graph, an outline with `key:: value` properties, as plain Markdown."""
+"""A page of a Logseq graph, an outline with `key:: value` properties, as plain Markdown.
+
+The first block's `title`, `alias`, `description` and `type` describe the page. A bullet is a
+paragraph, and a tag inside a sentence is a link. Org files and the settings in config.edn are not
+read.
+"""
 
 import re
 from collections.abc import Iterator
@@ -53,7 +58,7 @@ def looks_like_page(source: str, stem: str) -> bool:
 
 
 def page_names(stem: str) -> list[str]:
-    """The page that a file's name encodes, and for a journal also its day in ISO's form."""
+    """Return the page name that a file's stem encodes, and for a journal also its ISO date."""
     with suppress(ValueError):
         if numbers := _JOURNAL.fullmatch(stem):
             day = date(*map(int, numbers.groups()))
@@ -63,7 +68,10 @@ def page_names(stem: str) -> list[str]:
 
 
 def read_outline(source: str) -> tuple[FrontMatter, str]:
-    """A page's properties, and its blocks as paragraphs. Of other properties, only links stay."""
+    """Split an outline into the page's properties, and Markdown with a paragraph a block.
+
+    Other properties stay in the text only if they have links.
+    """
     page: dict[str, str] = {}
     paragraphs = []
     for number, (text, properties) in enumerate(_blocks(source)):

@@ -1,4 +1,8 @@
-"""A Markdown note, in CommonMark with what Obsidian and documentation sites add to it."""
+"""A Markdown note, in CommonMark with what Obsidian and documentation sites add to it.
+
+Embeds, images, comments, code blocks and displayed formulas give no text. Wikilinks in code and in
+blocks of HTML are not read.
+"""
 
 import re
 from functools import cache
@@ -44,7 +48,11 @@ _SLUG = re.compile(r"[a-z\d_.-]+|README")
 
 
 def read_markdown(source: str, path: str, is_in_graph: bool = False) -> Note:
-    """A note's prose, links and names. One that is in a Logseq graph is read as an outline."""
+    """Read a note's prose, links and names, as an outline if it `is_in_graph` of Logseq.
+
+    Its name is the title in its front matter, or else its file's name. A file whose name is a slug
+    is named by the heading that opens it.
+    """
     properties, body = split_front_matter(re.sub(r"\r\n?", "\n", source))
     stem = composed(PurePosixPath(path).stem)
     if is_in_graph or logseq.looks_like_page(body, stem):

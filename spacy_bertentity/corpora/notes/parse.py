@@ -44,7 +44,7 @@ BATCH_BYTES = 2_000_000
 
 
 def read_note(file: Path) -> Note:
-    """A note that is past a limit has no text, and says why. Links to it are still sound."""
+    """Read a Markdown or HTML file. One past a limit has no text, and `skipped` says why."""
     warnings: list[str] = []
     try:
         source = read_source(file, warnings.append)
@@ -60,6 +60,14 @@ def read_note(file: Path) -> Note:
 
 
 def read_source(file: Path, warn: Callable[[str], None] = lambda warning: None) -> str:
+    """Decode a note, which is in its declared encoding, or else in UTF-8 or marked UTF-16.
+
+    What should be UTF-8 may also be Windows-1252, of which `warn` is told.
+
+    Raises:
+        MarkupError: If the file is too large.
+        InputError: If it cannot be opened or decoded.
+    """
     try:
         with file.open("rb") as stream:
             data = stream.read(MAX_NOTE_BYTES + 1)
@@ -83,6 +91,8 @@ def read_source(file: Path, warn: Callable[[str], None] = lambda warning: None) 
 
 @dataclass(frozen=True)
 class _NoteBatch:
+    """The notes that one job reads, and the folder for its result."""
+
     number: int
     source: Path
     paths: list[str]
@@ -92,6 +102,7 @@ class _NoteBatch:
 def parse_notes(
     source: Path, files: Sequence[NoteFile], output: Path, workers: int, ray: str = ""
 ) -> ParseCounts:
+    """Read the notes, resolve their links, write batches to `output`, and return counts."""
     output.mkdir(exist_ok=True)
     batches = [
         _NoteBatch(number, source.resolve(), paths, output.resolve())

@@ -1,4 +1,4 @@
-"""An HTML element as lines of prose, with the offsets of its links."""
+"""A note's prose and links as they are read from HTML, which Markdown is also rendered to."""
 
 import re
 import textwrap
@@ -38,6 +38,8 @@ class Reference(NamedTuple):
 
 @dataclass
 class Note:
+    """What is read from one file, before its links can be resolved."""
+
     text: str = ""  # a line for each paragraph, heading, list item and table cell
     references: list[Reference] = field(default_factory=list)
     lead: str = ""
@@ -53,6 +55,7 @@ class Note:
 
 
 def parse_html(source: str) -> Element:
+    """Parse a page and return its root. Raises `MarkupError` if a part would be lost."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     root = etree.fromstring(_STOPS_PARSER.sub("", source).encode(), parser)
     if fatal := parser.error_log.filter_from_fatals():  # the rest of the page would be missing
@@ -61,10 +64,12 @@ def parse_html(source: str) -> Element:
 
 
 def classes(element: Element) -> set[str]:
+    """Return the CSS classes of an element, in lower case."""
     return set(element.get("class", "").lower().split())
 
 
 def read_prose(element: Element) -> Note:
+    """Read an element's visible text as a note, with its links, its lead and bold names."""
     lines = _ProseWriter(element).lines
     lead = _find_lead(lines)
     return Note(

@@ -29,13 +29,20 @@ _FOLDER_PAGES = ("index", "_index", "readme")
 
 
 class Destination(NamedTuple):
+    """The note that a link leads to, or the reason why the link is dropped."""
+
     id: str = ""  # of a note, which may be missing
     is_section: bool = False
     dropped: str = ""  # why there is none
 
 
 class Resolver:
-    """Call `learn` for every note before the first `resolve`."""
+    """Finds the note that a link leads to, whatever its letter case.
+
+    A wikilink goes by a note's path or name, or else by an alias that only one note has. A URL is
+    relative to its note, and may leave out the suffix or a folder's index page. Call `add` for
+    every note before the first `resolve`.
+    """
 
     def __init__(self, paths: Sequence[str]) -> None:
         self.ids = note_ids(paths)
@@ -49,12 +56,13 @@ class Resolver:
         self._missing: dict[str, str] = {}
 
     def add(self, path: str, names: Iterable[str], urls: Iterable[str]) -> None:
-        """Take in a note's other names, and the URLs that it links to."""
+        """Record a note's other names, and the URLs that it links to."""
         for name in filter(None, [note_name(path), *names]):
             self._by_alias[_loosely(name)].add(path)
         self._rooted.update(_split_url(url)[0] for url in urls if re.match("/[^/]", url))
 
     def resolve(self, source: str, address: str, is_wikilink: bool = False) -> Destination:
+        """Return where `address`, a URL or a wikilink's target in the note `source`, leads."""
         if not is_wikilink and _ELSEWHERE.match(address.strip()):
             return Destination(dropped="to another site")
         written, section = _split_wikilink(address) if is_wikilink else _split_url(address)

@@ -16,7 +16,10 @@ _MIN_PARAGRAPH = 20  # characters
 
 
 class HtmlSite:
-    """Call `learn` for every note before any other method. Markdown is left as it is."""
+    """Names a site's HTML pages and finds the redundant ones, by comparing them all.
+
+    Call `add` for every note before any other method. Markdown notes are left as they are.
+    """
 
     def __init__(self) -> None:
         self._n_pages = self._n_noindex = 0
@@ -27,7 +30,7 @@ class HtmlSite:
         self._lengths: defaultdict[int, set[int]] = defaultdict(set)  # in paragraphs, by the first
 
     def add(self, path: str, note: Note) -> None:
-        """Take in a page's title and heading, and the fingerprints of its text."""
+        """Record a page's title and heading, and the fingerprints of its text."""
         if not is_html(path) or note.redirect or note.skipped:
             return
         self._n_pages += 1
@@ -44,7 +47,10 @@ class HtmlSite:
             self._lengths[paragraphs[0]].add(len(paragraphs))
 
     def name(self, path: str, note: Note) -> tuple[str, list[str]]:
-        """A page's name and aliases: from its heading, unless that is the site's, or its title."""
+        """Return a page's name and aliases, from its heading or else from its title.
+
+        The site's name is taken out of both.
+        """
         if not is_html(path):
             return note.name, note.aliases
         title, site_name = self._split_title(note.title)
@@ -54,14 +60,14 @@ class HtmlSite:
         return name, [subject] if dash else []
 
     def why_left_out(self, path: str, note: Note) -> str:
-        """The kind of page, for the report, if it is neither an entity nor text to learn from."""
+        """Return why a page is neither an entity nor training text, or an empty string."""
         # A private or outdated site marks all its pages, and then the mark says nothing of one.
         if note.is_noindex and self._n_noindex <= _MAX_NOINDEX * self._n_pages:
             return "marked noindex"
         return "made of other pages" if is_html(path) and self._is_compilation(note) else ""
 
     def original(self, path: str, note: Note) -> str:
-        """The one page that stands for all those with this title and text."""
+        """Return the path of the one page that stands for all with this title and text."""
         return self._originals[_fingerprint(note)] if is_html(path) and note.text else path
 
     def _is_compilation(self, note: Note) -> bool:

@@ -14,12 +14,15 @@ _FOR_NIL = ("nil", "none", "no")
 
 
 class Option(NamedTuple):
+    """A candidate entity that a task offers as an answer."""
+
     id: str
     name: str
     description: str
 
     @property
     def label(self) -> str:
+        """The entity's name, id and shortened description, on one line."""
         description = " ".join(self.description.split())
         if len(description) > _SHOWN_DESCRIPTION:
             description = f"{description[:_SHOWN_DESCRIPTION]}…"
@@ -27,6 +30,8 @@ class Option(NamedTuple):
 
 
 class Suggestion(NamedTuple):
+    """A mention to label, in its text, with its link's score and its candidates."""
+
     text: str
     start: int  # in characters
     end: int
@@ -35,23 +40,24 @@ class Suggestion(NamedTuple):
 
     @property
     def mention(self) -> str:
+        """The words to be labelled."""
         return self.text[self.start : self.end]
 
     @property
     def excerpt(self) -> str:
-        """On one line, with the mention in brackets."""
+        """The mention in brackets, with some context, on one line."""
         before = self.text[max(self.start - _SHOWN_CONTEXT, 0) : self.start]
         after = self.text[self.end : self.end + _SHOWN_CONTEXT]
         return " ".join(f"{before}[[{self.mention}]]{after}".split())
 
     @property
     def choices(self) -> list[tuple[str, str]]:
-        """Each answer's id and label."""
+        """The id and label of each possible answer: the candidates, and then NIL."""
         return [*((option.id, option.label) for option in self.options), (NIL, _NONE_OF_THESE)]
 
 
 def answered(task: Any, kb_id: str) -> Annotated:
-    """A task's text with its one mention. Nothing is known about the other words."""
+    """Mark a task's one mention with the answer `kb_id`, and leave its other words unannotated."""
     if not isinstance(task, dict) or not isinstance(text := task.get("text"), str):
         raise ValueError("the task is not as `bertentity suggest` wrote it.")
     mark = checked_mark(text, task.get("start"), task.get("end"), kb_id)
@@ -59,11 +65,15 @@ def answered(task: Any, kb_id: str) -> Annotated:
 
 
 def is_nil(answer: str) -> bool:
+    """Whether a typed answer, such as "none", says that no entity is meant."""
     return answer.strip().casefold() in _FOR_NIL
 
 
 def typed_id(answer: str, known: Container[str]) -> str:
-    """Without a KB, any is taken. Raises `ValueError` for one that the KB lacks."""
+    """Return the id that a typed answer stands for, which may be NIL.
+
+    Raises `ValueError` for one that is not `known`, unless no ids are.
+    """
     answer = answer.strip()
     if answer in known:
         return answer

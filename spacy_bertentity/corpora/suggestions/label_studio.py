@@ -23,9 +23,9 @@ _TASK = "suggested"
 
 
 def render(suggestions: Sequence[Suggestion]) -> str:
-    return json.dumps(
-        [{"data": _data(suggestion)} for suggestion in suggestions], ensure_ascii=False, indent=1
-    )
+    """Return a JSON array of tasks to import into a project that has the `INTERFACE`."""
+    tasks = [{"data": _data(suggestion)} for suggestion in suggestions]
+    return json.dumps(tasks, ensure_ascii=False, indent=1)
 
 
 def _data(suggestion: Suggestion) -> dict[str, Any]:

@@ -8,22 +8,15 @@ from spacy_bertentity.gold import ENTITY
 
 
 def render(suggestions: Sequence[Suggestion]) -> str:
-    return "".join(
-        f"{json.dumps(_task(suggestion), ensure_ascii=False)}\n" for suggestion in suggestions
-    )
+    """Return JSON Lines with a multiple-choice task for each suggestion."""
+    return "".join(f"{json.dumps(task, ensure_ascii=False)}\n" for task in map(_task, suggestions))
 
 
 def _task(suggestion: Suggestion) -> dict[str, object]:
+    text, start, end, score, _ = suggestion
     return {
-        "text": suggestion.text,
-        "spans": [
-            {
-                "start": suggestion.start,
-                "end": suggestion.end,
-                "text": suggestion.mention,
-                "label": ENTITY,
-            }
-        ],
+        "text": text,
+        "spans": [{"start": start, "end": end, "text": suggestion.mention, "label": ENTITY}],
         "options": [{"id": kb_id, "text": label} for kb_id, label in suggestion.choices],
-        "meta": {"score": round(suggestion.score, 2)},
+        "meta": {"score": round(score, 2)},
     }

@@ -25,20 +25,16 @@ _HEADER = re.compile(rf"(?im)^(?=.*\b{_CHOICE}\b)(?=.*\b(?:{_TASK}|{_OTHER_ID})\
 
 
 def render(suggestions: Sequence[Suggestion]) -> str:
-    width, out = (
-        max((len(suggestion.options) for suggestion in suggestions), default=0),
-        io.StringIO(),
-    )
-    options = [f"option_{number}" for number in range(1, width + 1)]
-    write_row(["mention", "context", _CHOICE, _OTHER_ID, *options, _TASK], out)
+    """Return CSV with a row for each suggestion, and empty cells for its answer."""
+    width = max((len(suggestion.options) for suggestion in suggestions), default=0)
+    out = io.StringIO()
+    headings = [f"option_{number}" for number in range(1, width + 1)]
+    write_row(["mention", "context", _CHOICE, _OTHER_ID, *headings, _TASK], out)
     for suggestion in suggestions:
-        labels = [option.label for option in suggestion.options] + [""] * (
-            width - len(suggestion.options)
-        )
-        ids = [option.id for option in suggestion.options]
-        task = json.dumps(
-            {"ids": ids, "start": suggestion.start, "end": suggestion.end, "text": suggestion.text}
-        )
+        text, start, end, _, options = suggestion
+        labels = [option.label for option in options] + [""] * (width - len(options))
+        ids = [option.id for option in options]
+        task = json.dumps({"ids": ids, "start": start, "end": end, "text": text})
         write_row([suggestion.mention, suggestion.excerpt, "", "", *labels, task], out)
     return f"\ufeff{out.getvalue()}"  # without which Excel does not take a file for UTF-8
 

@@ -40,7 +40,7 @@ class Section(NamedTuple):
 
 
 def sections_of(path: Path) -> list[Section]:
-    """There are none if the file is small, or is not UTF-8 in bzip2."""
+    """Cut a dump into byte ranges, or into none if it is small or not UTF-8 in bzip2."""
     size = path.stat().st_size
     if path.suffix.lower() != ".bz2" or size <= MIN_SECTION_BYTES:
         return []
@@ -52,9 +52,10 @@ def sections_of(path: Path) -> list[Section]:
 
 
 def section_xml(section: Section) -> Iterator[bytes]:
-    """A dump of the pages from the section's first <page> to the first one after the section.
+    """Yield a section's pages as the XML of a whole dump.
 
-    A tag that two blocks share does not count, so the sections on both sides agree on each cut.
+    It runs from the section's first <page> to the first one after the section. A tag that two
+    blocks share does not count, so the sections on both sides agree on each cut.
     """
     has_begun = section.start == 0
     with (

@@ -16,14 +16,19 @@ class CallPart:
 
     @property
     def whole(self) -> "Tree":
+        """The part as it was written, with any name and equals sign."""
         return self.value if self.name is None else [*self.name, "=", *self.value]
 
 
 class Call(NamedTuple):
+    """A call of a template or a parser function: its name, and then its arguments."""
+
     parts: list[CallPart]
 
 
 class Parameter(NamedTuple):
+    """A template's parameter: its name, and then any default."""
+
     parts: list[CallPart]
 
 
@@ -49,7 +54,10 @@ class _Opening:
 
 
 def parse_braces(source: str) -> Tree:
-    """Braces that are never closed are dropped, with all that follows them."""
+    """Parse wikitext into text, calls and parameters.
+
+    Braces that are never closed are dropped, with all that follows them.
+    """
     stack = [_Opening(0)]
     for token in filter(None, _TOKEN.split(source)):
         if token.startswith("{{"):

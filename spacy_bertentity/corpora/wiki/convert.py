@@ -1,4 +1,10 @@
-"""A MediaWiki dump to a corpus folder, start to finish."""
+"""A MediaWiki dump to a corpus folder, start to finish.
+
+An entity's id is its title with underscores, after redirects, or else its QID where page_props
+gives one. Its aliases are its anchors, its title and its redirects. Disambiguation pages are
+neither entities nor text, and dev and test pages add nothing to the KB's counts. graph.sql has the
+rules.
+"""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -30,20 +36,37 @@ _WORTH_WORKERS = 1_000_000
 
 @dataclass(frozen=True)
 class WikiSettings:
+    """Which of a wiki's pages, links and entities a conversion keeps.
+
+    Args:
+        min_links: The links on training pages that an entity needs for a learned embedding.
+        red_links: Whether to keep links to pages that the dump lacks, as a part of a wiki needs.
+        entities: Whether only named entities are linkable, or common nouns and dates too. "auto" is
+            "all" if most anchors are in lower case.
+        lang: The tokenizer's language, or empty for the dump's. "xx" stands in where spaCy lacks
+            it, and then a text without spaces is one token.
+        namespaces: Further namespaces that hold articles, by name or number. Their ids keep the
+            prefix, and their names do not.
+        max_pages: How many pages are labelled, or 0 for all. The others are skimmed for the KB. Dev
+            and test come from the labelled ones, so only runs with one limit can be compared.
+    """
+
     min_links: int = 2
     red_links: Literal["drop", "keep"] = "drop"
-    entities: Literal["auto", "named", "all"] = "auto"  # "all" if most links are to concepts
-    lang: str = ""  # the dump's own, if empty
-    namespaces: tuple[str, ...] = ()  # that hold articles besides the main one, by name or number
-    max_pages: int = 0  # that are labelled; the others only count towards the KB. 0 is no bound
+    entities: Literal["auto", "named", "all"] = "auto"
+    lang: str = ""
+    namespaces: tuple[str, ...] = ()
+    max_pages: int = 0
 
     def stated(self) -> dict[str, Any]:
-        """As a corpus records them. An unused setting is left out, as earlier releases lack it."""
+        """Return the settings as a manifest records them.
+
+        Unused optional ones are left out, so that stored corpora without them stay up to date.
+        """
         fields = asdict(self) | {"namespaces": list(self.namespaces)}
         fields["entities"] = "all" if self.entities == "all" else "named"
-        return {
-            k: value for k, value in fields.items() if value or k not in ("namespaces", "max_pages")
-        }
+        optional = ("namespaces", "max_pages")
+        return {key: value for key, value in fields.items() if value or key not in optional}
 
 
 @dataclass(frozen=True)
@@ -67,9 +90,23 @@ def convert_wiki(
     workers: int = 0,
     ray: str = "",
 ) -> Report:
-    """Convert, unless `output` already holds these very files under these settings.
+    """Convert a dump, unless `output` already holds these very files under these settings.
 
-    An interrupted run goes on. With the address of a `ray` cluster, that does the pages.
+    An interrupted run goes on where it stopped. Of a history, each page's newest revision is read.
+
+    Args:
+        dumps: XML exports, plain or compressed, or folders of such shards.
+        output: The corpus folder.
+        settings: Which pages, links and entities to keep.
+        page_props: The wiki's page_props table. By default, one in a dump folder.
+        workers: The number of processes, or 0 to choose by the size and the cores.
+        ray: The address of a Ray cluster to use in their place.
+
+    Returns:
+        What was kept and dropped.
+
+    Raises:
+        InputError: If a file is missing, damaged or no MediaWiki dump, or has no usable links.
     """
     settings = settings or WikiSettings()
     _refuse_unfinished_downloads(dumps)

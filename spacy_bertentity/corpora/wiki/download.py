@@ -32,12 +32,26 @@ def download_wiki(
     wikidata: bool = False,
     contact: str = "",
 ) -> list[Path]:
-    """Fetch the shards of `wiki`, and return them in page order, then page_props if it gives ids.
+    """Fetch and verify a wiki's monthly export, continuing an earlier download.
 
-    `date` is "latest" or a month: 2026-03, 2026-03-01 or 20260301. A folder keeps the month that it
-    began with, and holds a file named INCOMPLETE until everything in it is verified.
-    Ids are QIDs if `wikidata` is set and the server offers page_props, and else titles.
-    The server is given `contact`, or else the environment's BERTENTITY_CONTACT.
+    A folder keeps the wiki and month that it began with. It holds a file named INCOMPLETE, which
+    the converter refuses, until everything is verified. The page_props table is fetched too if it
+    can be, as it marks disambiguation pages in every language and has short descriptions.
+
+    Args:
+        wiki: A name such as "simplewiki".
+        output: The folder.
+        date: "latest", or a month as in 2026-03, 2026-03-01 or 20260301.
+        mirror: The server's address.
+        wikidata: Whether to save page_props under the name that makes ids QIDs, and not titles.
+        contact: An email or web address for the User-Agent, without which Wikimedia may block the
+            client. By default, the environment's BERTENTITY_CONTACT.
+
+    Returns:
+        The shards in page order, and then page_props if it gives the ids.
+
+    Raises:
+        InputError: If the export is not on offer, or a file cannot be fetched, verified or saved.
     """
     if not re.fullmatch(r"[a-z0-9_]+", wiki):
         raise InputError(f"{wiki!r} is not a wiki's name, such as simplewiki or dewiki.")

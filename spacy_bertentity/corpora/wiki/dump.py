@@ -25,6 +25,8 @@ _SECTION = re.compile(r"[^\[]*+\[\[[^\[\]|#]*+(#[^\[\]|]++)")
 
 
 class RawPage(NamedTuple):
+    """A page's title and wikitext, with its redirect's target and its page id in the dump."""
+
     title: str
     wikitext: str
     redirect: str | None = None
@@ -33,7 +35,7 @@ class RawPage(NamedTuple):
 
 
 def find_shards(paths: Iterable[Path]) -> list[Path]:
-    """The given files and the shards in the given folders, each once, in natural order."""
+    """List the given files and the shards in the given folders, each once, in natural order."""
     shards: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
@@ -44,7 +46,7 @@ def find_shards(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_site(path: Path) -> Site:
-    """Read the head of a dump."""
+    """Read a wiki's language, address, namespaces and case rule from the head of its dump."""
     with closing(read_records(path)) as records:
         return _site(next(records))
 
@@ -59,6 +61,7 @@ def read_pages(path: Path, on_progress: Callable[[int], None] | None = None) -> 
 
 
 def namespace_of(page: DumpRecord, site: Site) -> int:
+    """Return the number of a page's namespace, as it is stated or else by its title."""
     number = page.fields.get("page/ns", "").strip()  # old schemas have none
     if number.removeprefix("-").isdecimal():
         return int(number)
@@ -66,7 +69,7 @@ def namespace_of(page: DumpRecord, site: Site) -> int:
 
 
 def kind_of(page: DumpRecord, site: Site) -> str:
-    """Either "article", or else what the report counts it as. A dump's head has no kind."""
+    """Return "article", or else what the report counts a page as. Empty for a dump's head."""
     if not page.fields.get("page/title", "").strip():
         return ""
     if (number := namespace_of(page, site)) and number not in site.content_namespaces:
@@ -76,6 +79,7 @@ def kind_of(page: DumpRecord, site: Site) -> str:
 
 
 def raw_page(page: DumpRecord) -> RawPage:
+    """Take the title, wikitext and redirect out of a page's record."""
     wikitext = page.fields.get("page/revision/text", "")
     return RawPage(
         page.fields["page/title"].strip(),

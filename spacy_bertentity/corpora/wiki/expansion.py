@@ -56,7 +56,10 @@ class _Frame:
 
 
 class Expander:
-    """Serves one page. A `HOLE` stands for what needs Lua, or a template that the dump lacks."""
+    """Expands the template calls of one page, within limits on depth, size and steps.
+
+    A `HOLE` stands for what needs Lua, is past a limit, or calls a template that the dump lacks.
+    """
 
     def __init__(self, title: str, site: Site, templates: Templates | None = None) -> None:
         self._site, self._templates = site, templates or (lambda _: None)
@@ -72,13 +75,13 @@ class Expander:
         self._depth = self._steps = self._last_step = 0
 
     def knows(self, name: str) -> bool:
-        """Whether a call of this name is worth parsing."""
+        """Whether a name is a parser function, a magic word or one of the dump's templates."""
         function, colon, _ = name.partition(":")
         is_function = colon and (name.startswith("#") or function.lower() in _TEXT_FUNCTIONS)
         return bool(is_function or name in self._words or self._template(name) is not None)
 
     def expand(self, call: str) -> str:
-        """The wikitext that `{{call}}` stands for."""
+        """Return the wikitext that `{{call}}` stands for."""
         self._depth, self._last_step = 0, min(self._steps + MAX_STEPS, MAX_PAGE_STEPS)
         try:
             return self._text(parse_braces("{{" + call + " " * call.endswith("}") + "}}"), None)

@@ -29,6 +29,11 @@ class Target(NamedTuple):
 
 
 class LinkGraph:
+    """Resolves the links of parsed pages to entities, in a database inside `folder`.
+
+    Call `add_page_props`, and then `resolve`, before any other method.
+    """
+
     def __init__(self, folder: Path, workers: int) -> None:
         limits: dict[str, Any] = {"memory_limit": f"{_LEAST_MEMORY}B", "threads": min(workers, 4)}
         self._folder = folder
@@ -39,15 +44,21 @@ class LinkGraph:
         self._db.execute("CREATE TABLE props (number BIGINT, property TEXT, value TEXT)")
 
     def close(self) -> None:
+        """Close the database."""
         self._db.close()
 
     def add_page_props(self, props: Iterable[tuple[int, str, str]]) -> None:
+        """Store rows of a page number, a property and its value."""
         stream = iter(props)
         while rows := list(islice(stream, _PROPS_AT_ONCE)):
             columns = [pa.array(column) for column in zip(*rows, strict=True)]
             self._db.from_arrow(pa.table(columns, ["a", "b", "c"])).insert_into("props")
 
     def resolve(self, parsed: list[Path], **settings: bool | int | str) -> None:
+        """Build the tables of pages, links, entities and aliases from the parsed batches.
+
+        The settings are the variables of graph.sql: `keep_red_links`, `entities` and `min_links`.
+        """
         for name, value in settings.items():
             self._db.execute(f"SET VARIABLE {name} = ?", [value])
         memory = sum(path.stat().st_size for path in parsed) * 4 // 3
@@ -60,16 +71,17 @@ class LinkGraph:
         return self._rows("FROM links_concepts")[0][0]
 
     def targets(self, batch: int) -> dict[str, Target]:
+        """Map the titles that a batch's pages have and link to to their entities."""
         rows = self._rows("SELECT title, id, named, split FROM batch_titles WHERE batch = ?", batch)
         return {title: Target(*target) for title, *target in rows}
 
     def sparse_batches(self) -> dict[int, int]:
-        """The batches that have skimmed pages, each with the characters of its other ones."""
+        """Map each batch that has skimmed pages to the characters of its other pages."""
         query = "SELECT batch, sum(characters) FROM pages GROUP BY batch HAVING bool_or(is_skimmed)"
         return dict(self._rows(query))
 
     def frequent_aliases(self, limit: int) -> pa.Table:
-        """The linkable entities' most used aliases, each with its links and its entities' ids."""
+        """Return the linkable entities' most used aliases, with their links and entity ids."""
         self._db.execute(
             """CREATE TABLE frequent AS
                WITH most_used AS (
@@ -84,7 +96,10 @@ class LinkGraph:
         return pa.table(self._db.sql("FROM frequent ORDER BY links DESC, alias"))
 
     def write_kb(self, unlinked: Counter[str], base_url: str) -> None:
-        """The KB, which is written to the folder "kb" beside the graph, and read in place."""
+        """Write the KB to the folder "kb" beside the graph.
+
+        `unlinked` counts each frequent alias's uses without a link on the labelled training pages.
+        """
         columns = {
             "alias": pa.array(unlinked.keys(), pa.string()),
             "unlinked": pa.array(unlinked.values(), pa.int64()),
@@ -110,12 +125,15 @@ class LinkGraph:
         )
 
     def vocabulary_size(self) -> int:
+        """Count the linkable entities, which are the named ones with enough links."""
         return self._rows("SELECT count(*) FROM entities WHERE linkable")[0][0]
 
     def has_wikidata_ids(self) -> bool:
+        """Whether page_props gave any page a QID."""
         return self._rows("SELECT count(item) > 0 FROM pages")[0][0]
 
     def page_counts(self) -> dict[str, int]:
+        """Count the pages by split, or by why they are in none."""
         rows = self._rows(
             """SELECT CASE WHEN split IS NOT NULL THEN split
                            WHEN pages.redirect IS NOT NULL THEN 'redirect'
@@ -127,11 +145,11 @@ class LinkGraph:
         return dict(rows)
 
     def link_counts(self) -> Counter[str | None]:
-        """How many links were dropped for each reason; under `None`, how many were kept."""
+        """Count the dropped links by reason, and the kept ones under `None`."""
         return Counter(dict(self._rows("SELECT dropped, count(*) FROM links GROUP BY dropped")))
 
     def links_to_top(self, size: int) -> int:
-        """How many of the kept links lead to the first `size` entities."""
+        """Count the kept links that lead to the first `size` entities."""
         return self._rows(
             """SELECT count(*) FROM links JOIN entities ON entities.title = target
                WHERE dropped IS NULL AND entity < ?""",
@@ -145,7 +163,10 @@ class LinkGraph:
         return max(labelled or 0, 1) / max(counted, 1)
 
     def _nil_rate(self, labelled: float) -> float:
-        """The mean p(Nil|m) of the most linked entities, each under its commonest alias."""
+        """Return the mean p(Nil|m) of the most linked entities, each under its commonest alias.
+
+        This is the paper's Nil discount, which is taken off every alias's unlinked uses.
+        """
         return self._rows(
             """WITH popular AS (
                    SELECT first(alias ORDER BY links DESC, alias) AS alias

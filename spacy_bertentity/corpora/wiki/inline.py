@@ -44,7 +44,7 @@ _MONTHS = {str(number): name for number, name in enumerate(_MONTH_NAMES.split(),
 
 
 def find_inline_template(name: str) -> Template | None:
-    """The function that writes a template's text, if it has any, by its lower-case name."""
+    """Return the stand-in for a common template, by its lower-case name, or None."""
     return _first if name.startswith("lang-") else _TEMPLATES.get(name)
 
 

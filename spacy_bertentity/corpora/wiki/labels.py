@@ -1,4 +1,14 @@
-"""One parsed page as a `Doc`: editors' links, implied and weak labels, and what is unknown."""
+"""One parsed page as a `Doc`, with its labels.
+
+Editors link a name once a page at most, so unlinked text is not all negative.
+
+- `doc.ents` has the editors' links, and tokens are split at their edges.
+- `doc.spans["implied"]` has the mentions that the page settles: repeats of an anchor or of its
+  title, and their surnames and acronyms. They train like links.
+- `doc.spans["weak"]` has other matches of the most linked aliases.
+- Other words are marked as outside any mention if they do not look like names.
+- All the rest is marked as missing, and predictions there are not scored.
+"""
 
 import re
 import unicodedata
@@ -32,6 +42,8 @@ _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYA
 
 
 class AliasMatcher:
+    """Finds known aliases in a text. The table has each alias's `links` and entity `ids`."""
+
     def __init__(self, aliases: pa.Table) -> None:
         # Case-insensitive flashtext shifts offsets after "İ", and its words are ASCII by default.
         self._trie = KeywordProcessor(case_sensitive=True)
@@ -43,6 +55,7 @@ class AliasMatcher:
                 self._well_known[row["alias"]] = row["ids"]
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
+        """Yield the character offsets of the longest matches, which do not overlap."""
         for _, start, end in self._trie.extract_keywords(text, span_info=True):
             yield start, end
 
@@ -62,7 +75,10 @@ def _word_characters() -> frozenset[str]:
 
 
 class LabelledPage:
-    """`doc` is the page. `unlinked` counts the aliases that it uses without a link."""
+    """Labels a parsed page, given the entities that its titles lead to.
+
+    `doc` is the result, and `unlinked` counts the aliases that the page uses without a link.
+    """
 
     def __init__(
         self,

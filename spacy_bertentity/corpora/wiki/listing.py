@@ -53,7 +53,7 @@ class DumpFile:
 
 
 def find_shards(mirror: str, wiki: str, month: str | None) -> tuple[str, list[DumpFile]]:
-    """The month (YYYY-MM-01) and shards of an export: with no month, the newest finished one."""
+    """Return the month (YYYY-MM-01) and shards of an export, by default the newest finished."""
     root = f"{mirror}/other/mediawiki_content_current/{wiki}/"
     for candidate in [month] if month else _months(root):
         # SHA256SUMS is written last, so a month without it is still being exported.
@@ -70,7 +70,7 @@ def find_shards(mirror: str, wiki: str, month: str | None) -> tuple[str, list[Du
 
 
 def find_page_props(mirror: str, wiki: str, month: str) -> DumpFile:
-    """The month's page_props table, or else the newest: page ids last from dump to dump."""
+    """Return the month's page_props table, or else the newest, as page ids do not change."""
     runs = (month.replace("-", ""), "latest")
     urls = [f"{mirror}/{wiki}/{run}/{wiki}-{run}-sha1sums.txt" for run in runs]
     for url in urls:
@@ -83,7 +83,7 @@ def find_page_props(mirror: str, wiki: str, month: str) -> DumpFile:
 
 @contextmanager
 def giving_contact(contact: str) -> Iterator[None]:
-    """Within it, requests tell the server how to reach the user."""
+    """Put the user's address into the User-Agent of the requests within this context."""
     # A header is one line of ASCII.
     token = _contact.set(quote(" ".join(contact.split()), safe=f"{punctuation} "))
     try:

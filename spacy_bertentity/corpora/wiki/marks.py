@@ -28,4 +28,5 @@ def without_invisibles(source: str) -> str:
 
 
 def without_marks(text: str) -> str:
+    """Drop the control characters that stand for a page's structure."""
     return _ANY_MARK.sub("", text)

@@ -1,4 +1,8 @@
-"""Render a page's wikitext as clean prose, with the offsets of its links."""
+"""Render a page's wikitext as clean prose, with the offsets of its links.
+
+Prose, headings and list items are kept. Tables, infoboxes, references, files, categories and
+language links are dropped.
+"""
 
 import re
 import unicodedata
@@ -68,6 +72,8 @@ class SectionLink(WikiLink):
 
 @dataclass
 class Article:
+    """A page as plain prose, with its links and its first paragraph."""
+
     text: str
     """A line for each paragraph, heading and list item."""
     links: list[WikiLink]
@@ -80,7 +86,11 @@ class Article:
 
 
 def render(page: RawPage, site: Site, templates: Templates | None = None) -> Article:
-    """Raises `MarkupError` for a page whose markup is too broken to tell prose from the rest."""
+    """Turn a page's wikitext into prose and links, expanding `templates` if they are given.
+
+    Raises `MarkupError` for a page whose markup is too broken to tell prose from the rest. Such a
+    page is skipped, but links to it still count.
+    """
     source, names = preprocess(page.wikitext, Expander(page.title, site, templates), site.lang)
     walker = Walker(source, site)
     paragraphs = _paragraphs(_extend_links(walker.text, site))
@@ -103,7 +113,7 @@ def _extend_links(text: str, site: Site) -> str:
 
 
 def link_trail(text: str, end: int, site: Site) -> str:
-    """The letters that a link which ends there takes into its anchor."""
+    """Return the letters at `end` that a link takes into its anchor, as in "[[boat]]s"."""
     trail = _LONE_TRAIL.match(text, end)
     return trail[0] if trail and _has_trails(site) else ""
 

@@ -19,19 +19,19 @@ _ESCAPE = re.compile(rb"\\[0nrtZ]|\\(.)")  # a control character, or a quote or 
 
 
 def page_props_among(dumps: Iterable[Path]) -> Path | None:
-    """The table in one of these folders, by preference one that gives Wikidata ids."""
+    """Find the page_props table in these folders, preferring one that gives Wikidata ids."""
     folders, names = list(dumps), ("*page_props.sql.gz", f"*{KEEPING_TITLES}")
-    return next(
-        (p for name in names for folder in folders for p in sorted(folder.glob(name))), None
-    )
+    paths = (path for name in names for folder in folders for path in sorted(folder.glob(name)))
+    return next(paths, None)
 
 
 def gives_wikidata_ids(path: Path) -> bool:
+    """Whether a page_props table has the file name that makes ids QIDs."""
     return not path.name.endswith(KEEPING_TITLES)
 
 
 def read_used_props(path: Path) -> Iterator[tuple[int, str, str]]:
-    """The rows that a conversion has a use for."""
+    """Yield the page number, property and value of the rows that a conversion uses."""
     ids = [_ITEM] if gives_wikidata_ids(path) else []
     return read_page_props(path, [*ids, _DISAMBIGUATION, _SHORT_DESCRIPTION])
 

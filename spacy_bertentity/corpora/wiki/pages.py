@@ -26,6 +26,8 @@ _TOKENIZER_CACHE = 200_000
 
 @dataclass(frozen=True)
 class _LabellingJob:
+    """The parsed batches that become one shard of each split."""
+
     parsed: Path
     targets: dict[str, Target]
     corpus: Path

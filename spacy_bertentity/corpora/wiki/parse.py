@@ -80,6 +80,8 @@ class _ParsingJob:
 
 @dataclass
 class ParseCounts:
+    """How many batches parsing wrote, and what it left out."""
+
     batches: int = 0
     skipped_pages: list[str] = field(default_factory=list)
     dropped_links: Counter[str] = field(default_factory=Counter)
@@ -87,11 +89,15 @@ class ParseCounts:
 
 
 def batch_file(folder: Path, number: int) -> Path:
+    """Return the path of a numbered batch of parsed pages."""
     return folder / f"{number:06}.parquet"
 
 
 def write_batch(folder: Path, number: int, pages: Iterable[dict[str, Any]]) -> None:
-    """Each page has a "title", which is its id, and a "redirect" or an article's columns."""
+    """Write parsed pages to a numbered Parquet file.
+
+    Each page has a "title", which is its id, and a "redirect" or an article's columns.
+    """
     rows = [page | {"batch": number, "place": place} for place, page in enumerate(pages)]
     with replacing(batch_file(folder, number)) as draft:
         pq.write_table(pa.Table.from_pylist(rows, _SCHEMA), draft)
@@ -105,7 +111,11 @@ def parse_shards(
     namespaces: Sequence[str],
     max_pages: int,
 ) -> ParseCounts:
-    """`namespaces` hold articles too. Past `max_pages` (0: no bound), pages are only skimmed."""
+    """Parse a dump's articles into batches in `folder`, and return the counts.
+
+    `namespaces` hold articles too. Past `max_pages` (0: no bound), a page is skimmed: only its
+    title, lead, type and plain links are taken, for the KB.
+    """
     folder.mkdir(exist_ok=True)
     sites = {shard: read_site(shard).with_content(namespaces) for shard in shards}
     dump = unpack(sites, folder / "raw", workers, ray, max_pages)
@@ -182,6 +192,7 @@ def _skimmed(page: RawPage, site: Site, templates: Templates | None) -> dict[str
 
 
 def article_columns(article: Article) -> dict[str, Any]:
+    """Return an article's values under the column names of a batch."""
     return {
         "is_disambiguation": article.is_disambiguation,
         "lead": article.lead,
@@ -195,7 +206,7 @@ def article_columns(article: Article) -> dict[str, Any]:
 
 
 def abridged(page: RawPage) -> RawPage:
-    """The page up to its first heading, and what at its foot may mark it as a disambiguation."""
+    """Cut a page at its first heading, but keep any marks of a disambiguation at its foot."""
     opening, heading, rest = page.wikitext.partition("\n==")
     if not heading:
         return page
@@ -204,9 +215,10 @@ def abridged(page: RawPage) -> RawPage:
 
 
 def skim_links(wikitext: str, site: Site) -> Iterator[tuple[str, str, bool]]:
-    """Each plain link's target and anchor, and whether it leads to a section.
+    """Yield each plain link's target and anchor, and whether it leads to a section.
 
-    Those in tables and infoboxes are among them, but not those in references.
+    Links in tables and infoboxes are among them, but not those in references. A labelled page does
+    not count the former, as training could not leave them out of that page's evidence.
     """
     if "[[" not in wikitext:
         return

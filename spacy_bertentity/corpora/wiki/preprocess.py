@@ -42,7 +42,7 @@ _PREFERRED = ("zh-hans", "zh-cn", "sr-ec")  # so that a page keeps to one script
 
 
 def preprocess(wikitext: str, expander: Expander, lang: str) -> tuple[str, set[str]]:
-    """The reduced text, and the lower-case names of the page's templates and magic words."""
+    """Return wikitext reduced to prose, and the lower-case templates and magic words it had."""
     text = open_tabs(strip_extension_tags(without_invisibles(wikitext)))
     text, names = expand_templates(text, expander)
     names.update(word.lower() for word in MAGIC_WORD.findall(text))
@@ -139,6 +139,7 @@ def _cut(text: str, spans: list[tuple[int, int]], filler: str) -> str:
 
 
 def _choose_variants(text: str, lang: str) -> str:
+    """Replace each language conversion rule by one variant, the simplified one in Chinese."""
     converts = lang.partition("-")[0] in _LANGUAGES
 
     def shown(rule: re.Match[str]) -> str:

@@ -45,6 +45,7 @@ class DumpRecord:
         return timestamp, self.number("page/revision/id")
 
     def number(self, where: str) -> int:
+        """Return the whole number at an element path, or 0 if there is none."""
         digits = self.fields.get(where, "").strip()
         return int(digits) if digits.isdecimal() and len(digits) < 19 else 0
 
@@ -65,7 +66,7 @@ def read_records(
 
 
 def read_part_records(part: DumpPart) -> Iterator[DumpRecord]:
-    """As `read_records`. Lines are counted from the part's start."""
+    """Yield the records in some streams of a dump. Messages count lines from their start."""
     parser = _Parser(f"{part.path}, in the streams from byte {part.start:,}")
     with open_dump(part.path) as (_, on_disk):
         on_disk.seek(part.start)
@@ -80,7 +81,7 @@ def read_part_records(part: DumpPart) -> Iterator[DumpRecord]:
 
 
 def read_section_records(section: Section) -> Iterator[DumpRecord]:
-    """As `read_records`. A section in which no page starts has none."""
+    """Yield the records in some blocks of a dump, or none if no page starts there."""
     parser, chunk = _Parser(f"{section.path}, in the blocks from byte {section.start:,}"), b""
     for chunk in section_xml(section):
         yield from parser.feed(chunk)

@@ -10,6 +10,8 @@ _VOCABULARY_SIZES = (100, 1_000, 10_000, 100_000, 500_000, 700_000, 1_000_000)
 
 @dataclass(frozen=True)
 class Report:
+    """A conversion's counts of pages and links, and the links that each vocabulary covers."""
+
     pages: dict[str, int]  # by split, or by why a page is in none
     skipped_pages: list[str]  # each with its cause
     kept_links: int
@@ -19,6 +21,7 @@ class Report:
 
     @classmethod
     def of(cls, graph: LinkGraph, parsed: ParseCounts) -> "Report":
+        """Gather the counts from the resolved graph and from parsing."""
         links = graph.link_counts()
         kept = links.pop(None, 0)
         dropped = (links + parsed.dropped_links).most_common()
@@ -35,4 +38,5 @@ class Report:
 
     @property
     def vocabulary_size(self) -> int:
+        """The number of linkable entities."""
         return self.coverage[-1][0]

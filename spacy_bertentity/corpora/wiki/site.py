@@ -51,7 +51,7 @@ class Site:
         return hash((self.lang, self.base_url))
 
     def page_id(self, title: str) -> str:
-        """The one spelling of all titles that lead to a page: "Thor_(film)"."""
+        """Return the one spelling of all titles that lead to a page, such as "Thor_(film)"."""
         title = decode_entities(_decode_percents(title)).partition("#")[0]
         title = unicodedata.normalize("NFC", _DIRECTION_MARKS.sub("", title))
         title = "_".join(title.replace("_", " ").split())
@@ -63,7 +63,7 @@ class Site:
         return self._capitalized(title)
 
     def with_content(self, namespaces: Iterable[str]) -> "Site":
-        """The same wiki, with articles in these namespaces too, each a name or a number."""
+        """Return a copy in which these namespaces, by name or number, hold articles too."""
         known = dict(self.namespaces)
         numbers = set()
         for name in namespaces:
@@ -75,10 +75,14 @@ class Site:
         return replace(self, content_namespaces=frozenset(numbers - {0}))
 
     def namespace_name(self, number: int) -> str:
+        """Return a namespace's local name, or its number if the dump gives none."""
         return dict(self.namespaces).get(number) or f"{number}"
 
     def annotated_value(self, title: str) -> str:
-        """The page that Semantic MediaWiki's "Born in::Orlo" leads to. Other titles stay."""
+        """Return the page that Semantic MediaWiki's "Born in::Orlo" leads to.
+
+        A title stays as it is on a Wikipedia, and where the wiki has a page of that very title.
+        """
         is_plain = "::" not in title or ".wikipedia.org/" in self.base_url
         if is_plain or self.page_id(title) in self.scoped_titles:
             return title

@@ -17,13 +17,18 @@ _LONGEST_HEAD = 1_000_000
 
 
 class DumpPart(NamedTuple):
+    """The bytes of a multistream dump that hold some whole streams."""
+
     path: Path
     start: int
     end: int
 
 
 def is_multistream(path: Path) -> bool:
-    """Parallel compressors also write many streams, but cut them anywhere."""
+    """Whether a dump's bzip2 streams are cut between pages, as Wikimedia's are.
+
+    Parallel compressors also write many streams, but cut them anywhere.
+    """
     with path.open("rb") as file, suppress(OSError, EOFError):
         head, pages = bz2.BZ2Decompressor(), bz2.BZ2Decompressor()
         text = head.decompress(file.read(_LONGEST_HEAD), _LONGEST_HEAD)
@@ -38,6 +43,7 @@ def is_multistream(path: Path) -> bool:
 
 
 def parts_of(path: Path) -> Iterator[DumpPart]:
+    """Cut a multistream dump at the starts of streams, into parts of about `PART_BYTES`."""
     with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
         start = 0
         while (end := data.find(_STREAM_START, start + PART_BYTES)) > 0:

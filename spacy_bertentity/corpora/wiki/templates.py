@@ -1,4 +1,9 @@
-"""Replace each template with the prose that it shows, which for most is none."""
+"""Replace each template with the prose that it shows, which for most is none.
+
+A dump's template is expanded, and kept if it gives running text. Where the dump lacks it or writes
+it in Lua, a short list of common ones stands in. Any other leaves a gap, and a link with a gap in
+its anchor is dropped.
+"""
 
 import re
 
@@ -43,7 +48,7 @@ _DISAMBIGUATION_TITLE = re.compile(
 
 
 def expand_templates(text: str, expander: Expander) -> tuple[str, set[str]]:
-    """The text without templates, and the lower-case names of those and of their magic words.
+    """Return the text without templates, and the lower-case names of those and their magic words.
 
     A `HOLE` is left where a template inside a link shows something unknown.
     """

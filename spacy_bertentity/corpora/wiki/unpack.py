@@ -1,6 +1,9 @@
 """The only pass over a dump itself: its shards, side by side, to batches of raw pages on disk.
 
 No page can be rendered before the end, where a template or a newer revision of it may be.
+
+Each worker decompresses a piece: some streams of a multistream dump, or some blocks of any other
+.bz2 file in UTF-8, so one such file can use every core. Any other shard is one piece.
 """
 
 import logging
@@ -81,20 +84,25 @@ class _RawFile:
 
 @dataclass(frozen=True)
 class RawBatch:
+    """A run of unparsed pages on disk, which one job parses."""
+
     rows: list[tuple[_RawFile, int, int | None]]  # files of one shard, each with a start and an end
 
     @property
     def site(self) -> Site:
+        """The wiki that the pages belong to."""
         return self.rows[0][0].site
 
     def pages(self) -> Iterator[tuple[RawPage, bool]]:
-        """Each page, and whether it is chosen."""
+        """Yield each page, and whether it is to be parsed whole and not only skimmed."""
         for file, start, end in self.rows:
             yield from file.pages(start, end)
 
 
 @dataclass
 class Unpacked:
+    """A dump's batches of articles, its templates, and counts of its other pages."""
+
     batches: list[RawBatch] = field(default_factory=list)
     library: Path | None = None  # of the templates, if there are any
     unread_pages: Counter[str] = field(default_factory=Counter)  # by namespace or other cause
@@ -116,7 +124,11 @@ class _Piece:
 def unpack(
     shards: dict[Path, Site], folder: Path, workers: int, ray: str = "", max_pages: int = 0
 ) -> Unpacked:
-    """At most `max_pages` articles are chosen (0: all), those with links first."""
+    """Decompress the shards into batches in `folder`, with each page's newest revision.
+
+    At most `max_pages` articles (0: all) are chosen to be parsed whole: those with links first, by
+    a hash of the title.
+    """
     folder.mkdir(exist_ok=True)
     folder, found = folder.resolve(), Unpacked()
     articles: list[_RawFile] = []
@@ -146,9 +158,10 @@ def unpack(
 def _unpack_shards(
     shards: dict[Path, Site], folder: Path, workers: int, ray: str
 ) -> list[tuple[_Piece, dict[str, Any]]]:
-    """A shard with a section that fails is read whole, which finds the true fault, if any.
+    """Return each piece with its result. A shard with a section that fails is read whole.
 
-    Compressed data may look like a block's start by chance, and a comment may hold a <page>.
+    That finds the true fault, if there is one: compressed data may look like a block's start by
+    chance, and a comment may hold a <page>.
     """
     uncut: set[Path] = set()
     while True:

@@ -45,7 +45,7 @@ _SIGNS = {tokens.HTMLEntityNumeric: "#", tokens.HTMLEntityHex: "x"}
 
 
 class Walker:
-    """Reads one page. `targets` gets a page id for each pair of link marks in `text`."""
+    """Turns one page into `text` with marks, and `targets` with a page id for each link in it."""
 
     def __init__(self, source: str, site: Site) -> None:
         self.targets: list[str] = []

@@ -30,6 +30,8 @@ _PAGES_A_SHARD = 500
 
 
 class SplitReport(NamedTuple):
+    """The counts of one converted split."""
+
     split: str
     worlds: int
     mentions: int
@@ -38,7 +40,24 @@ class SplitReport(NamedTuple):
 
 
 def convert_zeshel(source: Path, output: Path, candidates: Path | None = None) -> list[SplitReport]:
-    """Convert, unless `output` already holds these very files."""
+    """Convert Zeshel, unless `output` already holds these very files.
+
+    A doc is a whole document, and "val" becomes "dev". A mention without a list of candidates gets
+    the best documents of its world by BM25. The KB has the documents as descriptions, and no link
+    counts.
+
+    Args:
+        source: A tar archive or a folder.
+        output: The corpus folder.
+        candidates: Another archive or folder, with the lists of candidates.
+
+    Returns:
+        The counts of each split.
+
+    Raises:
+        InputError: If a file is missing, offsets do not give a mention's text, or an id is unknown
+            or used twice.
+    """
     inputs = [path for given in (source, candidates) if given for path in shards.files_in(given)]
     origin = {"files": shards.fingerprints(inputs)}
     if done := shards.finished(output, origin):

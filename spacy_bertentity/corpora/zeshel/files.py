@@ -16,16 +16,22 @@ DOCUMENTS, MENTIONS, CANDIDATES = "documents", "mentions", "tfidf_candidates"
 
 
 class File(NamedTuple):
+    """One of Zeshel's JSON Lines files, which may be a copy out of an archive."""
+
     path: Path
     name: str  # as the user knows it
 
     def read(self, parse: Callable[[Any], Item]) -> list[Item]:
+        """Return what `parse` makes of each line's value. Its `ValueError` gets the line."""
         with self.path.open("rb") as lines:
             return list(read_lines(lines, self.name, parse))
 
 
 def find_files(source: Path, scratch: Path, usual: str = "") -> dict[str, dict[str, File]]:
-    """The JSON files by folder and stem. Those in none of Zeshel's folders count as `usual`'s."""
+    """Return the JSON files by Zeshel's folder and by stem, unpacking an archive to `scratch`.
+
+    Files in none of those folders count as being in `usual`, if that is given.
+    """
     if not source.exists():
         raise InputError(f"{source} does not exist.")
     found: defaultdict[str, dict[str, File]] = defaultdict(dict)

@@ -8,6 +8,8 @@ from spacy_bertentity.kb import Entity, KnowledgeBase
 
 
 class ZeshelMention(NamedTuple):
+    """A span of a page, with the id of its entity in the same world."""
+
     id: str
     world: str
     page: str
@@ -18,6 +20,7 @@ class ZeshelMention(NamedTuple):
 
 
 def read_documents(files: Mapping[str, File]) -> KnowledgeBase:
+    """Build a KB of all worlds' documents, with a range of rows for each world."""
     entities: dict[str, Entity] = {}
 
     def add(record: Any) -> None:
@@ -35,6 +38,7 @@ def read_documents(files: Mapping[str, File]) -> KnowledgeBase:
 
 
 def read_mentions(file: File, kb: KnowledgeBase) -> dict[str, ZeshelMention]:
+    """Read a split's mentions by id, and check each against the KB's documents."""
     mentions: dict[str, ZeshelMention] = {}
 
     def add(record: Any) -> None:
@@ -49,6 +53,8 @@ def read_mentions(file: File, kb: KnowledgeBase) -> dict[str, ZeshelMention]:
 def read_candidates(
     file: File, mentions: Mapping[str, ZeshelMention], kb: KnowledgeBase
 ) -> dict[str, list[str]]:
+    """Map each mention's id to its listed candidates, which must be in its world."""
+
     def parse(record: Any) -> tuple[str, list[str]]:
         mention_id, ids = _fields(record, mention_id=str, tfidf_candidates=list)
         if mention_id in mentions:  # the mentions may be a part of the original's

@@ -1,4 +1,7 @@
-"""AIDA-CoNLL's TSV: a token a line, and on a mention's tokens B or I, its text and its entity."""
+"""AIDA-CoNLL's TSV: a token a line, and on a mention's tokens B or I, its text and its entity.
+
+Ids are Wikipedia's titles, and --NME-- is NIL.
+"""
 
 import re
 from collections.abc import Iterator

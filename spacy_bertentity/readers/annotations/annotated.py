@@ -14,6 +14,8 @@ from spacy_bertentity.text.tokens import split_tokens
 
 
 class Mark(NamedTuple):
+    """A mention's character offsets, entity id and label."""
+
     start: int  # in characters
     end: int
     kb_id: str  # empty if it is not stated
@@ -21,13 +23,18 @@ class Mark(NamedTuple):
 
 
 class Annotated(NamedTuple):
+    """A text with its gold mentions, and the ranges that nobody annotated."""
+
     text: str
     marks: Sequence[Mark]
     unread: Sequence[CharacterRange] = ()  # where a word without a mark may yet be a mention
 
 
 def checked_mark(text: str, start: Any, end: Any, kb_id: str, label: Any = None) -> Mark:
-    """A span less the white space at its edges. Raises `ValueError` if it is not in the text."""
+    """Make a mark of a span, less the white space at its edges.
+
+    Raises `ValueError` if the offsets are no whole numbers, or are not within the text.
+    """
     start, end = whole(start), whole(end)
     if not 0 <= start < end <= len(text) or not text[start:end].strip():
         raise ValueError(f"{start}:{end} marks nothing in a text of {len(text)} characters.")
@@ -46,7 +53,10 @@ class StandoffMention(NamedTuple):
     label: str | None = None
 
     def find(self, text: str) -> Mark | CharacterRange:
-        """The mention's mark, or only its outer edges if other words lie between its parts."""
+        """Return the mention's mark, or only its outer edges if words lie between its parts.
+
+        Raises `ValueError` if no way of counting the offsets gives the quoted words.
+        """
         start, end = min(first for first, _ in self.parts), max(last for _, last in self.parts)
         if edges := find_quoted(text, [(start, end)], self.quoted):
             return checked_mark(text, *edges, self.kb_id, self.label)
@@ -60,7 +70,7 @@ class StandoffMention(NamedTuple):
 
 
 def marked_doc(text: str, marks: Sequence[Mark], nlp: Language) -> Doc:
-    """A `Doc` with the marks in `doc.spans["links"]`, and tokens split at their edges."""
+    """Make a `Doc` with the marks in `doc.spans["links"]`, and tokens split at their edges."""
     if len(text) > nlp.max_length:
         raise ValueError(f"the text is longer than {nlp.max_length:,} characters.")
     text = without_surrogates(text)
@@ -71,7 +81,7 @@ def marked_doc(text: str, marks: Sequence[Mark], nlp: Language) -> Doc:
 
 
 def reference_doc(annotated: Annotated, nlp: Language) -> Doc:
-    """A gold `Doc`, whose entities are the longest marks, and whose unread words have no tag."""
+    """Make a gold `Doc` whose entities are the longest marks, with unread words untagged."""
     doc = marked_doc(annotated.text, annotated.marks, nlp)
     doc.set_ents(filter_spans(doc.spans[LINKS]))
     spans = (doc.char_span(*edges, alignment_mode="expand") for edges in annotated.unread)

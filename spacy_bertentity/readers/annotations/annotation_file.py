@@ -41,7 +41,11 @@ Placed = tuple[str, Annotated]  # after its file and line, for messages
 
 
 class AnnotationFile(ExitStack):
-    """A file that is opened at most once, as it may be a pipe, and is closed by `with`."""
+    """A file of annotations, which is opened at most once, as it may be a pipe.
+
+    Use it in a `with` block. `split` is the part that is wanted, and `known` has the KB's ids, if
+    there is a KB. Readers note what they pass over in `left_out` and `flaws`.
+    """
 
     def __init__(self, path: Path, split: str = "", known: Container[str] = ()) -> None:
         super().__init__()
@@ -51,22 +55,30 @@ class AnnotationFile(ExitStack):
 
     @cached_property
     def suffix(self) -> str:
+        """The content's suffix in lower case, such as ".tsv" for "gold.tsv.gz"."""
         return content_suffix(self.path)
 
     @cached_property
     def content(self) -> BufferedReader:
+        """The decompressed bytes, as a stream."""
         return self.enter_context(buffered(self.enter_context(open_content(self.path))))
 
     @cached_property
     def head(self) -> str:
+        """The start of the text, which is still to be read from `content`."""
         return head(self.content)
 
     @property
     def first_record(self) -> Any:
+        """The first value of JSON Lines or of a JSON array, or None in an empty file."""
         return next((record for _, record in self._records[0]), None)
 
     def documents(self, start: re.Pattern[str], expected: str) -> Iterator[list[tuple[str, str]]]:
-        """Each document's lines, after their places. The first of them matches `start`."""
+        """Yield each document as its lines, each after its place.
+
+        A line that matches `start` opens a document. Text before the first is an error, whose
+        message says what was `expected`.
+        """
         lines: list[tuple[str, str]] = []
         for number, line in numbered_lines(self.content, self.path):
             if lines and start.match(line):
@@ -79,19 +91,19 @@ class AnnotationFile(ExitStack):
         yield from filter(None, [lines])
 
     def records(self) -> Iterator[tuple[str, Any]]:
-        """The values of JSON Lines or of a JSON array, each after its place."""
+        """Return the values of JSON Lines or of a JSON array, each after its place."""
         return chain(*self._records)
 
     @contextmanager
     def skipping(self, place: str) -> Iterator[None]:
-        """Turns a `ValueError` about one annotation into a warning."""
+        """Catch a `ValueError` about one annotation, and note it as a flaw at this place."""
         try:
             yield
         except ValueError as error:
             self.flaws.append(InputError(f"{place}: {error}"))
 
     def locate(self, place: str, text: str, mentions: Sequence[StandoffMention]) -> Annotated:
-        """A text with those of its mentions that are found in it."""
+        """Return a text with the mentions that are found in it, and note the others as flaws."""
         with at_place(place):
             refuse_miscounted(text, [part for m in mentions if not m.quoted for part in m.parts])
         found = []
@@ -103,11 +115,14 @@ class AnnotationFile(ExitStack):
         return Annotated(text, [mark for mark in found if isinstance(mark, Mark)], unread)
 
     def choose_id(self, spellings: Sequence[str]) -> str:
-        """The first id that the KB has, or else the first."""
+        """Return the first spelling of an id that the KB has, or else the first of all."""
         return next((kb_id for kb_id in spellings if kb_id in self.known), spellings[0])
 
     def respelt(self, kb_id: str) -> str:
-        """NIL in any letter case, where the KB can tell it from an id such as the river "Nil"."""
+        """Return NIL for "nil" in any letter case, and any other id as it is.
+
+        That takes a KB, to tell it from an id such as the river "Nil".
+        """
         is_nil = kb_id.upper() == NIL and self.known and kb_id not in self.known
         return NIL if is_nil else kb_id
 
@@ -122,12 +137,21 @@ class AnnotationFile(ExitStack):
 
 
 class AnnotationFormat(NamedTuple):
+    """How to recognise a format of annotations, and how to read its texts.
+
+    `read` yields each text after its place. `has_splits` says that it heeds the file's `split`.
+    """
+
     recognises: Callable[[AnnotationFile], bool]
     read: Callable[[AnnotationFile], Iterable[Placed]]
     has_splits: bool = False
 
     def examples(self, file: AnnotationFile, nlp: Language) -> Iterator[Example]:
-        """The file's texts. It is refused if more of its annotations are flawed than sound."""
+        """Yield an example for each of a file's texts, and then warn of what was left out.
+
+        In a text with a flawed mention, the unmarked words count as unannotated. A file with more
+        flawed mentions than sound ones raises `InputError`.
+        """
         n_flaws = n_marks = 0
         for place, (text, marks, unread) in self.read(file):
             if len(file.flaws) > n_flaws:  # the lost mention may be anywhere in the text

@@ -1,4 +1,7 @@
-"""BioC, as XML or JSON: documents of passages or sentences, with annotations that stand off."""
+"""BioC, as XML or JSON: documents of passages or sentences, with annotations that stand off.
+
+An id is in one of the usual infons, or else in any whose value the KB has.
+"""
 
 import re
 from bisect import bisect
@@ -98,9 +101,7 @@ def _passages(node: Node, inherited: list[Node]) -> Iterator[tuple[Node, list[No
     starts = [whole(part["offset"]) for part in parts[1:]]
     placed = [(bisect(starts, whole(a["locations"][0]["offset"])), a) for a in annotations]
     for number, part in enumerate(parts):
-        yield from _passages(
-            part, [annotation for part_number, annotation in placed if part_number == number]
-        )
+        yield from _passages(part, [annotation for at, annotation in placed if at == number])
 
 
 def _is_mention(annotation: Node) -> bool:

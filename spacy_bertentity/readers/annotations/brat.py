@@ -1,4 +1,9 @@
-"""brat's standoff: each text's .txt file, beside an .ann file with its mentions and their ids."""
+"""brat's standoff: each text's .txt file, beside an .ann file with its mentions and their ids.
+
+The source is a folder, a tar or zip archive of one, or a single .ann file. A text-bound annotation
+is a mention, and its normalisation gives the id, where NULL means NIL. An event's trigger is a
+mention only if it or its event is normalised.
+"""
 
 import re
 import tarfile
@@ -34,7 +39,7 @@ def _recognises(file: AnnotationFile) -> bool:
 
 
 def document_files(path: Path) -> list[Path]:
-    """Each .ann file at or below `path`, and its text."""
+    """List each .ann file at or below `path`, and the .txt file with its text."""
     if not path.is_dir() and (_is_zip(path) or content_suffix(path) != ".ann"):
         return []
     near = [*filter(_is_read, path.rglob("*") if path.is_dir() else path.parent.glob("*"))]

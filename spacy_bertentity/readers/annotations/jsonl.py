@@ -1,4 +1,9 @@
-"""Annotations as JSON Lines or a JSON array: ours, Prodigy's, ELEVANT's and doccano's."""
+"""Annotations as JSON Lines or a JSON array: ours, Prodigy's, ELEVANT's and doccano's.
+
+Ours is {"text": "Oslo", "spans": [{"start": 0, "end": 4, "kb_id": "Q585"}]}. Spans may nest, "NIL"
+or null marks a mention of no known entity, and text outside the spans has no mention. Only a span's
+optional "text" can reveal wrong offsets that fall between words.
+"""
 
 import json
 import logging
@@ -29,7 +34,10 @@ class _Incomplete(ValueError):
 
 
 def span_marks(record: dict[str, Any], text: str, *, need_ids: bool) -> list[Mark]:
-    """A record's spans, less those that Prodigy's annotator rejected or ignored."""
+    """Return the marks of a record's "spans", less those that Prodigy's answer declines.
+
+    Raises `ValueError` for a wrong offset, and with `need_ids` for a span without a "kb_id".
+    """
     if not isinstance(record.get("spans"), list):
         raise _Incomplete('expected a "spans" list, which may be empty.')
     spans = [span for span in record["spans"] if not _is_declined(span)]

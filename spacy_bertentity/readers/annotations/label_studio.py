@@ -1,6 +1,8 @@
 """Label Studio's JSON export: tasks, each with its data and the annotations that people submitted.
 
-It has no place of its own for a region's id, so each project asks for one in its own way.
+It has no field for a region's id, so a project asks for one with a per-region <TextArea>,
+<Choices>, <Taxonomy> or <Number>, or in the region's meta text. Only regions of a <Text> are read,
+and predictions are not.
 """
 
 import logging
@@ -22,7 +24,7 @@ from spacy_bertentity.readers.messages import at_place, listed
 
 logger = logging.getLogger(__name__)
 
-_LABELS, _META = "(labels)", "(meta)"  # controls that have no name of their own
+_LABELS, _META = "(labels)", "(meta)"  # controls that have no name
 _ID_NAME = re.compile(r"(\b|_)(q?id|kb|cui)(s?\b|_)|kbid|link|wiki|norm|concept|entity", re.I)
 
 
@@ -89,12 +91,12 @@ def _tasks(file: AnnotationFile) -> Iterator[_ExportedTask]:
 
 
 def chosen_annotation(task: dict[str, Any]) -> dict[str, Any] | None:
-    """A task's ground truth, or else the latest annotation that was submitted."""
+    """Return a task's ground truth, or else its latest submitted annotation, or None."""
     return max(reversed(_done(task)), key=_precedence, default=None)
 
 
 def results_of(annotation: dict[str, Any]) -> list[dict[str, Any]]:
-    """An annotation's answers, of which each control gives one for each region."""
+    """Return an annotation's answers, of which each control gives one for each region."""
     return _objects(annotation.get("result"), "result")
 
 
@@ -146,7 +148,11 @@ def _answers(result: dict[str, Any]) -> dict[str, str]:
 
 
 def _id_control(tasks: list[_ExportedTask], file: AnnotationFile) -> str:
-    """That with the most ids of the KB, or without a KB the only one, or one named like an id."""
+    """Return the name of the control whose answers are ids.
+
+    It has the most ids of the KB. Without a KB, it is the only control beside the labels, or the
+    only one that is named like an id.
+    """
     regions = (region for task in tasks for shown in task.regions.values() for region in shown)
     answers = [answer for region in regions for answer in region.answers.items()]
     if known := Counter(control for control, answer in answers if answer in file.known):

@@ -1,4 +1,9 @@
-"""Offsets that other programs counted in other units, or on another form of the text."""
+"""Offsets that other programs counted in other units, or on another form of the text.
+
+Offsets should count characters from 0, without the end. Also tried, alone and together, are UTF-16
+units or UTF-8 bytes, other line ends, and composed or decomposed accents. So is counting from 1, or
+from the first word.
+"""
 
 import re
 import unicodedata
@@ -51,14 +56,14 @@ class _Counting(NamedTuple):
 
 
 def whole(offset: Any) -> int:
-    """An offset as an integer, also from 4.0 or "4", as data frames and spreadsheets write it."""
+    """Return an offset as an integer, also from 4.0 or "4", as tables write it."""
     if not (digits := re.fullmatch(r"\s*(-?\d+)(\.0*)?\s*", str(offset))):
         raise ValueError(f"a span's start and end must be whole numbers, not {offset!r:.60}.")
     return int(digits[1])
 
 
 def from_utf16(text: str, spans: list[CharacterRange]) -> list[CharacterRange]:
-    """Spans in UTF-16 units as characters, unless they fit the text's words better as they are."""
+    """Convert spans from UTF-16 units to characters, unless they fit the words better as is."""
     if not _PAST_16_BITS.search(text):
         return spans
     moved = [_in_characters(text, *span, _Counting(None, None, _UTF16)) or span for span in spans]
@@ -80,7 +85,10 @@ def _interpretations(text: str, start: int, end: int) -> Iterator[tuple[str, int
 
 
 def find_quoted(text: str, parts: Sequence[CharacterRange], quoted: str) -> CharacterRange | None:
-    """The outer edges of the parts, in the way of counting that gives the quoted words best."""
+    """Return the outer edges of the parts, in the counting that best gives the quoted words.
+
+    It is None if no counting gives them.
+    """
     first, *others = parts
     later = [{unit: edges for unit, *edges in _interpretations(text, *part)} for part in others]
     likenesses: tuple[Callable[[str], object], ...] = (str, _spaced, _words)
@@ -98,9 +106,8 @@ def refuse_misquoted(text: str, start: int, end: int, quoted: str) -> None:
     words = _spaced(quoted)
     if _spaced(text[start:end]) == words:
         return
-    units = [
-        unit for unit, a, b in _interpretations(text, start, end) if _spaced(text[a:b]) == words
-    ]
+    found = _interpretations(text, start, end)
+    units = [unit for unit, a, b in found if _spaced(text[a:b]) == words]
     cause = _advice(units) if units else ""
     raise ValueError(f"{start}:{end} is {text[start:end]!r}, not {quoted!r}.{cause}")
 

@@ -1,4 +1,8 @@
-"""A user's entities, from wherever they are kept."""
+"""A user's entities, from a file, a data frame, dicts or a spaCy KB.
+
+A format's reader gives records or columns (`formats`), whose headings are matched to fields
+(`layout`). Those are checked (`records`), and the rows of each id are joined (`entries`).
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
@@ -34,12 +38,23 @@ def read_entries(
     report: Report = log_info,
     sources: str | Sequence[str] = (),
 ) -> Sequence[Entry]:
-    """A source's entities. All are checked at once, before anything changes.
+    """Read a source's entities into memory, and check them all before any is used.
 
-    `columns` maps fields to a table's headings or to the objects' keys, as in
-    `{"id": "Symbol", "aliases": ["Symbol", "Brands"]}`. `report` is told which were taken.
-    `lang` chooses among a vocabulary's languages, and is English by default.
-    `sources` chooses among the vocabularies in UMLS's MRCONSO.RRF, as in `["MSH", "NCI"]`.
+    Args:
+        source: A file, a folder with one entity file, dicts, a data frame, or a spaCy KB or its
+            folder.
+        columns: Maps fields to a table's headings or to the objects' keys, as in `{"id": "Symbol",
+            "aliases": ["Symbol", "Brands"]}`. An empty list leaves a field empty.
+        lang: Chooses among a vocabulary's languages. English by default.
+        report: Is told how the source was read, such as which columns were taken.
+        sources: Chooses among the vocabularies in UMLS's MRCONSO.RRF, as in `["MSH", "NCI"]`.
+
+    Returns:
+        An entry for each id, with its entity and its aliases.
+
+    Raises:
+        InputError: If the source is missing, in an unknown format or flawed. The message names the
+            line or row.
     """
     mapped = check_columns(columns)
     sources = [sources] if isinstance(sources, str) else sources
@@ -56,9 +71,8 @@ def read_entries(
         if mapped and not file_format.has_columns:
             raise InputError(f"{source} has no columns to map.")
         with open_content(source) as content:
-            read = file_format.read(
-                SourceFile(source, content, mapped, lang or "en", report, sources)
-            )
+            file = SourceFile(source, content, mapped, lang or "en", report, sources)
+            read = file_format.read(file)
             fields = read if isinstance(read, Fields) else Fields.of(read, source, file_format.unit)
             if entries := Entries(fields, report, is_table=file_format.has_columns):
                 return entries
@@ -89,10 +103,12 @@ def _located(path: Path) -> Path | InMemoryLookupKB:
 
 def _only_entity_file(folder: Path) -> Path:
     suffixes = {".zip", *(suffix for form in FORMATS for suffix in form.suffixes)}
-    visible = [
-        path for path in sorted(folder.iterdir()) if path.is_file() and path.name[0] not in ".~"
+    files = [
+        path
+        for path in sorted(folder.iterdir())
+        if path.is_file() and path.name[0] not in ".~"
+        if suffixes & {*map(str.lower, path.suffixes[-2:])}
     ]
-    files = [path for path in visible if suffixes & {*map(str.lower, path.suffixes[-2:])}]
     files = [*filter(is_rrf, files)] or files
     if len(files) > 1:
         raise InputError(f"{folder} holds {listed(path.name for path in files)}. Name one of them.")

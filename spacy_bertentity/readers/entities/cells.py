@@ -1,4 +1,4 @@
-"""Texts, lists and further values, from cells as people and programs fill them."""
+"""Texts, lists, counts and further values, from cells as people and programs fill them."""
 
 import ast
 import csv
@@ -41,7 +41,10 @@ _NUMBERS = {  # by decimal mark. India groups by two, as in 12,34,567
 
 
 def cell_text(value: Any, field: str) -> str:
-    """Empty for no value. Raises `ValueError` for what is neither text nor a whole number."""
+    """Return a cell as stripped text, which is empty for no value.
+
+    Raises `ValueError`, naming the `field`, for what is neither text nor a whole number.
+    """
     if type(value) is str and value.isprintable():  # nearly always, and then it has no surrogate
         return value.strip()
     if is_absent(value):
@@ -56,7 +59,10 @@ def cell_text(value: Any, field: str) -> str:
 
 
 def split_aliases(aliases: Any) -> list[Any]:
-    """The items of a list, or of a text. Commas do not part it, as in "Smith, John"."""
+    """Return the items of a list, of a list that is printed in a cell, or of a text.
+
+    Bars part a text, or else semicolons, and so do line breaks. Commas do not, as in "Smith, John".
+    """
     aliases = aliases.tolist() if hasattr(aliases, "tolist") else aliases
     if isinstance(aliases, list | tuple):
         return list(aliases)
@@ -80,12 +86,12 @@ def split_aliases(aliases: Any) -> list[Any]:
 
 
 def alias_texts(aliases: Any) -> list[str]:
-    """The items of a list or a cell, each as text."""
+    """Return the items of a list or a cell, each as stripped text."""
     return [cell_text(alias, "aliases") for alias in split_aliases(aliases)]
 
 
 def commas_as_bars(cell: str) -> str:
-    """A list that commas part, with bars in their place."""
+    """Replace the commas that part a list by bars, but not those within a name or number."""
     return _COMMA.sub("|", cell)
 
 
@@ -107,7 +113,7 @@ def is_comma_list(cell: str, kb_id: str, name: str) -> bool | None:
 
 
 def as_json(value: Any) -> Any:
-    """What is stored for a value that JSON has no type for."""
+    """Return a stand-in for a value that JSON has no type for, such as a date's ISO text."""
     if hasattr(value, "tolist"):  # numpy's arrays and numbers
         return value.tolist()
     if isinstance(value, date | time):
@@ -116,13 +122,16 @@ def as_json(value: Any) -> Any:
 
 
 def is_absent(value: Any) -> bool:
+    """Whether a value is None or NaN."""
     return value is None or (isinstance(value, float) and value != value)  # a data frame's NaN
 
 
 def parse_count(value: Any, decimal_mark: str = ".") -> float:
-    """0 for no value. `decimal_mark` settles a text such as "1,234", which reads either way.
+    """Return the number in a cell, or 0 for no value.
 
-    Raises `ValueError` for anything but a finite number of 0 or more.
+    It may be grouped, a percentage, or have an exponent. `decimal_mark` settles a text such as
+    "1,234", which reads either way. Raises `ValueError` for anything but a finite number of 0 or
+    more.
     """
     if type(value) in (int, float) and 0 <= value < 2**63:  # which needs no slow checks
         return float(value)
@@ -144,7 +153,7 @@ def parse_count(value: Any, decimal_mark: str = ".") -> float:
 
 
 def count_or_zero(value: Any, decimal_mark: str = ".") -> float:
-    """A count, for a column that may also hold words."""
+    """Return the number in a cell, or 0 if it holds anything else, such as a word."""
     try:
         return parse_count(value, decimal_mark)
     except ValueError:
@@ -152,7 +161,7 @@ def count_or_zero(value: Any, decimal_mark: str = ".") -> float:
 
 
 def find_decimal_mark(cells: Iterable[str], separator: str) -> str:
-    """That of a column's first number which can be read in only one way.
+    """Return the decimal mark of a column's first number that reads only one way.
 
     Without one, a mark before three digits groups thousands if it is a comma, or if the file has
     semicolons, as spreadsheets write those where dots group thousands.

@@ -29,10 +29,14 @@ _BATCH_ROWS = 4096
 
 
 class Entries(Sequence[Entry]):
-    """An entry for each id, in the order of their first rows. It equals a list of the same."""
+    """An entry for each id, in the order of their first rows, held as columns.
+
+    Making it raises `InputError` for any fault in the source, so that none arises later. It equals
+    a list of the same entries. With `is_table`, a rare second name for an id is taken for a
+    mistake.
+    """
 
     def __init__(self, fields: Fields, report: Report, *, is_table: bool = True) -> None:
-        """Raises `InputError` for any fault in the source, so that none arises later."""
         fields = without_flawed(fields, report)
         self._table = cleaned(fields)
         groups = np.asarray(fields.columns["id"].dictionary_encode().indices)

@@ -1,4 +1,24 @@
-"""The formats of entity files. The first that has a file's suffix and recognises it reads it."""
+"""The formats of entity files. The first that has a file's suffix and recognises it reads it.
+
+To add a format, edit only this file. Above `FORMATS`, write a function that yields each entity with
+the number of its line:
+
+    from spacy_bertentity.readers.lines import numbered_lines
+
+    def _read_glossary(file):
+        # Lines such as "Q585 = Oslo / Christiania".
+        for number, line in numbered_lines(file.content, file.path):
+            kb_id, _, names = line.partition("=")
+            name, *aliases = names.split("/")
+            yield number, {"id": kb_id, "name": name, "aliases": aliases}
+
+    GLOSSARY = EntityFormat((".glossary",), _read_glossary, has_columns=False)
+
+Then list `GLOSSARY` first in `FORMATS`. A record may also have a "description", "type", "url",
+"count" and a dict "meta". The values are stripped and checked for you, and compressed files work
+too. If other formats have the same suffix, pass `recognises`. If `_REFUSED` has the format, delete
+its row. The readers in `vocabularies` are longer examples.
+"""
 
 import re
 from codecs import BOM_UTF8
@@ -79,6 +99,10 @@ _REFUSED = (
 
 
 def format_of(path: Path, mapped: Mapped) -> EntityFormat:
+    """Return the format of an entity file, by its suffix and its first bytes.
+
+    Raises `InputError` if none reads it, with advice on converting a well-known format.
+    """
     with open_content(path) as content:
         suffix, head = content_suffix(path), content.read(HEAD_BYTES)
     start = head.removeprefix(BOM_UTF8).lstrip()

@@ -18,6 +18,7 @@ from spacy_bertentity.readers.entities.source_file import Report, SourceFile
 
 
 def read_parquet(file: SourceFile) -> Fields:
+    """Read the columns of a Parquet file, by field."""
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -28,12 +29,15 @@ def read_parquet(file: SourceFile) -> Fields:
 
 
 def is_data_frame(source: object) -> bool:
-    """Whether it is pandas', or any that Arrow can take, such as Polars'."""
+    """Whether a source is a data frame of pandas, or any that Arrow takes, such as Polars'."""
     return hasattr(source, "itertuples") or hasattr(source, "__arrow_c_stream__")
 
 
 def frame_fields(frame: Any, mapped: Mapped, report: Report, name: object) -> Fields:
-    """A data frame's columns by field, without its empty rows."""
+    """Return a data frame's columns by field, without its empty rows.
+
+    A named index of pandas counts as a column. `name` stands for the frame in messages.
+    """
     if hasattr(frame, "itertuples"):
         if levels := [level for level in frame.index.names if level and level not in frame.columns]:
             frame = frame.reset_index(levels)

@@ -1,4 +1,8 @@
-"""Finding a table's header, and telling one that cannot be mapped from a first entity."""
+"""Finding a table's header, and telling one that cannot be mapped from a first entity.
+
+The header is the first of the sampled rows that has headings for an id and a name. Failing that, a
+first row that looks like a header is refused, so that it does not become an entity.
+"""
 
 import re
 from collections import Counter
@@ -33,7 +37,7 @@ _NUMBER_OR_URL = re.compile(r"\W*+\d[\W\d]*+|\w++://\S+")
 
 
 def find_header(sample: Sequence[NumberedRow], mapped: Mapped) -> NumberedRow | None:
-    """The first row that has an id, a name and all mapped headings."""
+    """Return the first row that has an id, a name and all mapped headings, or None."""
     for row in sample:
         layout = layout_under(row, sample, mapped)
         if not layout.lacking and not layout.missing:
@@ -44,13 +48,13 @@ def find_header(sample: Sequence[NumberedRow], mapped: Mapped) -> NumberedRow | 
 def layout_under(
     header: NumberedRow, sample: Sequence[NumberedRow], mapped: Mapped
 ) -> ColumnLayout:
-    """The layout that a row gives as the header of the rows below it."""
+    """Return the layout that a row gives as the header of the sampled rows below it."""
     below = [cells for number, cells in sample if number > header[0] and cells != header[1]]
     return find_layout(header[1], mapped, below)
 
 
 def apparent_header(sample: Sequence[NumberedRow]) -> NumberedRow | None:
-    """The row at the top, or just below a title, that seems to head the others."""
+    """Return the row at the top, or just below a title, that seems to head the others."""
     filled = [_filled(cells) for _, cells in sample]
     header = None
     for at, row in enumerate(sample):
@@ -63,7 +67,10 @@ def apparent_header(sample: Sequence[NumberedRow]) -> NumberedRow | None:
 
 
 def refuse_unmapped_header(sample: Sequence[NumberedRow], mapped: Mapped, where: str) -> None:
-    """For a table in which `find_header` finds none. `where` is all but a row's number."""
+    """Raise `InputError` if a table has, or should have, a header that gives no layout.
+
+    `where` starts the message, up to the row's number.
+    """
     header = apparent_header(sample)
     if mapped and sample:
         full = [row for row in sample if _filled(row[1]) >= usual_width(sample)]
@@ -76,7 +83,7 @@ def refuse_unmapped_header(sample: Sequence[NumberedRow], mapped: Mapped, where:
 
 
 def refuse_rows_above(sample: Sequence[NumberedRow], header: NumberedRow, where: str) -> None:
-    """A title may be skipped, but not what could be entities."""
+    """Raise `InputError` if a row above the header is wide enough to be an entity, and no title."""
     for number, cells in sample:
         if number < header[0] and _filled(cells) >= _filled(header[1]):
             cause = f"this row is as wide as the header that row {header[0]} seems to be"
@@ -84,16 +91,18 @@ def refuse_rows_above(sample: Sequence[NumberedRow], header: NumberedRow, where:
 
 
 def could_be_header(cells: list[str]) -> bool:
+    """Whether a row has only short words and no digits, as an unusual header would."""
     return all(_SHORT_WORDS.fullmatch(cell.strip()) for cell in cells)
 
 
 def usual_width(sample: Sequence[NumberedRow]) -> int:
+    """Return the commonest number of cells in a row."""
     widths = Counter(len(cells) for _, cells in sample)
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
 def _heads(cells: list[str], body: list[list[str]]) -> bool:
-    """By its words, or as it differs in kind from what is below it."""
+    """Whether a row seems a header, by its words or as it differs in kind from those below."""
     cells = [cell.strip() for cell in cells]
     columns = [[row[at].strip() for row in body if at < len(row)] for at in range(len(cells))]
     columns = [[cell for cell in column if cell] for column in columns]

@@ -1,4 +1,8 @@
-"""The usual headings of each field. Where a table's headings leave doubt, none is chosen."""
+"""The usual headings of each field. Where a table's headings leave doubt, none is chosen.
+
+A longer heading counts where it is clearly about the entity itself: "Part No" and "Part Name" as a
+pair, "Product Name", or a "Company Name" that leads the table, but no "Brand Name".
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -35,7 +39,7 @@ _PERSONAL = ("firstname", "lastname", "givenname", "familyname", "surname", "for
 
 
 class Heading(NamedTuple):
-    """Such as "Part No" or "partName", in lower case and without what parts its words."""
+    """A column's heading in lower case, split before its last word, as in "part" and "no"."""
 
     place: int
     qualifier: str  # all words but the last
@@ -43,24 +47,25 @@ class Heading(NamedTuple):
 
     @classmethod
     def of(cls, text: str, place: int = 0) -> "Heading":
+        """Split a heading such as "Part No", "partName" or "Part #" at column `place`."""
         text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"#\s*$", " no", text))
         *qualifier, ending = re.findall(r"[^\W_]+", text.casefold()) or [""]
         return cls(place, "".join(qualifier), ending)
 
     @property
     def plain(self) -> str:
+        """The heading's words, with nothing between them."""
         return self.qualifier + self.ending
 
 
 def find_fields(headings: Sequence[str], chosen: Mapping[str, Sequence[int]]) -> dict[str, int]:
-    """Each field's place among the headings. Those that a user has `chosen` keep theirs."""
+    """Map each field to the place of its heading. Those that a user has `chosen` keep theirs."""
     split = [Heading.of(text, place) for place, text in enumerate(headings)]
     taken = {place for places in chosen.values() for place in places}
     free = [heading for heading in split if heading.plain and heading.place not in taken]
     found = {field: split[places[0]] for field, places in chosen.items() if places}
-    bare_first = sorted(
-        free, key=lambda heading: headings[heading.place][0] in "@_$"
-    )  # "id", then "_id"
+    # "id" comes before "_id".
+    bare_first = sorted(free, key=lambda heading: headings[heading.place][0] in "@_$")
     for field in FIELDS.keys() - chosen.keys():
         if plain := _named(bare_first, FIELDS[field]):
             found[field] = plain[0]
@@ -75,7 +80,7 @@ def find_fields(headings: Sequence[str], chosen: Mapping[str, Sequence[int]]) ->
 
 
 def alias_places(headings: Sequence[str]) -> list[int]:
-    """There may be several, as in "Alias 1" and "Alias 2"."""
+    """Return the places of all columns of aliases, such as "Alias 1" and "Alias 2"."""
     plain = [re.sub(r"[\W\d_]", "", heading).casefold() for heading in headings]
     return [place for place, name in enumerate(plain) if name in FIELDS["aliases"]]
 
@@ -87,7 +92,7 @@ def is_like_an_id(heading: str) -> bool:
 
 
 def _id_and_name(free: list[Heading], found: dict[str, Heading], first: int) -> dict[str, Heading]:
-    """Those of the two that have no plain heading. `first` is the table's first column."""
+    """Find the id and the name where they lack a usual heading. `first` is the first column."""
     known = {field: found[field] for field in REQUIRED if field in found}
     pairs = {} if known else _pairs(free)
     if len(pairs) > 1 and not _named(free, _VAGUE["name"]):
@@ -99,11 +104,9 @@ def _id_and_name(free: list[Heading], found: dict[str, Heading], first: int) -> 
 
 
 def _singly(free: list[Heading], known: dict[str, Heading], first: int) -> dict[str, Heading]:
-    """`known`, with an id or a name that is no half of a pair."""
+    """Add to `known` an id or a name whose heading is no half of a pair."""
     for field in REQUIRED:
-        of_entity = [
-            h for h in _qualified(free, field)[:1] if h.qualifier in _entity_qualifiers(known)
-        ]
+        of_entity = _of_entity(_qualified(free, field)[:1], known)
         if field not in known and (likely := _vague(free, field)[:1] + of_entity):
             known[field] = min(likely)
     for field, other, last in ("id", "name", first), ("name", "id", first + 1):
@@ -116,25 +119,21 @@ def _singly(free: list[Heading], known: dict[str, Heading], first: int) -> dict[
 
 
 def _is_doubtful_name(free: list[Heading], found: dict[str, Heading]) -> bool:
-    """A "Title" is, beside a "Last Name", an "Employee" that has the id, or an earlier name."""
+    """Whether a "Title" or "Label" may not be the name, as other columns suggest.
+
+    Those are a "Last Name", an "Employee" beside an "Employee ID", or an earlier name.
+    """
     name = found["name"]
     other_names = _named(free, [*_PERSONAL, found["id"].qualifier if "id" in found else ""])
-    earlier = [
-        heading for heading in free if heading.ending == "name" and heading.place < name.place
-    ]
+    earlier = [other for other in free if other.ending == "name" and other.place < name.place]
     other_names += [heading for heading in earlier if heading.qualifier not in _RELATED]
     return name.plain in _VAGUE["name"] and any(heading != name for heading in other_names)
 
 
 def _pairs(free: list[Heading]) -> dict[str, tuple[Heading, Heading]]:
-    """Such as "Part No" and "Part Name", by their qualifier."""
+    """Find pairs of headings such as "Part No" and "Part Name", by their qualifier."""
     ids, names = (
-        {
-            heading.qualifier: heading
-            for end in ENDINGS[field][::-1]
-            for heading in free
-            if heading.ending == end
-        }
+        {h.qualifier: h for ending in ENDINGS[field][::-1] for h in free if h.ending == ending}
         for field in REQUIRED
     )
     return {word: (ids[word], names[word]) for word in ids if word and word in names}
@@ -143,23 +142,22 @@ def _pairs(free: list[Heading]) -> dict[str, tuple[Heading, Heading]]:
 def _vague(free: list[Heading], field: str) -> list[Heading]:
     """Beside a "pattern" or a "text", as in spaCy's own files, a "label" is a class."""
     is_class = bool(_named(free, ("pattern", "text")))
-    return [
-        heading
-        for heading in _named(free, _VAGUE[field])
-        if not (is_class and heading.plain == "label")
-    ]
+    vague = _named(free, _VAGUE[field])
+    return [heading for heading in vague if not (is_class and heading.plain == "label")]
 
 
 def _optional(field: str, free: list[Heading], found: dict[str, Heading]) -> list[Heading]:
     """A "Long Description" is the entity's description, but a "Blood Type" is not its type."""
     qualified = _qualified(free, field)
-    of_entity = [heading for heading in qualified if heading.qualifier in _entity_qualifiers(found)]
+    of_entity = _of_entity(qualified, found)
     return of_entity if of_entity or field == "type" else _lone(qualified)
 
 
-def _entity_qualifiers(found: dict[str, Heading]) -> set[str]:
+def _of_entity(headings: list[Heading], found: dict[str, Heading]) -> list[Heading]:
+    """Keep the headings whose qualifier means the row's entity, or is that of its id or name."""
     known = [found[field] for field in REQUIRED if field in found]
-    return _ITSELF | {heading.qualifier or heading.ending for heading in known}
+    qualifiers = _ITSELF | {heading.qualifier or heading.ending for heading in known}
+    return [heading for heading in headings if heading.qualifier in qualifiers]
 
 
 def _named(free: list[Heading], names: Sequence[str]) -> list[Heading]:

@@ -1,4 +1,9 @@
-"""Which of a source's headings holds each field, by a user's `columns` or by the usual names."""
+"""Which of a source's headings holds each field, and the messages that tell a user so.
+
+A user's `columns` come first, whatever their case, spacing, hyphens and underscores. The other
+fields go by their usual headings. All remaining columns become the entity's `meta`, which plays no
+part in linking but is saved with a pipeline.
+"""
 
 import json
 import re
@@ -30,7 +35,7 @@ _BIOPORTAL = ["Class ID", "Preferred Label"]  # whose "CUI" is only a cross-refe
 
 
 class ColumnLayout(NamedTuple):
-    """Places among the headings."""
+    """The place of each field among a table's headings, or among an object's keys."""
 
     headings: Sequence[str]
     fields: dict[str, int]  # all but the aliases
@@ -47,7 +52,7 @@ class ColumnLayout(NamedTuple):
         return [field for field in REQUIRED if field not in self.fields]
 
     def record(self, values: Sequence[Any]) -> dict[str, Any]:
-        """An object's values, or a table's columns, by field.
+        """Arrange an object's values, or a table's columns, by field.
 
         Further keys are "aliases 001" and on, "count 001" and on for what may serve as a count,
         "types" for a type that is listed, "label" for a name that may be a class, and "obsolete".
@@ -71,7 +76,11 @@ class ColumnLayout(NamedTuple):
 
 
 def check_columns(columns: Columns | None) -> Mapped:
-    """Each mapped field's headings. Only aliases may have several, and an id or name needs one."""
+    """Return a user's `columns` as a list of headings for each field.
+
+    Raises `InputError` for an unknown field, for several headings except of aliases, and for an id
+    or a name without one.
+    """
     if columns is None:
         return {}
     if not isinstance(columns, Mapping):
@@ -94,9 +103,10 @@ def check_columns(columns: Columns | None) -> Mapped:
 def find_layout(
     headings: Sequence[str], mapped: Mapped, sample: Sequence[Sequence[Any]] = ()
 ) -> ColumnLayout:
-    """Mapped fields take their headings, and the others look for theirs among the rest.
+    """Match fields to headings: the mapped ones first, and the others among the rest.
 
-    Where the headings alone give no id, or an empty one, the first rows may show which it is.
+    Where the headings give no id, or an empty one, it is the one column that is named like an id,
+    and is filled and unique in the `sample` of rows. Columns before the name come first.
     """
     if "id" not in mapped and [*headings[:2]] == _BIOPORTAL:
         mapped = {**mapped, "id": _BIOPORTAL[:1]}
@@ -158,9 +168,7 @@ def _place(name: str, headings: Sequence[str]) -> int | None:
     if name in headings:  # first, as there may be both "ID" and "id"
         return headings.index(name)
     plain = _plain(name)
-    return next(
-        (at for at, heading in enumerate(headings) if plain and _plain(heading) == plain), None
-    )
+    return next((at for at, text in enumerate(headings) if plain and _plain(text) == plain), None)
 
 
 def _plain(heading: str) -> str:
@@ -168,7 +176,7 @@ def _plain(heading: str) -> str:
 
 
 def describe_layouts(layouts: Collection[ColumnLayout]) -> str:
-    """Such as 'id from "SKU"; name from "Title"; meta from "Price", "Colour"'."""
+    """Say which headings were taken, as in 'id from "SKU"; meta from "Price", "Colour"'."""
     taken: dict[str, list[str]] = {field: [] for field in (*ALL_FIELDS, "meta")}
     for layout in layouts:
         places = [*layout.fields.items(), *(("aliases", at) for at in layout.aliases)]
@@ -176,14 +184,15 @@ def describe_layouts(layouts: Collection[ColumnLayout]) -> str:
             taken[field].append(layout.headings[at].strip())
         taken["meta"] += layout.meta
     return "; ".join(
-        f"{field} from {listed(dict.fromkeys(headings))}"
-        for field, headings in taken.items()
-        if headings
+        f"{field} from {listed(dict.fromkeys(names))}" for field, names in taken.items() if names
     )
 
 
 def describe_lack(layout: ColumnLayout, mapped: Mapped, unit: str) -> str:
-    """For a layout with a missing heading, or without an id or a name. `unit` is column or key."""
+    """Say which heading or required field a layout lacks, and how to map one.
+
+    `unit` is "column" or "key".
+    """
     present = f"The {unit}s are {listed(filter(str.strip, layout.headings))}."
     lacking = listed(layout.lacking, " or ")
     if layout.missing:
@@ -201,18 +210,14 @@ def _how_to_map(layout: ColumnLayout, mapped: Mapped) -> str:
     if not (likely := _likely_headings(layout)):
         return ""
     wanted = {**mapped, **{field: [heading] for field, heading in likely.items()}}
-    columns = {
-        field: headings[0] if len(headings) == 1 else headings for field, headings in wanted.items()
-    }
-    options = [
-        f"{field}={heading}" for field, headings in wanted.items() for heading in headings or [""]
-    ]
+    columns = {field: names[0] if len(names) == 1 else names for field, names in wanted.items()}
+    options = [f"{field}={name}" for field, names in wanted.items() for name in names or [""]]
     command = " ".join(f"--column {shlex.quote(option)}" for option in options)
     return f"Map them, as in columns={json.dumps(columns, ensure_ascii=False)} or {command}."
 
 
 def _likely_headings(layout: ColumnLayout) -> dict[str, str]:
-    """Good enough for an example: an id and a name tend to come first."""
+    """Guess the lacking fields' headings for an example. An id and a name tend to be first."""
     free = [layout.headings[at].strip() for at in layout.meta.values()]
     free = [heading for heading in free if heading.lower() not in ("", "label")]
     taken = [layout.headings[at].strip() for at in sorted(layout.fields.values())]

@@ -34,6 +34,7 @@ _MOST_LAYOUTS = 1000  # that are remembered
 
 
 def read_json_lines(file: SourceFile) -> Records:
+    """Yield the numbered records of a file with one JSON object a line."""
     objects = numbered_values(file.content, file.path)
     try:
         yield from object_records(objects, file.columns, file.report, file.path, "line")
@@ -43,13 +44,14 @@ def read_json_lines(file: SourceFile) -> Records:
 
 
 def read_json_array(file: SourceFile) -> Records:
+    """Yield the numbered records of a file with one JSON array of objects."""
     with buffered(file.content) as content:
         items = array_items(content, file.path, "item")
         yield from object_records(items, file.columns, file.report, file.path, "item")
 
 
 def read_numbered_object(file: SourceFile) -> Records:
-    """The records of `{"0": {...}, "1": {...}}`, as the SEC and pandas write them."""
+    """Yield the records of `{"0": {...}, "1": {...}}`, as the SEC and pandas write them."""
     members = ijson.kvitems(without_bom(file.content), "", use_float=True)
     items = enumerate((item for _, item in members), 1)
     try:
@@ -60,17 +62,22 @@ def read_numbered_object(file: SourceFile) -> Records:
 
 
 def is_numbered_object(head: bytes) -> bool:
+    """Whether a file starts as a JSON object whose keys are numbers and values objects."""
     return bool(re.match(rb'\s*\{\s*"\d+"\s*:\s*\{', head.removeprefix(BOM_UTF8)))
 
 
 def is_json_array(head: bytes) -> bool:
+    """Whether a file starts as a JSON array."""
     return head.removeprefix(BOM_UTF8).lstrip().startswith(b"[")
 
 
 def object_records(
     objects: Records, mapped: Mapped, report: Report, name: object, unit: str
 ) -> Iterator[tuple[int, Any]]:
-    """Objects with their values by field. Any may lack a mapped key, but not all of them."""
+    """Yield numbered objects with their values by field, and report the keys that were taken.
+
+    Any object may lack a mapped key, but not all of them. `name` and `unit` are for messages.
+    """
     first = [*islice(objects := iter(objects), ROWS_SAMPLED)]
     layouts = _Layouts(mapped, [item for _, item in first if isinstance(item, Mapping)])
 

@@ -30,7 +30,7 @@ _CELLS_SAMPLED = 1000
 
 @dataclass(frozen=True)
 class Fields:
-    """A source's columns, under the keys that `Layout.record` gives, and where their rows lie."""
+    """A source's columns under the keys of `ColumnLayout.record`, and where their rows lie."""
 
     columns: Mapping[str, Any]
     name: object
@@ -41,7 +41,7 @@ class Fields:
 
     @classmethod
     def of(cls, records: Iterable[tuple[int, Any]], name: object, unit: str) -> "Fields":
-        """Gathers numbered records into columns."""
+        """Gather numbered records into columns. `name` and `unit` are for messages."""
         numbers: list[int] = []
         values: dict[str, list[Any]] = defaultdict(list, id=[], name=[])
         for row, (number, record) in enumerate(records):
@@ -53,7 +53,7 @@ class Fields:
         return cls(columns, name, unit, numbers.__getitem__)
 
     def only(self, is_kept: Any) -> "Fields":
-        """The rows that a mask marks, which keep their numbers."""
+        """Return the rows that a mask marks, which keep their numbers."""
         if len(rows := np.flatnonzero(is_kept)) == len(is_kept):
             return self
         columns = {key: column.take(rows) for key, column in self.columns.items() if key != "meta"}
@@ -61,23 +61,24 @@ class Fields:
         return replace(self, columns=columns, number=lambda row: self.number(int(rows[row])))
 
     def place(self, row: int) -> str:
+        """Name a row for a message, as in "kb.csv, line 7"."""
         return f"{self.name}, {self.unit} {self.number(int(row))}"
 
     def refuse(self, is_faulty: Any, cause: str) -> None:
-        """Raises `InputError` at the first row that a mask marks."""
+        """Raise `InputError` at the first row that a mask marks, if there is one."""
         if len(rows := np.flatnonzero(is_faulty)):
             raise InputError(f"{self.place(rows[0])}: {cause}")
 
     def warn(self, rows: Any, cause: str) -> None:
-        """Logs one warning for all these rows, if there are any."""
+        """Log one warning for all these rows, if there are any."""
         if len(rows):
             more = f" {len(rows) - 1:,} more {self.unit}(s) are like it." if len(rows) > 1 else ""
             logger.warning("%s: %s%s", self.place(rows[0]), cause, more)
 
     def each(self, values: Iterable[Any], parse: Callable[[Any], Any]) -> list[Any]:
-        """For cells that Arrow cannot parse. `parse` raises `ValueError`, and None stays None.
+        """Parse a column's cells one by one, where Arrow cannot. None stays None.
 
-        The odd cell that it refuses becomes None too.
+        The odd cell for which `parse` raises `ValueError` becomes None too, with a warning.
         """
         parsed = [*values]
         filled = ((row, value) for row, value in enumerate(parsed) if value is not None)
@@ -85,7 +86,7 @@ class Fields:
         return [*map(sound.get, range(len(parsed)))]
 
     def text(self, key: str, *, trim: bool = True) -> pa.Array:
-        """A column's texts, which are empty for no value."""
+        """Return a column as texts, which are empty for no value."""
         if (column := self.columns.get(key)) is None:
             return pa.repeat(pa.scalar("", TEXT), len(self.columns["id"]))
         if not _is_text(column):
@@ -97,19 +98,23 @@ class Fields:
 
 
 def objects(values: Iterable[Any]) -> Column:
-    """A column of any values, in which lists stay lists."""
+    """Make a numpy column of any values, in which lists stay lists."""
     return np.fromiter(values, object)
 
 
 def among(column: pa.Array, texts: Iterable[str]) -> Any:
-    """A numpy mask of the cells that are one of these texts."""
+    """Return a numpy mask of the cells that are one of these texts."""
     if len(texts := [*texts]) == 1:  # which needs no hashing
         return np.asarray(pc.equal(column, texts[0]).fill_null(False)).copy()
     return np.asarray(pc.is_in(column, pa.array(texts, TEXT)))
 
 
 def without_flawed(fields: Fields, report: Callable[[str], None]) -> Fields:
-    """Leaves out obsolete terms and, with a warning, the odd row that can be no entity."""
+    """Leave out obsolete terms and, with a warning, the odd row that can be no entity.
+
+    Such a row lacks an id or a name, as a closing time stamp does, or its name is too long. If
+    several rows, and over a tenth of all, have one flaw, `InputError` is raised.
+    """
     if "obsolete" in fields.columns:
         is_obsolete = np.array([str(x).lower() == "true" for x in fields.columns["obsolete"]], bool)
         report(f"{fields.name}: {is_obsolete.sum():,} obsolete terms are left out.")
@@ -136,7 +141,7 @@ def without_flawed(fields: Fields, report: Callable[[str], None]) -> Fields:
 
 
 def cleaned(fields: Fields) -> pa.Table:
-    """A row for each record, as `Entries` holds them."""
+    """Return a table with a row for each record, and its texts, counts and aliases parsed."""
     table = {field: fields.columns[field] for field in REQUIRED}
     if "types" in fields.columns:
         types = fields.each(np.asarray(fields.columns["types"]), cells.split_aliases)
@@ -167,11 +172,9 @@ def cleaned(fields: Fields) -> pa.Table:
 
 
 def _counts(fields: Fields, key: str) -> Any:
-    """Only "count" itself must hold numbers."""
-    column, parse = (
-        fields.columns[key],
-        cells.parse_count if key == "count" else cells.count_or_zero,
-    )
+    """Parse a column of counts. Only "count" itself must hold nothing but numbers."""
+    column = fields.columns[key]
+    parse = cells.parse_count if key == "count" else cells.count_or_zero
     if not _is_text(column):
         return np.array([count or 0.0 for count in fields.each(np.asarray(column), parse)])
     if (

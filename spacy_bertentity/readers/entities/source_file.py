@@ -23,6 +23,8 @@ _MAX_PATH_LENGTH = 1000  # a deeper one tells nothing, and each level copies it
 
 
 class SourceFile(NamedTuple):
+    """An open entity file, with the user's choices on how to read it."""
+
     path: Path
     content: IO[bytes]  # decompressed
     columns: Mapped
@@ -32,6 +34,11 @@ class SourceFile(NamedTuple):
 
 
 class EntityFormat(NamedTuple):
+    """The suffixes of a format of entity files, and how to recognise and read it.
+
+    `read` gives numbered dicts with an "id" and a "name", or whole columns as `Fields`.
+    """
+
     suffixes: tuple[str, ...]
     read: Callable[[SourceFile], Records | Fields]
     # Tells formats with one suffix apart, by the first bytes of the content.
@@ -41,9 +48,9 @@ class EntityFormat(NamedTuple):
 
 
 def first_key_paths(head: bytes) -> set[str]:
-    """The dotted paths in a file's first object, alone or in an array, as far as `head` goes.
+    """Return the dotted paths in a JSON file's first object, as far as `head` goes.
 
-    A list's members are called "item", as in "graphs.item.nodes".
+    The object may be in an array. A list's members are called "item", as in "graphs.item.nodes".
     """
     paths: set[str] = set()
     root = None

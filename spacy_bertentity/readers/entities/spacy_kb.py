@@ -17,11 +17,12 @@ _LINKS_AN_ALIAS = 100  # which its priors share out
 
 
 def is_spacy_kb(folder: Path) -> bool:
-    """Also one that has lost a file."""
+    """Whether a folder has any of the files of a saved spaCy KB."""
     return any((folder / name).is_file() for name in _FILES)
 
 
 def load_spacy_kb(path: Path) -> InMemoryLookupKB:
+    """Load a saved spaCy KB. Raises `InputError` if it is damaged or lacks a file."""
     if not all((path / name).is_file() for name in _FILES):
         raise InputError(f"{path} is not a saved spaCy KB, which has contents and strings.json.")
     kb = InMemoryLookupKB(Vocab(), entity_vector_length=1)
@@ -33,7 +34,10 @@ def load_spacy_kb(path: Path) -> InMemoryLookupKB:
 
 
 def spacy_kb_entries(kb: InMemoryLookupKB) -> list[Entry]:
-    """An entity's name is the alias that most surely means it; of several, the longest."""
+    """Convert a spaCy KB's entities, with their priors and frequencies but no vectors.
+
+    An entity's name is the alias that most surely means it, and of several the longest.
+    """
     aliases: defaultdict[str, dict[str, int]] = defaultdict(dict)
     frequencies = {}
     for alias in filter(exact_form, kb.get_alias_strings()):

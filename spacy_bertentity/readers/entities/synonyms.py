@@ -1,4 +1,9 @@
-"""One entity from the rows that share its id, as MedCAT and UMLS have a row for each name."""
+"""One entity from the rows that share its id, as MedCAT and UMLS have a row for each name.
+
+Rows that disagree in a field or another column are two entities with one id, which is an error.
+Empty cells agree with anything. Rows may differ in their language and source, and in anything if a
+heading or the user's mapping shows a table of names.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -26,7 +31,7 @@ _LEAST_SYNONYMS = 0.25
 
 
 class SynonymRows:
-    """The rows of one id."""
+    """Checks that the rows of one id are about one entity."""
 
     def __init__(self, first: Entry, place: str) -> None:
         self._first, self._place = first, place
@@ -36,7 +41,7 @@ class SynonymRows:
         self._further: list[tuple[set[str], str]] = []
 
     def add(self, row: Entry, place: str) -> None:
-        """Raises `ValueError` if the row seems to be of another entity."""
+        """Take in a further row. Raises `ValueError` if it seems to be of another entity."""
         duplicate = f"the id {listed([row.entity.id])} is a duplicate of {self._place}'s"
         if row.entity.id in BLANKS:
             raise ValueError(f"{duplicate}, and seems to stand for no id.")
@@ -49,11 +54,14 @@ class SynonymRows:
         self._names.update(map(loose_form, row.names))
 
     def doubts(self, n_uses: Counter[str]) -> list[str]:
-        """Of each name that only its id ties to the entity. A text that other ids use does not."""
+        """Return a message for each name that nothing but its id ties to the entity.
+
+        A repeated description or URL ties it only if `n_uses` shows that no other id has that text.
+        """
         return [doubt for texts, doubt in self._further if all(n_uses[text] > 1 for text in texts)]
 
     def _is_tied(self, row: Entry) -> bool:
-        """By a name that it repeats, or as a translation."""
+        """Whether a row repeats one of the entity's names, or is a translation."""
         first, entity = self._first.entity, row.entity
         languages = (key for key in entity.meta if _plain(key) in ("lang", "language"))
         is_translated = any(entity.meta[key] != first.meta.get(key) for key in languages)
@@ -68,7 +76,10 @@ class SynonymRows:
 
 
 def joined(rows: Sequence[Entry]) -> Entry:
-    """One entry from an id's rows. Its name is the first marked as preferred, or else the first."""
+    """Merge an id's rows into one entry, named by the first preferred row, or else the first.
+
+    The first description, type and URL stand, and the highest count.
+    """
     if len(rows) == 1:
         return rows[0]
     rows = sorted(rows, key=lambda row: not _is_preferred(row))
@@ -88,19 +99,22 @@ def are_too_few(n_ids: int, n_further_rows: int) -> bool:
 
 
 def marks_names(heading: str) -> bool:
-    """Whether only tables of names have such a column."""
+    """Whether only tables of names have this heading, as with UMLS's "TTY"."""
     return _plain(heading) in _NAME_HEADINGS
 
 
 def is_harmless(heading: str) -> bool:
-    """Whether the rows of any entity may differ in such a column."""
+    """Whether the rows of any entity may differ under this heading, as in their language."""
     return _plain(heading) in _HARMLESS_HEADINGS
 
 
 def refuse_reused_ids(
     repeated: Collection[SynonymRows], texts: Iterable[list[str]], name: object
 ) -> None:
-    """Refuses names that only an id ties together. `texts` has all ids' descriptions and URLs."""
+    """Raise `InputError` for names that only an id ties together.
+
+    `texts` has the descriptions and URLs of all ids, and `name` is the source's, for the message.
+    """
     n_uses = Counter(text.strip() for column in texts for text in column)
     if doubts := [doubt for synonyms in repeated for doubt in synonyms.doubts(n_uses)]:
         more = f" {len(doubts) - 1:,} more row(s) are like it." if doubts[1:] else ""

@@ -1,4 +1,8 @@
-"""Entities from rows of text, with a header or without, whichever kind of file held them."""
+"""Entities from rows of text, with a header or without, whichever kind of file held them.
+
+Without a header, the columns are id, name, description, aliases, type and url, and no id may have
+two names.
+"""
 
 import logging
 import re
@@ -18,6 +22,7 @@ from spacy_bertentity.readers.delimited import (
     NumberedRow,
     regular_table,
     runs_on,
+    too_wide,
 )
 from spacy_bertentity.readers.entities import header
 from spacy_bertentity.readers.entities.headings import FIELDS, REQUIRED
@@ -39,7 +44,10 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
 def read_delimited(file: SourceFile) -> Fields:
-    """CSV or TSV, whose separator is the one that shows a header, or else parts the rows best."""
+    """Read the columns of a CSV or TSV file, by field.
+
+    The separator is the one that shows a header, or else the one that parts the rows best.
+    """
     text = DelimitedText(file.content, file.path)
     headers = [
         (found, separator)
@@ -59,6 +67,8 @@ def read_delimited(file: SourceFile) -> Fields:
 
 @dataclass(frozen=True)
 class EntitySheet:
+    """The rows of a CSV file or a worksheet, before their header is known."""
+
     name: str
     sample: Sequence[NumberedRow]  # the first rows
     rows: Callable[[], Iterable[NumberedRow]]  # all that are not blank
@@ -67,7 +77,7 @@ class EntitySheet:
     regular: Callable[[int, int], pa.Table | None] = lambda line, width: None
 
     def fields(self, mapped: Mapped, report: Report) -> Fields:
-        """The columns below the header, by field."""
+        """Find the header, and return the columns below it by field."""
         (start, headings), layout = self._find_layout(mapped, report)
         width = len(layout.headings)
         first = next((number for number, _ in self.sample if number > start), None)
@@ -102,7 +112,7 @@ class EntitySheet:
         return f"{self.name}, {self._unit}"
 
     def _find_layout(self, mapped: Mapped, report: Report) -> tuple[NumberedRow, ColumnLayout]:
-        """With the header, which is an empty row 0 if there is none."""
+        """Return the header, which is an empty row 0 if there is none, and its layout."""
         if found := header.find_header(self.sample, mapped):
             header.refuse_rows_above(self.sample, found, self._where)
             layout = header.layout_under(found, self.sample, mapped)
@@ -150,9 +160,7 @@ class EntitySheet:
         if runs_on(cells, self.separator, width):
             raise InputError(f"{self._where} {number}: {RUNS_ON}")
         if self.separator and any(cell.strip() for cell in cells[width:]):
-            cause = f"{len(cells)} cells where the file has {width} columns"
-            fix = f"Quote any cell with a {self.separator!r}"
-            raise InputError(f"{self._where} {number}: {cause}. {fix}.")
+            raise InputError(f"{self._where} {number}: {too_wide(cells, self.separator, width)}")
         return number, cells[:width] + [""] * (width - len(cells))
 
 

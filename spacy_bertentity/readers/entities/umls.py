@@ -1,4 +1,8 @@
-"""UMLS's MRCONSO.RRF, with the definitions and semantic types that lie beside it."""
+"""UMLS's MRCONSO.RRF, with the definitions and semantic types that lie beside it.
+
+A concept's atoms in the pipeline's language are its names, unless they are suppressed. The first
+definition in MRDEF.RRF is its description, and the first semantic type in MRSTY.RRF its type.
+"""
 
 import logging
 from collections.abc import Iterator, Sequence

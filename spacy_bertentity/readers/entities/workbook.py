@@ -1,4 +1,8 @@
-"""Entities on a sheet of an Excel workbook."""
+"""Entities on a sheet of an Excel workbook.
+
+A formula gives its saved result. An id, name or alias is read as it is shown, so 12 in the format
+"P-"0000 is P-0012.
+"""
 
 import re
 import zlib
@@ -33,6 +37,10 @@ _DIGITS = ("0", "#")
 
 
 def read_workbook(file: SourceFile) -> Fields | tuple[()]:
+    """Read the columns of the one visible sheet that holds entities, by field.
+
+    The result is an empty tuple if no sheet has cells.
+    """
     try:
         with closing(_open(file)) as book:
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -136,7 +144,7 @@ def _text(cell: Any) -> str:
 
 
 def _as_shown(number: float, number_format: str) -> str:
-    """Such as "P-0012" for 12. Raises `ValueError` for other formats, or one that rounds."""
+    """Format a number as its cell shows it. Raises `ValueError` if that rounds or groups it."""
     tokens = [
         token for token in _TOKEN.findall(number_format + ";") if not _UNSEEN.fullmatch(token)
     ]

@@ -55,7 +55,7 @@ def test_each_text_of_a_book_is_read_once(tmp_path, print_head, head, left_out):
     assert not {"print", "index"} & set(names)
 
 
-def learnt(pages):
+def site_of(pages):
     site, notes = HtmlSite(), {f"{n}.html": read_html(source) for n, source in enumerate(pages)}
     for path, note in notes.items():
         site.add(path, note)
@@ -76,12 +76,12 @@ def learnt(pages):
 )
 def test_no_page_is_named_after_the_site(template):
     names = ["Orlo", "Tessel", "Iron Oar"]
-    site, notes = learnt(map(template.format, names))
+    site, notes = site_of(map(template.format, names))
     assert [site.name(*note)[0] for note in notes] == names
 
 
 def test_names_of_pages_that_share_no_title():
-    site, notes = learnt(["<title>Orlo - North — Site</title>", "<h1>tides — Ebb and flow</h1>"])
+    site, notes = site_of(["<title>Orlo - North — Site</title>", "<h1>tides — Ebb and flow</h1>"])
     assert [site.name(*note) for note in notes] == [
         ("Orlo - North", []),
         ("tides — Ebb and flow", ["tides"]),
@@ -90,7 +90,7 @@ def test_names_of_pages_that_share_no_title():
 
 def test_pages_that_share_paragraphs_are_kept():
     shared = "<p>This page is yet to be written.<p>Ask the harbour master for more."
-    site, notes = learnt(
+    site, notes = site_of(
         [shared, f"{shared}<p>Orlo is a port in the north.", f"<h1>A</h1>{shared}"]
     )
     assert [site.why_left_out(*note) for note in notes] == [""] * 3

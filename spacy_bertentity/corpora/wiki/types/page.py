@@ -40,7 +40,13 @@ _INDEFINITE = ("A ", "An ")
 
 
 def page_type(title: str, wikitext: str, lead: str, site: Site) -> str:
-    """Empty where unknown. English words count only on a wiki in English."""
+    """Return the entity label of a wiki page's subject, or an empty string if it is unknown.
+
+    The first of these that tells one decides: the first infobox, a category of births or deaths,
+    the short description, the lead's definition or a birth in it, half of the categories, and the
+    title. A wiki that is not in English is typed only by common infoboxes and by categories of
+    births and deaths.
+    """
     text = _COMMENT.sub("", wikitext)
     opening = text.partition("\n==")[0]
     if site.lang.partition("-")[0] not in ("en", "simple"):
@@ -62,7 +68,7 @@ def page_type(title: str, wikitext: str, lead: str, site: Site) -> str:
 
 
 def lead_type(title: str, lead: str) -> str:
-    """For a page that has only its title and its first paragraph to go by."""
+    """Return the entity label that a title and a first paragraph tell, or an empty string."""
     if title.startswith(_OVERVIEWS) or _is_generic(title, lead):
         return UNKNOWN
     return _by_lead(title, lead) or _by_title(title, lead)
@@ -88,7 +94,7 @@ def _by_title(title: str, lead: str) -> str:
 
 
 def _is_generic(title: str, lead: str) -> bool:
-    """As in "A bishop is a priest who...", which is about no one person."""
+    """Whether a lead is about a kind of thing, as "A bishop is a priest who..." is."""
     return lead.startswith(_INDEFINITE) and not title.startswith(_INDEFINITE)
 
 

@@ -30,7 +30,7 @@ _MODIFIERS = frozenset({"WORK_OF_ART", "PRODUCT", "LAW", "FAC"})
 
 
 def type_of_definition(lead: str, title: str) -> str:
-    """What the opening sentences say that their subject is, unless that is an office."""
+    """Return the label of what a lead says that its subject is, unless that is an office."""
     text = _BRACKETS.sub("", lead) if "(" in lead else lead
     label = next(filter(None, map(type_of_phrase, _predicates(text, title))), UNKNOWN)
     is_office = label == PERSON and text.startswith("The ") and not title.startswith("The ")
@@ -52,7 +52,7 @@ def _predicates(text: str, title: str) -> Iterator[str]:
 
 
 def type_of_phrase(phrase: str) -> str:
-    """As in "Welsh film and stage actor who retired in 1990"."""
+    """Return the label of a phrase's head noun, as in "Welsh film and stage actor who..."."""
     sentence = _SENTENCE_END.split(phrase[:_MAX_PHRASE_CHARACTERS], 1)[0]
     heads = (type_of_head(words) for words in _conjuncts(_TOKEN.findall(sentence.lower())))
     labels = [label for label in heads if label] or [UNKNOWN]
@@ -60,14 +60,17 @@ def type_of_phrase(phrase: str) -> str:
 
 
 def type_of_name(name: str) -> str:
-    """As in "Orlo Valley" and "University of Orlo". A lone noun names no one thing."""
+    """Return the label of a name's head, as in "Orlo Valley". A lone noun gives none."""
     tokens = _TOKEN.findall(name.lower())
     words = list(takewhile(lambda token: token not in BOUNDARIES, tokens))
     return type_of_head(words, NAME_HEADS) if len(tokens) > 1 else UNKNOWN
 
 
 def type_of_category(name: str) -> str:
-    """Only one in the plural lists things of a kind: "Rivers of Wales", but not "River Dee"."""
+    """Return the label of a category's members, if its name is in the plural.
+
+    "Rivers of Wales" lists things of a kind, but "River Dee" does not.
+    """
     heads = list(_conjuncts(_TOKEN.findall(name.lower())))[-1]
     if heads[-1:] == ["people"]:
         return PERSON
@@ -75,12 +78,15 @@ def type_of_category(name: str) -> str:
 
 
 def type_of_property(value: str) -> str:
-    """A label or a noun. Others, such as Hugo's "post", say nothing of a page's subject."""
+    """Return the label for a note's `type`, which is a label itself or a known noun.
+
+    Other values, such as Hugo's "post", say nothing of a page's subject.
+    """
     return value.upper() if value.upper() in NOUNS.values() else type_of_phrase(value)
 
 
 def type_of_head(words: Sequence[str], nouns: Mapping[str, str] = NOUNS) -> str:
-    """By the longest known term that the words end in, in the singular or the plural."""
+    """Return the label of the longest term in `nouns` that the words end in, also as a plural."""
     if not words:
         return UNKNOWN
     *modifiers, head = words[-3:]

@@ -1,4 +1,8 @@
-"""GeoNames' dumps of places: 19 cells a line, with no header and no quoting."""
+"""GeoNames' dumps of places: 19 cells a line, with no header and no quoting.
+
+Alternate names are aliases, and the population is the count. A description names the region and the
+country if admin1CodesASCII.txt and countryInfo.txt lie beside the dump.
+"""
 
 import re
 from collections import defaultdict

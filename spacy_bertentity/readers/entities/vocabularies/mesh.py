@@ -1,4 +1,8 @@
-"""MeSH's XML files of descriptors, supplementary concepts and qualifiers."""
+"""MeSH's XML files of descriptors, supplementary concepts and qualifiers.
+
+Entry terms are aliases, and the preferred concept's scope note, or else the record's note, is the
+description.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""The OBO flat file format, versions 1.0 to 1.4, and OBO Graph JSON."""
+"""The OBO flat file format, versions 1.0 to 1.4, and OBO Graph JSON.
+
+Terms and instances become entities, and relations do not. Synonyms of every scope are aliases. A
+flawed line, stanza or node is left out with a warning.
+"""
 
 import re
 from collections import defaultdict

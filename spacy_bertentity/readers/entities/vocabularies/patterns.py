@@ -1,4 +1,8 @@
-"""The patterns of spaCy's EntityRuler and SpanRuler, whose ids become entities."""
+"""The patterns of spaCy's EntityRuler and SpanRuler, whose ids become entities.
+
+A pattern's label is its entity's type. A phrase is a name, and so is a token pattern in which each
+token has just one text.
+"""
 
 import re
 from collections import defaultdict
@@ -29,7 +33,7 @@ def is_pattern(keys: Any) -> bool:
 
 
 def pattern_records(patterns: Records, name: object, unit: str = "line") -> Records:
-    """An entity for each id of a ruler's numbered patterns, named by the phrases they spell."""
+    """Yield an entity for each id of a ruler's numbered patterns, named by their phrases."""
     terms: defaultdict[str, Term] = defaultdict(Term)
     firsts: dict[str, tuple[int, Any]] = {}
     flaws: defaultdict[str, list[int]] = defaultdict(list)

@@ -104,10 +104,14 @@ class _Graph:
         return list(self._values)
 
     def has(self, node: str, predicates: tuple[str, ...]) -> bool:
+        """Whether a node has a value under any of the predicates, in any language."""
         return any(value.predicate in predicates for value in self._values[node])
 
     def texts(self, node: str, predicates: tuple[str, ...]) -> list[terms.Tagged]:
-        """In the order of the predicates, whether they are literals or nodes such as SKOS-XL's."""
+        """Return a node's tagged texts in the order of the predicates.
+
+        A value may be a literal, or a node with a text, as in SKOS-XL.
+        """
         values = [value for value in self._values[node] if value.predicate in predicates]
         values.sort(key=lambda value: predicates.index(value.predicate))
         return [text for value in values for text in self._resolve(value)]

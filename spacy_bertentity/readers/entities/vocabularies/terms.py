@@ -49,7 +49,10 @@ class Term:
     is_left_out: bool = False  # as it is obsolete, or only serves to describe others
 
     def record(self, id_: str, **fields: Any) -> dict[str, Any] | None:
-        """The entity's fields, or None for a term that is left out or has no name."""
+        """Return the entity's fields, or None for a term that is left out or has no name.
+
+        Further `fields` add to the usual ones, or replace them.
+        """
         names = [*filter(_is_usable, dict.fromkeys(self.names))]
         synonyms = [*filter(_is_usable, self.synonyms)]
         if self.is_left_out or not self.names or not (names or synonyms):
@@ -66,26 +69,33 @@ class Term:
 
 
 def term_records(terms: Mapping[str, Term]) -> Records:
-    """The entities of those terms, given by id, that are named and not left out."""
+    """Yield the numbered entities of those terms, by id, that are named and not left out."""
     for number, (id_, term) in enumerate(terms.items(), 1):
         if record := term.record(id_):
             yield number, record
 
 
 def short_id(iri: str) -> str:
-    """Such as "HP:0000118" for an IRI in the OBO Foundry's style. Any other stays whole."""
+    """Shorten an IRI in the OBO Foundry's or EFO's style to an id such as "HP:0000118".
+
+    Any other IRI stays whole.
+    """
     matches = (pattern.fullmatch(iri) for pattern in _OBO_IRIS)
     return next((f"{match[1]}:{match[2]}" for match in matches if match), iri)
 
 
 def is_bookkeeping(iri: str, *, is_individual: bool) -> bool:
-    """Whether this is part of OWL or SKOS themselves, or is a curator or a curation status."""
+    """Whether an IRI is part of OWL or SKOS themselves, or is a curator or a status."""
     return iri.startswith(_BUILT_IN) or (is_individual and bool(_CURATION.match(iri)))
 
 
 @lru_cache(maxsize=4096)
 def preference(tag: str, lang: str) -> int | None:
-    """How well a text with this tag suits the language `lang`: 0 is best, and None not at all."""
+    """Rank how well a language tag suits `lang`: 0 is best, and None is not at all.
+
+    The language itself comes first, then its regional variants, then "mul" or no tag. A
+    multilingual pipeline takes every language, and prefers English.
+    """
     tag, lang = tag.lower().replace("_", "-"), lang.lower().replace("_", "-")
     is_multilingual = lang in _MULTILINGUAL_PIPELINES
     lang = "en" if is_multilingual else lang
@@ -100,7 +110,7 @@ def preference(tag: str, lang: str) -> int | None:
 
 
 def in_language(texts: Iterable[Tagged], lang: str) -> list[str]:
-    """The texts whose tags suit the language, best first."""
+    """Return the texts whose tags suit the language, best first."""
     ranked = [(rank, text) for tag, text in texts if (rank := preference(tag, lang)) is not None]
     return [text for _, text in sorted(ranked, key=lambda pair: pair[0])]
 

@@ -20,7 +20,7 @@ _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
 
 def read_triples(file: SourceFile) -> Iterator[Any]:
-    """An RDF file's triples, each with a `subject`, a `predicate` and an `object`."""
+    """Yield an RDF file's triples, each with a `subject`, a `predicate` and an `object`."""
     try:
         from pyoxigraph import RdfFormat, parse
     except ImportError as error:

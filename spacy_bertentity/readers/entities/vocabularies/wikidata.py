@@ -64,11 +64,27 @@ def read_wikidata(
 ) -> Iterator[dict[str, Any]]:
     """Stream the entities of a Wikidata JSON dump, as dicts that `add_entities` takes.
 
-    With `classes`, only their instances are kept. `subclasses` counts instances of the classes
-    below them too, and costs a second pass over the dump. An item also needs a label in `lang` or
-    in "mul", and `min_sitelinks` sitelinks, whose number is its `count`.
+    Properties, lexemes and deprecated statements are ignored. Disambiguation pages, categories,
+    lists and the like are left out, unless their class is named.
 
         add_entities(nlp, read_wikidata("latest-all.json.gz", classes="Q5", min_sitelinks=20))
+
+    Args:
+        dump: The dump or an extract of it, which may be compressed.
+        lang: The language of the texts. An item needs a label in it, or in "mul".
+        classes: Ids such as "Q5", of which only the instances (P31) are kept. Empty for all items.
+        subclasses: Whether instances of the classes below them (P279) count too, which costs a
+            second pass. Those are learned from the file, so for an extract that lacks the classes'
+            items, name each class.
+        min_sitelinks: The fewest Wikimedia sites on which an item must have a page.
+
+    Returns:
+        An iterator of entities. Each has its number of sitelinks as `count`, and its classes as
+        `meta["instance_of"]`.
+
+    Raises:
+        InputError: If the dump is no file or a class is no Wikidata id. The iterator raises it for
+            a damaged dump.
     """
     path, asked = Path(dump), _class_numbers([classes] if isinstance(classes, str) else classes)
     if not path.is_file():
@@ -163,7 +179,10 @@ def _open_dump(path: Path) -> Iterator[IO[bytes]]:
 def read_items(
     content: IO[bytes], path: Path, parse: Callable[[Item], Item | None] = lambda item: item
 ) -> Iterator[tuple[int, Item]]:
-    """What `parse` makes of each item, with its line's number, less the odd flawed line."""
+    """Return what `parse` makes of each item in a dump, after the number of its line.
+
+    An item for which it gives None is left out, and so is the odd flawed line.
+    """
 
     def parse_line(line: str) -> list[Item]:
         try:
