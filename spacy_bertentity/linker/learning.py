@@ -1,25 +1,53 @@
 """From a prepared batch to the head's gradients."""
 
 import logging
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
-from spacy.tokens import Doc, Span
+from thinc.api import set_dropout_rate
+from thinc.types import Floats2d
 from torch import Tensor
 
-from spacy_bertentity import gold
-from spacy_bertentity.encoding.placement import upload
-from spacy_bertentity.kb import NIL
+from spacy_bertentity.encoding.encoder import Encoder, embedded_shim
+from spacy_bertentity.encoding.placement import split_rows, upload
 from spacy_bertentity.linker.head import Head
+from spacy_bertentity.linker.listening import is_listener
 from spacy_bertentity.linker.loss import backprop_entities, backprop_gate
+from spacy_bertentity.linker.model import join_vectors
 from spacy_bertentity.linker.preparation import PreparedBatch
 
 logger = logging.getLogger("spacy")
 
 
-def backprop_prepared(head: Head, tokens: Tensor, batch: PreparedBatch) -> tuple[Tensor, Tensor]:
+def backprop_batch(
+    model: Encoder, head: Head, texts: Any, batch: PreparedBatch, drop: float, frozen: bool
+) -> float:
+    if shim := embedded_shim(model.get_ref("encoder")):  # its vectors never leave the device
+        tokens = shim.encode(texts, is_train=not frozen, dropout=drop)
+        total, gradient = _backprop_head(head, tokens, batch)
+        if tokens.requires_grad:  # not so if the encoder is frozen, or every doc is blank
+            tokens.backward(gradient.to(tokens.device))
+        return total.item()
+    set_dropout_rate(model, drop)
+    vectors, backprop = model(texts, not frozen or is_listener(model))
+    loss, gradients = backprop_vectors(model, head, vectors, batch)
+    if not frozen:
+        backprop(gradients)
+    elif is_listener(model):  # the transformer's other listeners wait for this call
+        backprop([of_doc * 0 for of_doc in gradients])
+    return loss
+
+
+def backprop_vectors(
+    model: Encoder, head: Head, vectors: list[Floats2d], batch: PreparedBatch
+) -> tuple[float, list[Floats2d]]:
+    loss, gradient = _backprop_head(head, join_vectors(vectors, head.table.rows.device), batch)
+    return loss.item(), split_rows(gradient, [*map(len, vectors)], model.ops)
+
+
+def _backprop_head(head: Head, tokens: Tensor, batch: PreparedBatch) -> tuple[Tensor, Tensor]:
     """Add the gradient of a batch's loss to the head. Return the loss, and its gradient for the
     token vectors, both on the head's device."""
     if widened := batch.n_widened:
@@ -57,30 +85,3 @@ def _rebuilt(value: Any, tensors: Iterator[Tensor]) -> Any:
     for name, part in getattr(value, "__dict__", {}).items():
         setattr(rebuilt, name, _rebuilt(part, tensors))
     return rebuilt
-
-
-def fill_in(reference: Doc, detected: Sequence[Span], taught: Container[str]) -> None:
-    """Mark in a reference what a linker `detected` there, apart from the `taught` entities.
-
-    Whoever annotates those leaves other names unmarked, which would teach that they are none.
-    """
-    marked = {token.i for span in gold.gold_mentions(reference) for token in span}
-    unread = {token.i for token in reference if not token.ent_iob}
-    known, unsure = [], set()
-    for found in detected:
-        edges = found.start_char, found.end_char
-        span = reference.char_span(*edges, found.label_, found.kb_id_, alignment_mode="expand")
-        if span is None:
-            continue
-        tokens = set(range(span.start, span.end))
-        if found.kb_id_ in taught:
-            unsure |= tokens & unread
-        elif found.kb_id_ == NIL:  # a name, as far as it knows, though of nothing that it knows
-            unsure |= tokens
-        elif marked.isdisjoint(tokens):
-            known.append(span)
-    missing, outside = (
-        [reference[i : i + 1] for i in tokens - marked] for tokens in (unsure, unread - unsure)
-    )
-    reference.set_ents([], missing=missing, outside=outside, default="unmodified")
-    reference.spans[gold.IMPLIED] = [*reference.spans.get(gold.IMPLIED, ()), *known]

@@ -7,11 +7,11 @@ from typing import Any, Literal
 import torch
 from numpy.typing import ArrayLike
 from spacy.tokens import Doc
-from thinc.api import Model, Optimizer
+from thinc.api import Model, Optimizer, xp2torch
 from thinc.types import Floats2d
 
 from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
-from spacy_bertentity.encoding.encoder import Encoder
+from spacy_bertentity.encoding.encoder import Encoder, embedded_shim
 from spacy_bertentity.encoding.weights import FeatureColumns, dump_weights
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.linker.features import QUERY_FEATURES, pair_weights
@@ -81,6 +81,18 @@ def build_linker(
         refs={"encoder": encoder},
         shims=[HeadShim(settings)],
     )
+
+
+def token_vectors(model: Encoder, docs: list[Doc], device: torch.device) -> torch.Tensor:
+    if shim := embedded_shim(model.get_ref("encoder")):
+        return shim.encode(docs, is_train=False, dropout=0.0).to(device)
+    return join_vectors(model.predict(docs), device)
+
+
+def join_vectors(vectors: list[Floats2d], device: torch.device) -> torch.Tensor:
+    # A listener gives an empty doc an array without columns.
+    parts = [xp2torch(part) for part in vectors if len(part)]
+    return torch.cat(parts).to(device)  # one copy, however many docs there are
 
 
 class HeadShim(OwnRatesShim):

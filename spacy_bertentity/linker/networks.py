@@ -1,7 +1,6 @@
 """The gated head's two small networks."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 import torch
@@ -18,12 +17,6 @@ class Bags(NamedTuple):
 
     members: Tensor
     firsts: Tensor
-
-    @classmethod
-    def of(cls, bags: Sequence[Sequence[int]], device: torch.device) -> "Bags":
-        members = [member for bag in bags for member in bag]
-        firsts = list(accumulate(map(len, bags), initial=0))[:-1]
-        return cls(*(torch.tensor(x, dtype=torch.long, device=device) for x in (members, firsts)))
 
     def means(self, vectors: Tensor) -> Tensor:
         """Of each bag's rows of `vectors`. An empty bag's is zero."""

@@ -9,18 +9,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
-import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
 from spacy.vocab import Vocab
-from thinc.api import Optimizer, set_dropout_rate, xp2torch
+from thinc.api import Optimizer
 from thinc.types import Floats2d
 
 from spacy_bertentity import gold
 from spacy_bertentity.doc_annotations import Scope, given_mentions
 from spacy_bertentity.encoding.encoder import Encoder, EncoderShim, embedded_shim
-from spacy_bertentity.encoding.placement import split_rows
 from spacy_bertentity.encoding.sentences import SentenceEncoder
 from spacy_bertentity.encoding.sequences import Batching
 from spacy_bertentity.encoding.windows import runs_of
@@ -34,12 +32,12 @@ from spacy_bertentity.linker.files import find_linker, linker_format
 from spacy_bertentity.linker.head import Head
 from spacy_bertentity.linker.inference import Options, link_passages
 from spacy_bertentity.linker.joining import joined_mentions
-from spacy_bertentity.linker.learning import backprop_prepared, fill_in
+from spacy_bertentity.linker.learning import backprop_batch, backprop_vectors
 from spacy_bertentity.linker.listening import is_listener, require_transformer
-from spacy_bertentity.linker.model import HeadShim
+from spacy_bertentity.linker.model import HeadShim, token_vectors
 from spacy_bertentity.linker.preparation import PreparedBatch, Preparer
-from spacy_bertentity.linker.rows import read_kb
-from spacy_bertentity.linker.vocabulary import NamedEntities, Vocabulary
+from spacy_bertentity.linker.supervision import mark_detections
+from spacy_bertentity.linker.vocabulary import NamedEntities, Vocabulary, read_kb
 from spacy_bertentity.matching.linking import match_mentions
 from spacy_bertentity.mentions import Mention, Thresholds, all_described, bare, narrowed
 from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
@@ -210,18 +208,16 @@ class BertEntityLinker(LinkingPipe):
 
     def preparer(self) -> Preparer | None:
         """What makes batches for `update_prepared`, unless the encoder needs whole docs."""
-        shims = self.model.get_ref("encoder").shims
-        if not shims or not isinstance(shims[0], EncoderShim):
+        if not (encoder := embedded_shim(self.model.get_ref("encoder"))):
             return None
-        return Preparer(
-            self.shim.settings, self.parts()[1].layout, shims[0].splitter, self.vocab.lang
-        )
+        layout = self.parts()[1].layout
+        return Preparer(self.shim.settings, layout, encoder.splitter, self.vocab.lang)
 
     def get_loss(
         self, examples: Sequence[Example], vectors: list[Floats2d]
     ) -> tuple[float, list[Floats2d]]:
         """The loss and its gradient for the token vectors. The head keeps its own gradients."""
-        return self._loss(self._prepared(examples), vectors)
+        return backprop_vectors(self.model, self.parts()[1], vectors, self._prepared(examples))
 
     def _prepared(self, examples: Sequence[Example]) -> PreparedBatch:
         kb, head = self.parts()
@@ -229,45 +225,10 @@ class BertEntityLinker(LinkingPipe):
             return Preparer(head.settings, head.layout)(examples, kb)
 
     def _learn(self, texts: Any, batch: PreparedBatch, drop: float) -> float:
-        if shim := embedded_shim(self.model.get_ref("encoder")):
-            loss = self._learn_on_device(shim, texts, batch, drop)
-        else:
-            loss = self._learn_through_thinc(texts, batch, drop)
+        with self._computing():
+            loss = backprop_batch(self.model, self.parts()[1], texts, batch, drop, self.frozen)
         self.is_trained = True
         return loss
-
-    def _learn_on_device(
-        self, shim: EncoderShim, texts: Any, batch: PreparedBatch, drop: float
-    ) -> float:
-        with self._computing():
-            tokens = shim.encode(texts, is_train=not self.frozen, dropout=drop)
-            loss, gradient = backprop_prepared(self.parts()[1], tokens, batch)
-        if tokens.requires_grad:  # not so if the encoder is frozen, or every doc is blank
-            tokens.backward(gradient.to(tokens.device))
-        return loss.item()
-
-    def _learn_through_thinc(self, docs: list[Doc], batch: PreparedBatch, drop: float) -> float:
-        set_dropout_rate(self.model, drop)
-        with self._computing():
-            vectors, backprop = self.model(docs, not self.frozen or is_listener(self.model))
-            loss, gradients = self._loss(batch, vectors)
-        if not self.frozen:
-            backprop(gradients)
-        elif is_listener(self.model):  # the transformer's other listeners wait for this call
-            backprop([gradient * 0 for gradient in gradients])
-        return loss
-
-    def _loss(self, batch: PreparedBatch, vectors: list[Floats2d]) -> tuple[float, list[Floats2d]]:
-        head = self.parts()[1]
-        loss, gradient = backprop_prepared(head, _join(vectors, head), batch)
-        return loss.item(), split_rows(gradient, [*map(len, vectors)], self.model.ops)
-
-    def _token_vectors(self, docs: list[Doc]) -> torch.Tensor:
-        """Of all docs end to end, on the head's device."""
-        head = self.parts()[1]
-        if shim := embedded_shim(self.model.get_ref("encoder")):
-            return shim.encode(docs, is_train=False, dropout=0.0).to(head.table.rows.device)
-        return _join(self.model.predict(docs), head)
 
     def finish_update(self, sgd: Optimizer) -> None:
         super().finish_update(sgd)
@@ -298,7 +259,7 @@ class BertEntityLinker(LinkingPipe):
             docs = self.pipe(example.predicted.copy() for example in examples)
             for doc, example in zip(docs, examples, strict=True):
                 if gold.WEAK not in example.reference.spans:  # a wiki's page says this for itself
-                    fill_in(example.reference, doc.spans[self.output_key], taught)
+                    mark_detections(example.reference, doc.spans[self.output_key], taught)
 
     @contextmanager
     def finetuning(self, share: float, train_encoder: bool) -> Iterator[None]:
@@ -355,7 +316,7 @@ class BertEntityLinker(LinkingPipe):
     ) -> list[list[Mention]]:
         kb, head = self.parts()
         require_transformer(self.model, docs, self.name, is_train=False)
-        tokens = self._token_vectors(docs)
+        tokens = token_vectors(self.model, docs, head.table.rows.device)
         is_restricted = any(self.restrictions(docs))
         count = max(self.n_candidates, _RESTRICTED_CANDIDATES * is_restricted)
         find_concepts = self.find_concepts and bool(kb.concepts)
@@ -410,9 +371,3 @@ class BertEntityLinker(LinkingPipe):
             self.vocabulary.build_head(kb, table)
         self.is_trained, self.from_benchmarks = meta["is_trained"], meta["from_benchmarks"]
         self._load_model(stored)
-
-
-def _join(vectors: list[Floats2d], head: Head) -> torch.Tensor:
-    # A listener gives an empty doc an array without columns.
-    parts = [xp2torch(part) for part in vectors if len(part)]
-    return torch.cat(parts).to(head.table.rows.device)  # one copy, however many docs there are

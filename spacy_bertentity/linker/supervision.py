@@ -1,6 +1,6 @@
 """What a batch of examples says about each word and mention of its predicted docs."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 from spacy.attrs import ENT_IOB, IDX, ORTH, SPACY
@@ -9,7 +9,7 @@ from spacy.training import Example
 
 from spacy_bertentity import gold
 from spacy_bertentity.arrays import Array, Table
-from spacy_bertentity.kb import NO_ROW, KnowledgeBase
+from spacy_bertentity.kb import NIL, NO_ROW, KnowledgeBase
 from spacy_bertentity.linker.longer_names import Name
 from spacy_bertentity.search.passage import OwnLinks, TokenPassages
 
@@ -123,3 +123,30 @@ def _outside_weight(word_starts: Array, reference: Doc, unsure_weight: float) ->
     starts, iob = reference.to_array([IDX, ENT_IOB]).astype(np.int64).reshape(-1, 2).T
     is_annotated = iob[starts.searchsorted(word_starts, "right") - 1] > 0
     return np.where(is_annotated, 1.0, unsure_weight if gold.WEAK in reference.spans else 0.0)
+
+
+def mark_detections(reference: Doc, detected: Sequence[Span], taught: Container[str]) -> None:
+    """Mark in a reference what a linker `detected` there, apart from the `taught` entities.
+
+    Whoever annotates those leaves other names unmarked, which would teach that they are none.
+    """
+    marked = {token.i for span in gold.gold_mentions(reference) for token in span}
+    unread = {token.i for token in reference if not token.ent_iob}
+    known, unsure = [], set()
+    for found in detected:
+        edges = found.start_char, found.end_char
+        span = reference.char_span(*edges, found.label_, found.kb_id_, alignment_mode="expand")
+        if span is None:
+            continue
+        tokens = set(range(span.start, span.end))
+        if found.kb_id_ in taught:
+            unsure |= tokens & unread
+        elif found.kb_id_ == NIL:  # a name, as far as it knows, though of nothing that it knows
+            unsure |= tokens
+        elif marked.isdisjoint(tokens):
+            known.append(span)
+    missing, outside = (
+        [reference[i : i + 1] for i in tokens - marked] for tokens in (unsure, unread - unsure)
+    )
+    reference.set_ents([], missing=missing, outside=outside, default="unmodified")
+    reference.spans[gold.IMPLIED] = [*reference.spans.get(gold.IMPLIED, ()), *known]

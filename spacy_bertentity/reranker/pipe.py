@@ -38,7 +38,6 @@ from spacy_bertentity.reranker.cascade import Cascade
 from spacy_bertentity.reranker.files import reranker_format
 from spacy_bertentity.reranker.handover import (
     earlier_mentions,
-    is_unsure,
     with_names_joined,
     within,
 )
@@ -49,6 +48,7 @@ from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.ranking import Depth, Ranker, Reranking
 from spacy_bertentity.reranker.search import Search
 from spacy_bertentity.reranker.searching_ahead import Searcher, SearchJob, SearchResult
+from spacy_bertentity.reranker.selection import MentionSelector
 from spacy_bertentity.search.index import SearchIndex
 from spacy_bertentity.storage.component import ComponentFormat, Stored
 
@@ -184,72 +184,38 @@ class MprReranker(LinkingPipe):
         margin: float | None = None,
     ) -> list[list[Mention]]:
         """The same mentions, with new candidates for those that are not settled by `margin`."""
-        is_tuned = margin is None and self.margin is None
-        margin = next(x for x in (margin, self.margin, self.tuned_margin) if x is not None)
-        allowed, kb = self.restrictions(docs), self.require_kb()
+        allowed, kb, selector = self.restrictions(docs), self.require_kb(), self._selector(margin)
         mentions = [*map(partial(within, kb=kb), docs, mentions, allowed)]
-        proposals = self._with_matched(docs, mentions, margin)
-        result, ranker = [list(in_doc) for in_doc in mentions], self._ranker()
-        if margin >= 1:
-            ranker = replace(ranker, cascade=None)
-        is_split = is_tuned and ranker.cascade is not None
+        proposals = self._with_matched(docs, mentions, selector.margin)
+        result, ranker = [list(in_doc) for in_doc in mentions], selector.ranker
         reread = self._reread(docs, proposals) if ranker.skip_added else {}
-        due = (
-            {
-                (place, number): Query.of(
-                    source, reread.get((place, number), proposals[place][number])
-                )
-                for number, mention in enumerate(mentions[place])
-                if self._is_due(mention, self._margin_of(mention) if is_split else margin, ranker)
-                or source.narrows(mention)
-                or (place, number) in reread
-            }
-            for place, source in enumerate(map(Source, docs, allowed))
-        )
+        queries = selector.queries(map(Source, docs, allowed), mentions, proposals, reread)
         with self._computing():
             # By whole docs, which keeps repeats together, and lazily, so that what a doc's
             # mentions share is let go after the last of them.
-            for in_docs in minibatch_by_words(due, 4 * ranker.queries_at_once):
+            for in_docs in minibatch_by_words(queries, 4 * ranker.queries_at_once):
                 part = dict(chain.from_iterable(map(dict.items, in_docs)))
                 rankings = ranker.rank([*part.values()])
                 for ((place, number), query), ranking in zip(part.items(), rankings, strict=True):
                     result[place][number] = self._reranked(query, result[place][number], ranking)
         return result
 
-    def _reread(self, docs: Sequence[Doc], mentions: Mentions) -> dict[Place, Mention]:
-        """Those that several added entities are named, with the scores that their sentences give.
+    def _selector(self, margin: float | None) -> MentionSelector:
+        """Detected mentions have their separate margin only in a cascade, and if none is set."""
+        is_tuned, ranker = margin is None and self.margin is None, self._ranker()
+        margin = next(x for x in (margin, self.margin, self.tuned_margin) if x is not None)
+        if margin >= 1:
+            ranker = replace(ranker, cascade=None)
+        detected_margin = self.detected_margin if is_tuned and ranker.cascade else None
+        return MentionSelector(ranker, margin, detected_margin, self.least_linker_score)
 
-        The matcher can be sure of the wrong sense, so only a `margin` that is set limits this.
-        """
+    def _reread(self, docs: Sequence[Doc], mentions: Mentions) -> dict[Place, Mention]:
+        """The matcher can be sure of the wrong namesake, so only a set `margin` limits this."""
         if not self.matcher:
             return {}
         margin = 1.0 if self.margin is None else self.margin
-        due = [
-            [x if is_unsure(x, margin) else replace(x, candidates=[]) for x in y] for y in mentions
-        ]
         with self._computing():
-            found = self._proposer(self.matcher, docs).reread(docs, due)
-        return {at: replace(mentions[at[0]][at[1]], candidates=x) for at, x in found.items()}
-
-    def _margin_of(self, mention: Mention) -> float:
-        """The tuned margin for a mention of its kind."""
-        if self.detected_margin is None:
-            return self.tuned_margin
-        if mention.given:
-            return 1.0 if mention.settled == NIL else self.tuned_margin
-        # A wiki's dev pages say nothing of added entities.
-        rivals = (kb_id for kb_id, _ in mention.candidates[:2])
-        has_added = self.matcher and any(map(self.require_kb().is_added_id, rivals))
-        return self.tuned_margin if has_added else self.detected_margin
-
-    def _is_due(self, mention: Mention, margin: float, ranker: Ranker) -> bool:
-        if ranker.leaves_all_to_matcher and self.require_kb().is_added_id(mention.best):
-            return not mention.settled
-        if (cascade := ranker.cascade) and mention.settled and not mention.given:
-            is_hopeless = mention.settled == NIL and mention.score < self.least_linker_score
-            if is_hopeless or not cascade.is_worth_searching(mention):
-                return False
-        return is_unsure(mention, margin)
+            return self._proposer(self.matcher, docs).reread(docs, mentions, margin)
 
     def update(
         self,

@@ -16,7 +16,7 @@ from spacy_bertentity.kb.restriction import Restriction
 from spacy_bertentity.matching.linking import match_mentions
 from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.matching.rereading import reread, sentences_of
-from spacy_bertentity.mentions import Candidates, Mention, characters_of, either
+from spacy_bertentity.mentions import Mention, characters_of, either
 from spacy_bertentity.pipe import Mentions
 from spacy_bertentity.pipe.overrules import with_forced
 from spacy_bertentity.reranker.handover import is_unsure
@@ -60,14 +60,17 @@ class Proposer:
             for place, in_doc in enumerate(mentions)
         ]
 
-    def reread(self, docs: Sequence[Doc], mentions: Mentions) -> dict[Place, Candidates]:
+    def reread(
+        self, docs: Sequence[Doc], mentions: Mentions, margin: float
+    ) -> dict[Place, Mention]:
         """New scores for the added candidates of open mentions, from reading their sentences."""
         kb = self.matcher.kb
         due = [
             (at, number)
             for at, in_doc in enumerate(mentions)
             for number, mention in enumerate(in_doc)
-            if has_rivals(mention.candidates) or (mention.given and mention.candidates)
+            if is_unsure(mention, margin)
+            and (has_rivals(mention.candidates) or (mention.given and mention.candidates))
         ]
         ids = [*{kb_id for at, number in due for kb_id, _ in mentions[at][number].candidates}]
         added = set(compress(ids, among(np.array(kb.entities.rows(ids)), kb.aliases.declared)))
@@ -83,7 +86,7 @@ class Proposer:
         texts, ranked = [text_of(docs[at]) for at in numbers], [x.candidates for x in chosen]
         index, is_given = self.matcher.index, [x.given for x in chosen]
         found = reread(sentences_of(index, texts, given, ranked, is_given), self.matcher.scorer)
-        return {due[number]: candidates for number, candidates in found.items()}
+        return {due[n]: replace(chosen[n], candidates=scores) for n, scores in found.items()}
 
     def _match(
         self, docs: Sequence[Doc], mentions: Mentions, places: Sequence[int], *, detect: bool
