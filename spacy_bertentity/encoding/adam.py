@@ -19,6 +19,7 @@ Key = tuple[int, str]
 
 
 def is_adam(optimizer: Optimizer) -> bool:
+    """Return whether an optimizer is Thinc's plain Adam or AdamW, which `step_adam` can run."""
     has_penalty = optimizer.L2 and not optimizer.L2_is_weight_decay
     is_plain = type(optimizer) is Optimizer and not optimizer.use_radam and not has_penalty
     return is_plain and optimizer.b1 > 0 and optimizer.b2 > 0
@@ -26,7 +27,7 @@ def is_adam(optimizer: Optimizer) -> bool:
 
 @torch.no_grad()
 def step_adam(optimizer: Optimizer, parameters: Mapping[Key, Tensor]) -> None:
-    """The moments and counts stay in `optimizer`, as they do when it steps by itself."""
+    """Update the parameters in place. The moments and the counts stay in Thinc's `optimizer`."""
     by_age: defaultdict[int, dict[Key, Tensor]] = defaultdict(dict)
     for key, weights in parameters.items():
         optimizer.nr_update[key] += 1
@@ -37,7 +38,7 @@ def step_adam(optimizer: Optimizer, parameters: Mapping[Key, Tensor]) -> None:
 
 @torch.no_grad()
 def step_thinc(optimizer: Optimizer, parameters: Mapping[Key, Tensor]) -> None:
-    """The slow way, for any optimizer on any device: through Thinc's arrays."""
+    """Update the parameters through Thinc's arrays, which is slow but suits any optimizer."""
     for key, weights in parameters.items():
         tensors: list[Any] = [weights.data, weights.grad]
         arrays: list[Any] = [torch2xp(tensor, ops=get_current_ops()) for tensor in tensors]
@@ -47,7 +48,7 @@ def step_thinc(optimizer: Optimizer, parameters: Mapping[Key, Tensor]) -> None:
 
 def _step(optimizer: Optimizer, parameters: Mapping[Key, Tensor], age: int) -> None:
     weights = list(parameters.values())
-    gradients: list[Any] = [own.grad for own in weights]
+    gradients: list[Any] = [tensor.grad for tensor in weights]
     if optimizer.grad_clip:
         norms = torch.stack(torch._foreach_norm(gradients))  # Thinc clips each by its own norm
         torch._foreach_mul_(gradients, (optimizer.grad_clip / norms).clamp(max=1).unbind())
@@ -57,7 +58,7 @@ def _step(optimizer: Optimizer, parameters: Mapping[Key, Tensor], age: int) -> N
         _moments(optimizer.mom1, parameters),
         _moments(optimizer.mom2, parameters),
         max_exp_avg_sqs=[],
-        state_steps=[own.new_full((), age - 1) for own in weights],
+        state_steps=[tensor.new_full((), age - 1) for tensor in weights],
         fused=True,
         amsgrad=False,
         beta1=optimizer.b1,

@@ -16,7 +16,7 @@ class Decay:
         self.peak_rate = 0.0
 
     def follow(self, encoder_rate: float) -> float:
-        """The share of their full rates that is due at this step."""
+        """Return the share of their full rates that is due, given the encoder's present rate."""
         self.peak_rate = max(self.peak_rate, encoder_rate)
         return encoder_rate / self.peak_rate if self.peak_rate else 1.0
 
@@ -30,6 +30,7 @@ class OwnRatesShim(Shim):
         self._stored_columns: list[tuple[Tensor, Sequence[str], Sequence[str]]] = []
 
     def optimizers(self) -> list[torch.optim.Optimizer]:
+        """Return the head's torch optimisers, whose states a checkpoint stores."""
         raise NotImplementedError
 
     def align_moment(self, parameter: Tensor, moment: Tensor) -> Tensor:

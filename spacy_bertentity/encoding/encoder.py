@@ -31,9 +31,30 @@ def build_encoder(
     layers: int = 0,
     static: bool = False,
 ) -> Encoder:
-    """`layers` is how many of the pretrained model's lowest are kept, or 0 for all.
+    """Build `spacy_bertentity.WindowedEncoder.v1`, which gives a vector for each token.
 
-    A `static` encoder keeps none, and so gives each word piece its embedding.
+    A text of any length is read in overlapping windows. The model is saved with the pipeline.
+
+    Args:
+        name: A Hugging Face model or folder.
+        window: The most word pieces in a window.
+        overlap: The word pieces that neighbouring windows share.
+        piece_budget: The most padded word pieces in one pass.
+        precision: "auto" is bfloat16 where the hardware has it, and else float32. "bfloat16" and
+            "float32" force one. "int8" is for inference with a BERT on an x86 CPU, and is otherwise
+            the same as "auto".
+        train_embeddings: Whether the embeddings learn.
+        frozen_layers: How many of the lowest layers never learn.
+        layers: How many of the pretrained model's lowest layers are kept, or 0 for all. It does not
+            cut a saved pipeline's.
+        static: Whether no layer is kept, so that a word piece's vector is its embedding.
+
+    Returns:
+        The Thinc model, from docs to an array of token vectors for each.
+
+    Raises:
+        InputError: If `layers` is negative, `overlap` is not under `window`, or the precision is
+            unknown.
     """
     if layers < 0:
         raise InputError(f"layers is a number of the encoder's layers, or 0 for all; not {layers}.")
@@ -56,6 +77,8 @@ def build_encoder(
 
 
 class EncoderShim(TransformerShim):
+    """The linker's Hugging Face model, with the settings by which it reads texts in windows."""
+
     def __init__(
         self,
         source: str,
@@ -70,6 +93,7 @@ class EncoderShim(TransformerShim):
     def encode(
         self, docs: Sequence[Doc | SplitText], *, is_train: bool, dropout: float
     ) -> torch.Tensor:
+        """Return a vector for each token of all docs, end to end, with a gradient if `is_train`."""
         self.prepare(is_train=is_train, dropout=dropout)
         texts = [doc if isinstance(doc, SplitText) else spaced_words(doc) for doc in docs]
         runner = self.packed(self.settings.precision) or self.runner(self.settings.precision)
@@ -78,7 +102,7 @@ class EncoderShim(TransformerShim):
 
 
 def spaced_words(doc: Doc) -> list[str]:
-    """What `PieceSplitter.split` takes: each token with the space before it, or blank."""
+    """Return each token's text with any space before it, or "" for an invisible token."""
     orths, spaces = doc.to_array([ORTH, SPACY]).reshape(-1, 2).T.tolist()
     texts = {orth: doc.vocab.strings[int(orth)] for orth in set(orths)}
     visible = {orth: text for orth, text in texts.items() if exact_form(text)}
@@ -91,7 +115,7 @@ def spaced_words(doc: Doc) -> list[str]:
 
 
 def embedded_shim(encoder: Encoder) -> EncoderShim | None:
-    """What gives the default encoder's vectors as one torch tensor. Other encoders have none."""
+    """Return the shim of the default encoder, or `None` for any other, such as a listener."""
     shim = encoder.shims[0] if encoder.shims else None
     return shim if isinstance(shim, EncoderShim) else None
 

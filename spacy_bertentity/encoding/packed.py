@@ -1,4 +1,7 @@
-"""BERT's forward pass for inference on a CPU: without padding, masks or modules to call."""
+"""BERT's forward pass for inference on a CPU: without padding, masks or modules to call.
+
+It needs only torch. ONNX Runtime gained no more than torch's int8 products, which this uses.
+"""
 
 from collections.abc import Callable
 from itertools import accumulate, groupby
@@ -22,6 +25,7 @@ _SAFE_SUM = 2.0**100  # of a row of attention weights: float32 holds it and its 
 
 
 def is_plain_bert(config: Any) -> bool:
+    """Return whether a Hugging Face config is of a BERT encoder that `PackedBert` can run."""
     is_bert = config.model_type == "bert" and config.hidden_act == "gelu"
     return is_bert and not getattr(config, "is_decoder", False)
 
@@ -36,17 +40,17 @@ class PackedBert:
             self._layers = [_Layer(layer, heads, make_linear) for layer in bert.encoder.layer]
 
     def states(self, inputs: dict[str, Tensor]) -> Tensor:
-        """The last layer's vectors for a batch that is padded on the right, with zeros there."""
+        """Return the last layer's vectors for a right-padded batch, with zeros for the padding."""
         is_piece = inputs["attention_mask"].bool()
         states = torch.zeros(*is_piece.shape, self.width)
         return states.index_put_((is_piece,), self.piece_states(inputs))
 
     def piece_states(self, inputs: dict[str, Tensor]) -> Tensor:
-        """The last layer's vectors for all sequences end to end, without the padding."""
+        """Return the last layer's vectors for all sequences end to end, without the padding."""
         return self._read(inputs, only_first=False)
 
     def first_states(self, inputs: dict[str, Tensor]) -> Tensor:
-        """Each sequence's first vector, which needs little of the last layer."""
+        """Return each sequence's [CLS] vector, which needs little of the last layer."""
         return self._read(inputs, only_first=True)
 
     @torch.no_grad()
@@ -63,13 +67,15 @@ class PackedBert:
         return _joined(parts)
 
     def _embed(self, inputs: dict[str, Tensor]) -> Tensor:
-        cells, own = inputs["attention_mask"].nonzero(as_tuple=True), self._embeddings
-        ids, types = inputs["input_ids"][cells], own.token_type_embeddings.weight
+        cells, tables = inputs["attention_mask"].nonzero(as_tuple=True), self._embeddings
+        ids, types = inputs["input_ids"][cells], tables.token_type_embeddings.weight
         segments = (
             types[inputs["token_type_ids"][cells]] if "token_type_ids" in inputs else types[0]
         )
-        words = embedding(ids, own.word_embeddings.weight)
-        return own.LayerNorm(words + segments + embedding(cells[1], own.position_embeddings.weight))
+        words = embedding(ids, tables.word_embeddings.weight)
+        return tables.LayerNorm(
+            words + segments + embedding(cells[1], tables.position_embeddings.weight)
+        )
 
 
 class _Layer:
@@ -77,11 +83,13 @@ class _Layer:
         def joined(*parts: Any) -> Linear:
             return make_linear(*(torch.cat([getattr(x, name) for x in parts]) for name in names))
 
-        own, names, self._heads = layer.attention.self, ("weight", "bias"), heads
+        attention, names, self._heads = layer.attention.self, ("weight", "bias"), heads
         # With this in the queries, a product with a key is the base-2 logarithm of its weight.
-        scale = 1 / (log(2) * sqrt(own.query.out_features // heads))
-        query = SimpleNamespace(weight=own.query.weight * scale, bias=own.query.bias * scale)
-        self._to_heads = joined(query, own.key, own.value)
+        scale = 1 / (log(2) * sqrt(attention.query.out_features // heads))
+        query = SimpleNamespace(
+            weight=attention.query.weight * scale, bias=attention.query.bias * scale
+        )
+        self._to_heads = joined(query, attention.key, attention.value)
         self._from_heads = joined(layer.attention.output.dense)
         self._widen, self._narrow = joined(layer.intermediate.dense), joined(layer.output.dense)
         self._norms = [

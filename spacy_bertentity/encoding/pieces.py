@@ -16,7 +16,7 @@ _MOST_A_PIECE = 10  # characters, on average over a text
 
 
 class Pieces(NamedTuple):
-    """A whole input, special pieces included."""
+    """One input sequence of word pieces, with its special pieces."""
 
     ids: tuple[int, ...]
     first_segment: int  # how many of them belong to the first of two texts
@@ -42,6 +42,8 @@ def _start_of(tokenizer: Tokenizer, text: str, length: int) -> tuple[int, ...]:
 
 
 class PieceSplitter:
+    """Splits texts into a Hugging Face tokenizer's word pieces, and adds the special ones."""
+
     def __init__(self, pretrained: Any, whole_text: bool = True) -> None:
         """Without `whole_text`, each token is split by itself, as some stored models learnt."""
         self.whole_text = whole_text
@@ -60,20 +62,22 @@ class PieceSplitter:
         self.mask: int | None = pretrained.mask_token_id
 
     def single(self, ids: Sequence[int]) -> Pieces:
+        """Make the input for one text's pieces, such as [CLS] A [SEP]."""
         whole = (*self.prefix, *ids, *self.suffix)
         return Pieces(whole, len(whole))
 
     def pair(self, first: Sequence[int], second: Sequence[int]) -> Pieces:
+        """Make the input for two texts' pieces, such as [CLS] A [SEP] B [SEP]."""
         opening = (*self.prefix, *first, *self.middle)
         return Pieces((*opening, *second, *self.suffix), len(opening))
 
     def starts_of(self, texts: Sequence[str], length: int) -> list[list[int]]:
-        """The first `length` pieces of each text."""
+        """Return the first `length` pieces of each text, without special ones."""
         self._tokenizer.encode_special_tokens = True
         return [[*_start_of(self._tokenizer, x[: length * _MOST_A_PIECE], length)] for x in texts]
 
     def of_words(self, words: Sequence[str]) -> list[list[int]]:
-        """Each word's pieces, as it has them after a space."""
+        """Return each word's pieces, as it has them after a space."""
         spaced = [f" {word[:_MAX_WORD_LENGTH]}" for word in words]
         encoding = self._tokenizer.encode(spaced, is_pretokenized=True, add_special_tokens=False)
         pieces: list[list[int]] = [[] for _ in words]
@@ -82,21 +86,24 @@ class PieceSplitter:
         return pieces
 
     def text_of(self, ids: Sequence[int]) -> str:
+        """Decode word pieces into text."""
         return self._tokenizer.decode(list(ids))
 
     def split_text(self, words: Sequence[str]) -> SplitText:
-        """A word carries the space before it, which byte-level vocabularies make part of it.
-        Blank words have no pieces."""
+        """Split a text's tokens into word pieces. Blank tokens have none.
+
+        Each token carries the space before it, which byte-level vocabularies make a part of it.
+        """
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a text is text; not pickled
         cut = [unicodedata.normalize("NFC", word)[:_MAX_WORD_LENGTH] for word in words]
         if self.whole_text:
             return self._split_joined(cut)
         encoding = self._tokenizer.encode(cut, is_pretokenized=True, add_special_tokens=False)
-        ids, tokens = (np.array(own, np.int64) for own in (encoding.ids, encoding.word_ids))
+        ids, tokens = (np.array(values, np.int64) for values in (encoding.ids, encoding.word_ids))
         return SplitText(ids, tokens, len(words))
 
     def split(self, words: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """The pieces' ids, and the word that each piece starts in."""
+        """Return the ids of a text's pieces, and the number of the word that each starts in."""
         text = self.split_text(words)
         return text.ids, text.tokens
 

@@ -1,4 +1,8 @@
-"""The device that new models go to. Thinc knows of a CUDA device only through CuPy."""
+"""The device that new models go to, and transfers to and from it.
+
+Thinc knows of a CUDA device only through CuPy. Each transfer to the host waits for a GPU, so
+tensors travel together.
+"""
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -18,6 +22,7 @@ class TorchCudaOps(NumpyOps):
 
 
 def default_device() -> torch.device:
+    """Return the device for new models, by Thinc's current ops."""
     if isinstance(get_current_ops(), TorchCudaOps):
         return torch.device("cuda", torch.cuda.current_device())
     if (device := get_torch_default_device()).type == "mps":
@@ -26,21 +31,23 @@ def default_device() -> torch.device:
 
 
 def check_mps() -> None:
+    """Raise an `InputError` if torch is too old to run the models on a Mac's GPU."""
     check_torch(_LEAST_TORCH_ON_MPS, "A Mac's GPU")
 
 
 def check_torch(least: str, subject: str) -> None:
+    """Raise an `InputError` that names `subject` if torch's version is under `least`."""
     if torch.__version__ < least:  # which compares as a version, and not as a string
         raise InputError(f"{subject} needs torch {least} or later, not {torch.__version__}.")
 
 
 def as_tensor(array: Any, device: torch.device) -> torch.Tensor:
-    """A NumPy, CuPy or torch array on the device, in the same memory if it is there already."""
+    """Return a NumPy, CuPy or torch array as a tensor on `device`, with no needless copy."""
     return array.to(device) if isinstance(array, torch.Tensor) else xp2torch(array, device=device)
 
 
 def upload(arrays: Sequence[Any], device: torch.device) -> list[torch.Tensor]:
-    """NumPy arrays or the host's tensors on the device, by one transfer however many they are."""
+    """Move NumPy arrays or the host's tensors to `device`, in one transfer."""
     tensors = [torch.as_tensor(array) for array in arrays]
     if device.type == "cpu" or not tensors:
         return tensors
@@ -49,7 +56,7 @@ def upload(arrays: Sequence[Any], device: torch.device) -> list[torch.Tensor]:
 
 
 def download(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-    """One device's tensors on the host, without gradients, by one transfer."""
+    """Move one device's tensors to the host, without gradients, in one transfer."""
     tensors = [tensor.detach() for tensor in tensors]
     if all(tensor.is_cpu for tensor in tensors):
         return tensors
@@ -73,6 +80,6 @@ def _filled(buffer: torch.Tensor, tensors: Sequence[torch.Tensor]) -> torch.Tens
 
 
 def split_rows(matrix: torch.Tensor, lengths: Sequence[int], ops: Ops) -> list[Any]:
-    """Arrays of `ops` with that many rows each, for which a GPU is waited for at most once."""
+    """Split a matrix into arrays of `ops` with these `lengths`, in at most one transfer."""
     whole: Any = torch2xp(matrix, ops=ops)
     return [whole[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]

@@ -42,6 +42,7 @@ class PoolingConfig(NamedTuple):
 
     @classmethod
     def from_config(cls, stored: Mapping[str, Any]) -> "PoolingConfig":
+        """Read the pooling and the prefix as a saved model's config has them, of any release."""
         usage = upgraded_usage(stored)
         return cls(usage["pooling"], usage["prefix"])
 
@@ -54,11 +55,15 @@ class PoolingConfig(NamedTuple):
             )
 
     def pool(self, states: Tensor, mask: Tensor) -> Tensor:
+        """Reduce each sequence's `states` under its attention `mask` to one unnormalised vector."""
         return _POOLINGS[self.pooling](states, mask)
 
 
-def read_usage(source: str) -> PoolingConfig:
-    """Of a Hugging Face model or folder. Without such files, it is the mean, with no prefix."""
+def read_pooling_config(source: str) -> PoolingConfig:
+    """Read the pooling and the prefix of a Hugging Face model or folder.
+
+    Without sentence-transformers' files, they are the mean and no prefix.
+    """
     modules = {x["type"].rpartition(".")[2]: x["path"] for x in _read(source, "modules.json")}
     pooling = _read(source, f"{modules.get('Pooling', '1_Pooling')}/config.json")
     modes = pooling.get("pooling_mode") or [

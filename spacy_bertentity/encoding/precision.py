@@ -18,33 +18,39 @@ _LARGEST_INPUT, _ZERO = 127, 128
 
 
 def check_precision(precision: str) -> None:
+    """Raise an `InputError` for an unknown value of the `precision` setting."""
     if precision not in get_args(Precision):
         raise InputError(f"precision is one of {get_args(Precision)}, not '{precision}'.")
 
 
 def autocast(precision: Precision, device: torch.device) -> torch.autocast:
+    """Return a context in which torch computes in bfloat16, if `uses_bfloat16` says so."""
     return torch.autocast(device.type, torch.bfloat16, enabled=uses_bfloat16(precision, device))
 
 
 def uses_bfloat16(precision: Precision, device: torch.device) -> bool:
+    """Return whether this setting means bfloat16 on this device. It never does if exact."""
     is_wanted = precision == "bfloat16" or (precision != "float32" and has_bfloat16(device))
     return is_wanted and not is_exact()
 
 
 def uses_int8(precision: Precision, device: torch.device) -> bool:
+    """Return whether this setting means 8-bit products on this device. It never does if exact."""
     return precision == "int8" and device.type == "cpu" and has_int8() and not is_exact()
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """Whether there are native instructions: emulated bfloat16 is slower than float32."""
+    """Return whether a device has native bfloat16. Emulating it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def with_cast_weights(model: nn.Module) -> Any:
-    """A copy for inference under `autocast`, which would otherwise cast the linear layers anew
-    for every text. For a sentence that takes longer than the encoding. All else is shared."""
+    """Copy a model for inference, with its linear layers in bfloat16 and all else shared.
+
+    `autocast` would cast them anew for every text, which takes longer than encoding a sentence.
+    """
     known: dict[int, Any] = {id(weights): weights for weights in model.parameters()}
     for layer in model.modules():
         if isinstance(layer, nn.Linear):
@@ -54,16 +60,22 @@ def with_cast_weights(model: nn.Module) -> Any:
 
 
 class FloatLinear:
+    """A float32 linear layer for inference, with its weights stored transposed."""
+
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        # For the few rows of a sentence, this layout is twice as fast as torch's own.
+        # For the few rows of a sentence, this layout is faster than torch's.
         self._weight, self._bias = weight.T.contiguous(), bias
 
     def __call__(self, inputs: Tensor) -> Tensor:
+        """Apply the layer to a matrix of inputs."""
         return torch.addmm(self._bias, inputs, self._weight)
 
 
 class Int8Linear:
-    """Each row of inputs has its own scale, so no result depends on the rest of its batch."""
+    """A linear layer for inference on a CPU, with weights and inputs in 8 bits.
+
+    Each row of inputs is scaled separately, so no result depends on the rest of its batch.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         largest = 127 if has_vnni() else 63  # without VNNI, sums of two products have 16 bits
@@ -76,6 +88,7 @@ class Int8Linear:
         self._offsets = torch.full(weight.shape[1:], _ZERO + 0.5)  # the cast rounds down
 
     def __call__(self, inputs: Tensor) -> Tensor:
+        """Round each row of inputs to 8 bits, apply the layer, and return float32."""
         n_rows, width = inputs.shape
         largest = inputs.abs().amax(1, keepdim=True).clamp_(min=1e-12)
         scaled = torch.addcmul(self._offsets, inputs, largest.reciprocal(), value=_LARGEST_INPUT)
@@ -95,10 +108,11 @@ def _rounded_up(n_rows: int) -> int:
 
 @cache
 def has_int8() -> bool:
-    """Whether torch has oneDNN's 8-bit products, and the CPU is one that they are fast on."""
+    """Return whether torch has oneDNN's 8-bit products, and the CPU is fast at them."""
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
     return is_x86 and torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
 
 
 def has_vnni() -> bool:
+    """Return whether the CPU has the VNNI instructions for 8-bit dot products."""
     return torch.cpu._is_vnni_supported()

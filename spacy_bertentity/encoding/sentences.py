@@ -26,44 +26,48 @@ _SPECIAL_PIECES = 4
 
 @dataclass(frozen=True)
 class SentenceEncoder:
+    """Embeds short texts, such as names, with a component's transformer."""
+
     shim: TransformerShim
     batching: Batching
 
     def check(self) -> None:
         """Refuse an encoder that cannot make a vector of a text, and load its tokenizer."""
-        self.shim.usage.check(self.shim.source)
+        self.shim.pooling_config.check(self.shim.source)
         self.pieces([])
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
+        """Return the word pieces of each text, cut to the length that is embedded."""
         return self.shim.splitter.starts_of(texts, EMBEDDED_PIECES)
 
     def word_pieces(self, words: Sequence[str]) -> list[list[int]]:
+        """Return each word's pieces, as it has them after a space."""
         return self.shim.splitter.of_words(words)
 
     def piece_vectors(self) -> Tensor:
-        """The input embeddings, which cost nothing to look up."""
+        """Return the model's input embeddings, a row for each word piece, on the host."""
         return self.shim.transformer.get_input_embeddings().weight.detach().cpu()
 
     @torch.no_grad()
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """For each text a unit vector, with the pooling and the prefix that the encoder wants."""
+        """Return a unit vector for each text, by the encoder's pooling and after its prefix."""
         self.check()
         self.shim.prepare(is_train=False)
-        prefix = self.shim.usage.prefix
-        pieces = [*map(self.shim.splitter.single, self.pieces([prefix + own for own in texts]))]
+        prefix = self.shim.pooling_config.prefix
+        pieces = [*map(self.shim.splitter.single, self.pieces([prefix + text for text in texts]))]
         vectors = encode_sequences(pieces, self.shim.transformer, self.batching, self._pool)
         return torch.nn.functional.normalize(vectors).cpu().numpy()
 
     @torch.no_grad()
     def embed_marked(self, passages: Sequence[tuple[str, str, str]]) -> NDArray[np.float32]:
-        """For each text in three parts, two vectors: of the whole, and of its middle part."""
+        """Return two unit vectors for each text in three parts: of the whole and the middle."""
         self.check()
         self.shim.prepare(is_train=False)
         splitter, transformer = self.shim.splitter, self.shim.transformer
         sequences, edges = [], []
         for before, middle, after in passages:
             spaced = (" " if before.endswith(" ") else "") + middle
-            parts = self.shim.usage.prefix + before.rstrip(), spaced, after
+            parts = self.shim.pooling_config.prefix + before.rstrip(), spaced, after
             left, inside, right = splitter.starts_of(parts, 2 * EMBEDDED_PIECES)
             left, inside = left[-EMBEDDED_PIECES:], inside[:EMBEDDED_PIECES]
             room = transformer.config.max_position_embeddings - _SPECIAL_PIECES
@@ -86,13 +90,15 @@ class SentenceEncoder:
             places = torch.arange(states.shape[1], device=states.device)
             middles = (states * ((starts <= places) & (places < ends))[..., None]).sum(1)
             vectors.append(
-                torch.stack([self.shim.usage.pool(states, inputs["attention_mask"]), middles], 1)
+                torch.stack(
+                    [self.shim.pooling_config.pool(states, inputs["attention_mask"]), middles], 1
+                )
             )
         order = np.argsort(np.concatenate(batches))
         return torch.nn.functional.normalize(torch.cat(vectors), dim=2).cpu().numpy()[order]
 
     def _pool(self, inputs: dict[str, Tensor]) -> Tensor:
-        return self.shim.usage.pool(self._states(inputs), inputs["attention_mask"])
+        return self.shim.pooling_config.pool(self._states(inputs), inputs["attention_mask"])
 
     def _states(self, inputs: dict[str, Tensor]) -> Tensor:
         shim, precision = self.shim, self.batching.precision

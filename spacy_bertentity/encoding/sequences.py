@@ -20,6 +20,8 @@ _TAKE_READY_MASKS = "bert", "roberta", "xlm-roberta", "distilbert", "electra"
 
 
 class Batching(NamedTuple):
+    """The most padded word pieces in one pass of an encoder, and the precision of that pass."""
+
     piece_budget: int
     precision: Precision
 
@@ -32,6 +34,7 @@ class PaddedSequences(NamedTuple):
 
     @classmethod
     def of(cls, sequences: Sequence[Pieces], config: Any, piece_budget: int) -> "PaddedSequences":
+        """Batch and pad sequences for a model with this Hugging Face `config`."""
         distinct = [*dict.fromkeys(sequences)]
         places = batch_by_size([len(sequence.ids) for sequence in distinct], piece_budget)
         batches = [[distinct[place] for place in batch] for batch in places]
@@ -40,7 +43,7 @@ class PaddedSequences(NamedTuple):
         return cls([pad(batch, config) for batch in batches], wanted)
 
     def encode(self, precision: Precision, pool: Callable[[Inputs], Tensor]) -> Tensor:
-        """One float32 row a sequence, which `pool` makes from a batch."""
+        """Return a float32 row for each sequence, where `pool` gives the rows of one batch."""
         with autocast(precision, self.rows.device):
             return torch.cat([pool(inputs).float() for inputs in self.batches])[self.rows]
 
@@ -51,13 +54,16 @@ def encode_sequences(
     batching: Batching,
     pool: Callable[[Inputs], Tensor],
 ) -> Tensor:
-    """One float32 row a sequence, by `pool` from a padded batch. Equal ones are encoded once."""
+    """Return a float32 row for each sequence, where `pool` gives the rows of a padded batch.
+
+    Equal sequences are encoded once.
+    """
     padded = PaddedSequences.of(sequences, transformer.config, batching.piece_budget)
     return upload_nested(padded, transformer.device).encode(batching.precision, pool)
 
 
 def upload_nested(tensors: Nested, device: torch.device) -> Nested:
-    """Lists, tuples and dicts of the host's tensors, on the device after one transfer."""
+    """Move the tensors in nested lists, tuples and dicts to `device`, in one transfer."""
     leaves, structure = tree_flatten(tensors)
     return tree_unflatten(upload(leaves, device), structure)
 
@@ -77,6 +83,7 @@ def with_ready_mask(inputs: Inputs, transformer: Any) -> Inputs:
 
 
 def pad(batch: Sequence[Pieces], config: Any) -> Inputs:
+    """Pad sequences on the right, and return the keyword arguments of a model with this config."""
     shape = len(batch), max(len(sequence.ids) for sequence in batch)
     ids = np.full(shape, config.pad_token_id or 0, np.int64)
     mask, segments = np.zeros_like(ids), np.zeros_like(ids)

@@ -20,7 +20,7 @@ from spacy_bertentity.encoding.adam import is_adam, step_adam, step_thinc
 from spacy_bertentity.encoding.packed import PackedBert, is_plain_bert
 from spacy_bertentity.encoding.pieces import PieceSplitter
 from spacy_bertentity.encoding.placement import default_device
-from spacy_bertentity.encoding.pooling import PoolingConfig, read_usage
+from spacy_bertentity.encoding.pooling import PoolingConfig, read_pooling_config
 from spacy_bertentity.encoding.precision import (
     FloatLinear,
     Int8Linear,
@@ -43,6 +43,11 @@ _WHOLE_TEXT, _USAGE = "bertentity_splits_whole_text", "bertentity_usage"
 
 
 class TransformerShim(HFShim):
+    """Holds a Hugging Face model and its tokenizer, and faster copies of it for inference.
+
+    `source` is the model's name or folder, which is read only by `load_pretrained`.
+    """
+
     def __init__(
         self,
         source: str,
@@ -61,19 +66,22 @@ class TransformerShim(HFShim):
 
     @property
     def transformer(self) -> Any:
+        """The Hugging Face model, or `None` until it is loaded."""
         return self._model
 
     @cached_property
     def splitter(self) -> PieceSplitter:
+        """The model's tokenizer, set to split texts as it did in training."""
         whole_text = getattr(self._model.config, _WHOLE_TEXT, False)
         return PieceSplitter(self._hfmodel.tokenizer, whole_text)
 
     @property
-    def usage(self) -> PoolingConfig:
+    def pooling_config(self) -> PoolingConfig:
+        """The pooling and the prefix with which the model embeds a sentence."""
         return PoolingConfig.from_config(getattr(self._model.config, _USAGE, {}))
 
     def runner(self, precision: Precision) -> Any:
-        """The Hugging Face model to call under `autocast(precision)`."""
+        """Return the Hugging Face model to call under `autocast(precision)`."""
         use_one_thread_if_forked()
         if self._model.training or not uses_bfloat16(precision, self._model.device):
             return self._model
@@ -85,7 +93,7 @@ class TransformerShim(HFShim):
         return self._copies[torch.bfloat16]
 
     def packed(self, precision: Precision) -> PackedBert | None:
-        """What is faster than the `runner`, for BERT's inference on a CPU in int8 or float32."""
+        """Return a faster stand-in for a BERT's int8 or float32 inference on a CPU, or `None`."""
         use_one_thread_if_forked()
         if self._model.training or is_exact():
             return None
@@ -113,23 +121,24 @@ class TransformerShim(HFShim):
         loader = SimpleNamespace(from_pretrained=partial(load_transformer, self.model_cls))
         with loading(self.source):
             self._hfmodel = huggingface_from_pretrained(self.source, {}, config, model_cls=loader)
-            usage = read_usage(self.source)
+            pooling_config = read_pooling_config(self.source)
         self._model = self._hfmodel.transformer.float()  # a checkpoint may be in half precision
         if self.layers is not None and self.layers < self._model.config.num_hidden_layers:
             _keep_lowest(self._model, self.layers)
         self._model.to(default_device())
-        self._model.config.update({_WHOLE_TEXT: True, _USAGE: usage._asdict()})
+        self._model.config.update({_WHOLE_TEXT: True, _USAGE: pooling_config._asdict()})
         if self.frozen_layers >= self._model.config.num_hidden_layers > 0:
             logger.warning("frozen_layers leaves no layer of '%s' to train.", self.source)
         elif self.frozen_layers and self._shares_layers():
             logger.warning("The layers of '%s' share weights, so none is frozen.", self.source)
 
     def _shares_layers(self) -> bool:
-        """As ALBERT's do."""
+        """Whether the layers share their weights, as ALBERT's do."""
         found = (_LAYER_NUMBER.search(name) for name, _ in self._model.named_parameters())
         return len({layer[1] for layer in found if layer}) < self._model.config.num_hidden_layers
 
     def prepare(self, *, is_train: bool, dropout: float = 0.0) -> None:
+        """Set the model's mode and, for training, its dropout and which weights are frozen."""
         if self._model.training != is_train:
             self._set_mode(is_train)
         if is_train:
@@ -156,6 +165,7 @@ class TransformerShim(HFShim):
             self._model.set_attn_implementation("eager" if is_train else "sdpa")
 
     def finish_update(self, optimizer: Optimizer) -> None:
+        """Step the weights that have a gradient, and clear the gradients."""
         learnt = {
             (self.id, name): weights
             for name, weights in self._model.named_parameters()
@@ -171,10 +181,12 @@ class TransformerShim(HFShim):
         self._model.zero_grad(set_to_none=True)
 
     def to_device(self, device_type: str, device_id: int) -> None:
+        """Move the model, and drop its copies for inference."""
         self._copies = {}
         super().to_device(device_type, device_id)
 
     def from_bytes(self, bytes_data: bytes) -> "TransformerShim":
+        """Load the model and its tokenizer, and refuse weights that are not safetensors."""
         use_one_thread_if_forked()
         _require_safetensors(srsly.msgpack_loads(bytes_data)["state"])
         super().from_bytes(bytes_data)
@@ -193,6 +205,7 @@ def _require_safetensors(state: bytes) -> None:
 
 @contextmanager
 def loading(source: str) -> Iterator[None]:
+    """Within the block, turn a failure to load the encoder `source` into an `InputError`."""
     try:
         yield
     except (OSError, ValueError, RuntimeError) as error:
@@ -214,6 +227,7 @@ def _keep_lowest(model: Any, layers: int) -> None:
 
 
 def check_window(config: Any, window: int, source: str) -> None:
+    """Raise an `InputError` if a model with this config cannot read `window` word pieces."""
     # Some positions go to special pieces, and RoBERTa's kin keep two more unused.
     limit = getattr(config, "max_position_embeddings", window + 4) - 4
     if window > limit:

@@ -21,6 +21,8 @@ from spacy_bertentity.encoding.windows import Window, batch_windows, cut_windows
 
 @dataclass(frozen=True)
 class EncodingSettings:
+    """How texts are cut into windows and batches, in word pieces, and at what precision."""
+
     window: int
     overlap: int
     piece_budget: int
@@ -58,7 +60,11 @@ def encode_tokens(
     splitter: PieceSplitter,
     settings: EncodingSettings,
 ) -> Tensor:
-    """The mean of each token's pieces, for all texts in one float32 matrix. Blank tokens get 0."""
+    """Return a float32 vector for each token of all texts, end to end.
+
+    These are the c_i = BERT(h)[i] in Section 3.1 of Broscheit (2019), but a token's is the mean of
+    its word pieces'. A blank token's is zero.
+    """
     layout = _lay_out(texts, splitter, settings)
     device, n_tokens = transformer.device, sum(map(len, texts))
     is_packed = isinstance(transformer, PackedBert)
@@ -86,7 +92,7 @@ def _flat_states(transformer: Any, ids: Tensor, mask: Tensor) -> Tensor:
 
 
 def last_states(transformer: Any, inputs: dict[str, Tensor]) -> Tensor:
-    """The last layer's vectors, from a Hugging Face model or a `PackedBert`."""
+    """Return the last layer's vectors for a batch, from a Hugging Face model or a `PackedBert`."""
     if isinstance(transformer, PackedBert):
         return transformer.states(inputs)
     return transformer(**inputs).last_hidden_state

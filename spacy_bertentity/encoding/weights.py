@@ -19,13 +19,13 @@ _KEY = "features"
 
 
 def dump_weights(weights: Mapping[str, Tensor], columns: FeatureColumns) -> bytes:
-    """Safetensors, with the features' names in its header."""
+    """Serialise weights as safetensors, with their features' names in the header."""
     named = {name: list(columns[name]) for name in weights if name in columns}
-    return save({name: own.cpu() for name, own in weights.items()}, {_KEY: json.dumps(named)})
+    return save({name: tensor.cpu() for name, tensor in weights.items()}, {_KEY: json.dumps(named)})
 
 
 def parse_weights(data: bytes) -> tuple[dict[str, Tensor], FeatureColumns | None]:
-    """The weights, and their features' names unless they were saved without any."""
+    """Return serialised weights, and their features' names unless they were saved without any."""
     weights = load(data)
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
     names = header.get("__metadata__", {}).get(_KEY)
@@ -33,7 +33,10 @@ def parse_weights(data: bytes) -> tuple[dict[str, Tensor], FeatureColumns | None
 
 
 def align_columns(weights: Tensor, stored: Sequence[str], wanted: Sequence[str]) -> Tensor:
-    """The columns of the `wanted` features, in that order. One that was not `stored` is zero."""
+    """Reorder columns from the `stored` features to the `wanted` ones.
+
+    A new feature gets zeros. A stored one that is not wanted raises an `InputError`.
+    """
     if unknown := sorted(set(stored) - set(wanted)):
         raise InputError(
             f"The model has the feature '{unknown[0]}', which this release of spacy-bertentity "

@@ -16,11 +16,15 @@ class Window(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The number of pieces that the encoder reads."""
         return self.end - self.start
 
 
 def cut_windows(start: int, end: int, size: int, overlap: int) -> list[Window]:
-    """The fewest windows of about equal size that keep each piece once, away from their edges."""
+    """Cut the pieces `start:end` into the fewest windows of about equal length, at most `size`.
+
+    Each piece is kept from one window, at least half the `overlap` from an inner edge.
+    """
     if start == end:
         return []
     margin = overlap // 2
@@ -34,12 +38,13 @@ def cut_windows(start: int, end: int, size: int, overlap: int) -> list[Window]:
 
 
 def batch_windows(windows: Sequence[Window], budget: int) -> Iterator[list[Window]]:
+    """Group windows of similar sizes into batches of at most `budget` pieces once padded."""
     for batch in batch_by_size([window.size for window in windows], budget):
         yield [windows[place] for place in batch]
 
 
 def batch_by_size(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Places of similar sizes, in batches that hold at most `budget` pieces once padded."""
+    """Group the places of similar `sizes` into batches of at most `budget` pieces once padded."""
     ordered = sorted(range(len(sizes)), key=lambda place: -sizes[place])
     done = 0
     while done < len(ordered):
@@ -49,7 +54,7 @@ def batch_by_size(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
 
 
 def runs_of(sizes: Sequence[int], budget: int) -> Iterator[slice]:
-    """Consecutive places that hold at most `budget` together, or else one larger place alone."""
+    """Slice `sizes` into consecutive runs that sum to at most `budget`, or hold one larger item."""
     start = held = 0
     for place, size in enumerate(sizes):
         if held and held + size > budget:

@@ -1,4 +1,4 @@
-"""Mentions in a batch's passages, and all that the head is told of them besides their vectors."""
+"""A batch's mentions, and the features that the head gets besides their vectors."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -27,7 +27,7 @@ _HOST = torch.device("cpu")
 
 
 class MentionBatch:
-    """Runs of words, none of them empty, from `start` to `end`. Each is a query to the head."""
+    """Non-empty spans of words, from `start` to `end`, each of which is a query to the head."""
 
     def __init__(
         self,
@@ -38,18 +38,18 @@ class MentionBatch:
         layout: TableLayout,
         texts: Sequence[str] | None = None,
     ) -> None:
-        """The runs are looked up by their `texts`, or else as they are written."""
+        """The spans are looked up by their `texts`, or else as they are written."""
         self.passages, self.start, self.end = passages, start, end
         self.settings, self.layout, self.passage = settings, layout, passages.passage[start]
         self.texts = passages.surfaces(start, end) if texts is None else texts
-        # After `inputs`: a key for each of those runs with each sense of its text.
+        # After `inputs`: a key for each of those spans with each candidate of its alias.
         self.listed = np.zeros(0, np.uint64)
 
     @classmethod
     def of_words(
         cls, passages: TokenPassages, settings: HeadSettings, layout: TableLayout
     ) -> "MentionBatch":
-        """Every word as a query, for a head without a gate."""
+        """Make a batch in which every word is a query, for a head without a gate."""
         words = np.arange(len(passages))
         texts = passages.word_surfaces() if settings.priors else passages.words
         return cls(passages, words, words + 1, settings, layout, texts)
@@ -57,7 +57,10 @@ class MentionBatch:
     def inputs(
         self, rows: Array, names: Iterable[Name] = (), device: torch.device = _HOST
     ) -> tuple[Bags, PriorFeatures]:
-        """The words and the features of some of the runs, given the passages' longer `names`."""
+        """Return the words and the prior features of the spans numbered `rows`, on `device`.
+
+        `names` are the passages' longer names, of which a span may be a short form.
+        """
         lengths = self.end[rows] - self.start[rows]
         words = ranges(self.start[rows], lengths)[1], prefix_sums(lengths)[:-1]
         members, firsts, *columns, is_rowless = upload(
@@ -88,14 +91,14 @@ class MentionBatch:
             of_context = self._contexts.features(places, texts, pairs.query, pairs.entity)
             values = np.concatenate([values, of_context], 1)
         query, pair = join(which, pairs.query)
-        is_sense = (pairs.links + pairs.is_name)[[Alias.EXACT, Alias.LOOSE]].any(0)[pair]
-        self.listed = paired(rows[query], pairs.entity[pair])[is_sense]
+        is_candidate = (pairs.links + pairs.is_name)[[Alias.EXACT, Alias.LOOSE]].any(0)[pair]
+        self.listed = paired(rows[query], pairs.entity[pair])[is_candidate]
         matrices = query_matrix(queries)[which], values[pair]
         return [*matrices, query, pairs.entity[pair], pairs.is_rowless[pair]]
 
     @cached_property
     def _places(self) -> tuple[Array, Array]:
-        """The passages and blocks of the places that share a context, and each run's place."""
+        """The passages and blocks of the places that share a context, and each span's place."""
         has_blocks = (
             np.array([not text for text in self.passages.page_texts]) & self.settings.context
         )

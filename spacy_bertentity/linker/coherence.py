@@ -32,10 +32,10 @@ _may_start = RecordCache(
 
 
 class Topics:
-    """The entities that some texts name, by the dictionary alone, each weighted by its rarity."""
+    """The entities that some texts name, by the alias table alone, weighted by their rarity."""
 
     def __init__(self, texts: Sequence[str], kb: KnowledgeBase, pages: Array) -> None:
-        """A training page is in the graph, and so each text's page must not count as evidence."""
+        """`pages` has each text's training page, which is in the graph but must not count."""
         self._graph, self._pages, self._width = kb.neighbours, pages, len(kb.entities)
         if self._graph:
             keys, self._weights = _named_in(texts, kb)
@@ -45,8 +45,10 @@ class Topics:
             self._may_have[keys & self._mask] = True
 
     def similarities(self, texts: Array, candidates: Array) -> Array:
-        """Three rows: each text's mean and best similarity to the pages that link to its
-        candidate, and that to the candidate's own page."""
+        """Compare each text, by number, with the pages that link to its candidate entity.
+
+        Returns three rows: the mean similarity, the best, and that to the candidate's page.
+        """
         size = len(candidates)
         if self._graph is None or not len(self._weights):
             return np.zeros((3, size))
@@ -58,8 +60,8 @@ class Topics:
         of_page = group_sum(owners, similarity * (pages == candidates[owners]), size)
         return np.array([mean, group_max(owners, similarity, size), of_page])
 
-    def _similarity(self, texts: Array, pages: Array, apart: Array) -> Array:
-        """Each page's cosine with a text, `apart` from one entity, which it links to anyway."""
+    def _similarity(self, texts: Array, pages: Array, excluded: Array) -> Array:
+        """Each page's cosine with a text, less the `excluded` entity, which it links to anyway."""
         assert self._graph is not None
         distinct, which = np.unique(texts * self._width + pages, return_inverse=True)
         rows = distinct % self._width
@@ -70,7 +72,7 @@ class Topics:
         weights = self._weights[places] * (places >= 0)
         sums = group_sum(owners[shared], weights, len(distinct))[which]
         cells = owners[shared] * self._width + targets[shared]
-        sums = np.maximum(sums - totals(cells, weights, which * self._width + apart), 0)
+        sums = np.maximum(sums - totals(cells, weights, which * self._width + excluded), 0)
         return sums / np.sqrt(group_sum(owners, None, len(distinct)) + _EXTRA_TARGETS)[which]
 
 
@@ -83,16 +85,19 @@ def _named_in(texts: Sequence[str], kb: KnowledgeBase) -> tuple[Array, Array]:
     matches = kb.without_concepts(kb.aliases.matches(words, may_start, _LONGEST_NAME, limits))
     chosen = matches.longest(matches.links > 0)
     starts, (entities, priors) = matches.starts[chosen], kb.aliases.likeliest(matches.keys[chosen])
-    sureness = priors * kb.link_probability(matches.links[chosen], matches.unlinked[chosen])
+    confidence = priors * kb.link_probability(matches.links[chosen], matches.unlinked[chosen])
     is_left = may_start.copy()
     is_left[ranges(starts, matches.ends[chosen] - starts)[1]] = False
     left = np.flatnonzero(is_left)
     guesses, shares = ending_in(kb, [words[at] for at in left.tolist()])
-    entities, sureness = np.append(entities, guesses), np.append(sureness, _GUESS_WEIGHT * shares)
+    entities, confidence = (
+        np.append(entities, guesses),
+        np.append(confidence, _GUESS_WEIGHT * shares),
+    )
     is_named, width = (entities >= 0) & ~kb.are_concepts(entities), len(kb.entities)
     keys = (text_of[np.append(starts, left)] * width + entities)[is_named]
     keys, places = np.unique(keys, return_inverse=True)
     owners, rows = np.divmod(keys, width)
-    weights = group_max(places, sureness[is_named], len(keys))
+    weights = group_max(places, confidence[is_named], len(keys))
     weights *= np.maximum(_COMMONEST - 1.3 * np.log1p(kb.entities.links[rows]), 1)
     return keys, weights / np.sqrt(group_sum(owners, weights**2, 0) + _EXTRA_SQUARES)[owners]

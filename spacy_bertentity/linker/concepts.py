@@ -1,4 +1,9 @@
-"""Finding a wiki's common nouns in a text, by how much more they are linked than written."""
+"""Finding a wiki's common nouns in a text, by how much more they are linked than written.
+
+This needs no training, as the language's word frequencies say how often a phrase is written. In a
+language without a frequency table, every phrase that spells an alias is found, unless it starts or
+ends with a stop word.
+"""
 
 import numpy as np
 
@@ -14,9 +19,9 @@ _LINKED_SHARE = np.log([0.002, 0.03])  # of its uses, from which a phrase may be
 
 
 def find_concepts(passages: TokenPassages, analyzer: Analyzer, is_taken: Array) -> Table:
-    """Disjoint runs of words that spell an alias in any case, each with its `confidence`.
+    """Return disjoint spans that spell an alias in any case, each with its `confidence`.
 
-    `is_taken` marks the words of other mentions.
+    `is_taken` marks the words of other mentions, which no span includes.
     """
     words = [word.lower() for word in passages.words]
     is_edge = np.array([x.isalpha() and x not in analyzer.stop_words for x in words], bool)

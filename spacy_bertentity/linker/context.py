@@ -1,6 +1,9 @@
 """The named features of a candidate that depend on the text around its mention.
 
 To add one, add it to `CONTEXT_FEATURES`. A saved model that lacks it loads with its weights at 0.
+
+The encoder sees only one window. These features compare a candidate with a few thousand characters
+around the mention, and with the text's opening.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,7 +21,7 @@ Values = NDArray[np.float64]
 
 
 class Agreement(NamedTuple):
-    """What the candidates of some mentions share with their text. Each array has one a pair."""
+    """What some mentions' candidates share with their contexts. Each array has a value a pair."""
 
     mentions: NDArray[np.int64]  # the number of each pair's, ascending
     n_words: Array  # distinct ones in the text
@@ -31,16 +34,18 @@ class Agreement(NamedTuple):
     found_terms: Values
     mean_similarity: Values
     best_similarity: Values
-    own_similarity: Values
+    page_similarity: Values
 
     def share_of_best(self, values: Values, smoothing: float) -> Values:
-        """Each value beside the highest among its mention's candidates."""
+        """Divide each value by the highest among its mention's candidates, after smoothing."""
         best = np.zeros(self.mentions[-1] + 1)
         np.maximum.at(best, self.mentions, values)
         return (values + smoothing) / (best[self.mentions] + smoothing)
 
 
 class ContextFeature(NamedTuple):
+    """A context feature's initial weight, and the function that computes it for each pair."""
+
     weight: float  # in a new model
     values: Callable[[Agreement], NDArray]
 
@@ -67,7 +72,7 @@ CONTEXT_FEATURES = {
     ),
     "mean_coherence": ContextFeature(1.0, lambda x: np.log1p(100 * x.mean_similarity) / 2),
     "best_coherence": ContextFeature(0.5, lambda x: np.log1p(50 * x.best_similarity) / 2),
-    "own_coherence": ContextFeature(0.3, lambda x: np.log1p(50 * x.own_similarity) / 2),
+    "own_coherence": ContextFeature(0.3, lambda x: np.log1p(50 * x.page_similarity) / 2),
     "mean_coherence_of_best": ContextFeature(
         2.0, lambda x: x.share_of_best(x.mean_similarity, 0.005) - 1
     ),
@@ -78,7 +83,7 @@ CONTEXT_FEATURES = {
 
 
 class Contexts:
-    """The words and names of some texts, each of which is around some mentions."""
+    """The words and named entities of some texts, each of which surrounds some mentions."""
 
     def __init__(self, texts: Sequence[str], kb: KnowledgeBase, pages: Array) -> None:
         """`pages` has the entity of each text's training page, or else `NO_ROW`."""
@@ -88,7 +93,10 @@ class Contexts:
     def features(
         self, contexts: Array, texts: Sequence[str], mentions: Array, entities: Array
     ) -> Array:
-        """A row for each pair of a mention and an entity. A mention has a context and a text."""
+        """Return a row of `CONTEXT_FEATURES` for each pair of `mentions` and `entities`.
+
+        Mention number n has the words `texts[n]`, and stands in the context number `contexts[n]`.
+        """
         if not len(entities):
             return np.zeros((0, len(CONTEXT_FEATURES)), np.float32)
         written, contexts = [*map(words_in, texts)], contexts[mentions]

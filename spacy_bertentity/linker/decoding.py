@@ -1,4 +1,4 @@
-"""From a label or two a word to mentions: tables of a `start`, an `end` and a `confidence`."""
+"""Decoding the words' labels into mentions: tables of a `start`, an `end` and a `confidence`."""
 
 from operator import itemgetter
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from spacy_bertentity.arrays import Array, Table, group_max, group_sum, ranges
 from spacy_bertentity.kb import NO_ROW
-from spacy_bertentity.linker.lookup import CandidateSenses
+from spacy_bertentity.linker.lookup import AliasCandidates
 from spacy_bertentity.mentions import disjoint
 from spacy_bertentity.search.passage import TokenPassages
 
@@ -18,7 +18,10 @@ _MOST_ADDED_WORDS = 2
 
 
 def gated_spans(inside: Array, begins: Array) -> Table:
-    """Runs of words inside a mention, cut wherever one begins."""
+    """Decode the gate's probabilities that each word is `inside` a mention and `begins` one.
+
+    A span's confidence is under 1 where the gate is unsure, and scales its candidates' scores.
+    """
     starts, ends = _runs(inside > _INSIDE_CUT, begins > 0.5)
     runs, words = ranges(starts, ends - starts)
     is_firm = inside[words] > _EDGE_SHARE * group_max(runs, inside[words], len(starts))[runs]
@@ -30,14 +33,19 @@ def gated_spans(inside: Array, begins: Array) -> Table:
 
 
 def equal_runs(entities: Array, begins: Array | bool = False) -> Table:
-    """The paper's spans: runs of words with the same entity, Nil being `NO_ROW`."""
+    """Return the runs of words with the same entity, which are the paper's mentions.
+
+    Nil is `NO_ROW`. A run is also cut at each word that `begins` marks.
+    """
     starts, ends = _runs(entities != NO_ROW, (entities != np.roll(entities, 1)) | begins)
     return Table(start=starts, end=ends, confidence=np.ones(len(starts)))
 
 
 def whole_names(passages: TokenPassages, found: Table) -> Table:
-    """Widen lower-case detections to the titles around them. Capitals are what the gate tells a
-    name's extent by, so without them it finds "john" and "lennon"."""
+    """Widen lower-case detections to the titles around them.
+
+    The gate tells a name's extent by its capitals, so without them it finds "john" and "lennon".
+    """
     spans = [*zip(found.start.tolist(), found.end.tolist(), found.confidence.tolist(), strict=True)]
     texts, words, numbers = (
         passages.surfaces(found.start, found.end),
@@ -58,8 +66,8 @@ def whole_names(passages: TokenPassages, found: Table) -> Table:
         return found
     starts, ends = np.array([*wider]).T
     titles = [text.title() for text in passages.surfaces(starts, ends)]
-    senses = CandidateSenses(passages, numbers[starts], titles, len(titles))
-    named = senses.alias[senses.is_name & ~passages.kb.are_concepts(senses.entity)]
+    candidates = AliasCandidates(passages, numbers[starts], titles, len(titles))
+    named = candidates.alias[candidates.is_name & ~passages.kb.are_concepts(candidates.entity)]
     widened = [(*edges, wider[edges]) for edges in map([*wider].__getitem__, np.unique(named))]
     longest_first = sorted(widened + spans, key=lambda span: span[0] - span[1])
     start, end, confidence = np.array(sorted(disjoint(longest_first, itemgetter(0, 1)))).T

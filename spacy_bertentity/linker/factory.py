@@ -61,6 +61,38 @@ def make_linker(
     find_concepts: bool = False,
     matching: str | None = None,  # spaCy would refuse the stored configs that name it
 ) -> Any:
+    """Construct a `bert_entity_linker`, which finds mentions and links them to a KB's entities.
+
+    Args:
+        nlp: The pipeline.
+        name: The component's name in the pipeline.
+        model: The encoder with its head, from `spacy_bertentity.Linker.v1`.
+        detect: Whether to find mentions, besides linking given ones.
+        threshold: The least score with which a detected mention is linked. `None` takes the tuned
+            one, or else 0.3.
+        nil_threshold: The same for a given mention, with 0.05 until it is tuned.
+        n_candidates: How many candidates are kept for a mention.
+        scorer: The function that `score` calls.
+        spans_key: A span group with given mentions, besides those in `doc.ents`. They may nest.
+        exact: Whether to compute in float32 and search every entity, in linking and in training
+            steps. Entities' names are still encoded at the encoder's `precision`.
+        labels_discard: Given entities with these labels are left as they are.
+        overwrite: Whether a link replaces an id that another component set. NIL never does.
+        output_key: The span group to which all mentions are written.
+        allowed_ids: The only entities to link to, or `None` for all.
+        allowed_types: The only entity types to link to, or `None` for all.
+        always_link: The ids whose names are always linked, or `True` for all named entities.
+        never_link: Phrases within which nothing is detected.
+        find_concepts: Whether to detect a wiki's common nouns too. Given mentions reach those
+            anyway.
+        matching: A removed setting, which is ignored.
+
+    Returns:
+        The `BertEntityLinker`.
+
+    Raises:
+        InputError: If a setting's value is invalid.
+    """
     from spacy_bertentity.linker.pipe import BertEntityLinker
 
     pass_over_matching(name, matching)

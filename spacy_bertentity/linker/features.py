@@ -18,7 +18,7 @@ from spacy_bertentity.linker.settings import TableLayout
 
 
 class MentionQueries:
-    """Texts with what the KB's aliases and their passages' `longer` names say of them."""
+    """Mentions' texts, with what the KB's aliases and their passages' longer names say of them."""
 
     def __init__(self, lookup: AliasLookup, names: Iterable[Name]) -> None:
         self.lookup, self.texts, self.size = lookup, lookup.texts, len(lookup.texts)
@@ -28,25 +28,28 @@ class MentionQueries:
         self.is_unknown = self.longer.entity == NO_ROW
 
     def any(self, is_so: Array) -> Array:
-        """For each text, whether it is so of one of its longer names."""
+        """Return whether each text has a longer name that `is_so` marks."""
         return group_sum(self.longer.text, is_so, self.size) > 0
 
 
 class Pairs:
-    """Rows of a `query` and a candidate `entity`, in that order.
+    """Each `query` with each of its candidates, as an `entity`, sorted in that order.
 
     `links`, `prior` and `is_name` have a row for each `Alias`, and a column for each pair.
     """
 
     def __init__(self, queries: MentionQueries, layout: TableLayout, *, with_parts: bool) -> None:
-        """Only the context can speak for an entity that has just a part of its name in the text."""
+        """`with_parts` adds entities whose names start or end with a query's text.
+
+        Only the context can speak for those, so they are of no use without it.
+        """
         lookup, longer = queries.lookup, queries.longer
-        senses, passages, width = (
-            lookup.senses,
+        candidates, passages, width = (
+            lookup.candidates,
             lookup.passages,
             len(lookup.passages.kb.entities) + 1,
         )
-        sources = [senses[senses.is_suggested], longer]
+        sources = [candidates[candidates.is_suggested], longer]
         sources += [named_in_part(lookup)] if with_parts else []
         text = np.concatenate([source.text for source in sources])
         entity = np.concatenate([source.entity for source in sources])
@@ -54,8 +57,8 @@ class Pairs:
         (self.query, self.entity), self.size = np.divmod(keys, width), len(keys)
         # What is no candidate lands in a last column, which is dropped.
         counts = np.zeros((2, len(Alias), self.size + 1))
-        places = positions(keys, senses.text * width + senses.entity)
-        counts[:, senses.alias, places] = senses.links, senses.is_name
+        places = positions(keys, candidates.text * width + candidates.entity)
+        counts[:, candidates.alias, places] = candidates.links, candidates.is_name
         self.links, self.is_name = counts[..., :-1]
         self.prior = self.links / np.maximum(lookup.total[:, self.query], 1)
         self.longer, self._of_longer = longer, positions(keys, longer.text * width + longer.entity)
@@ -65,19 +68,23 @@ class Pairs:
         self.is_concept = passages.kb.are_concepts(self.entity)
 
     def any(self, is_so: Array | None) -> Array:
-        """For each pair, whether it is so of a longer name of its entity."""
+        """Return whether each pair's entity has a longer name that `is_so` marks (`None`: any)."""
         return group_sum(self._of_longer + 1, is_so, self.size + 1)[1:] > 0
 
 
 class PairFeature(NamedTuple):
+    """A pair feature's initial weight, and the function that computes it for each pair."""
+
     weight: float  # in a new model, so that the dictionary counts before anything is trained
     values: Callable[[Pairs], Array]
 
 
 def _share_outside_vocabulary(x: MentionQueries) -> Array:
-    senses = x.lookup.senses
-    is_outside = (senses.alias == Alias.LOOSE) & (senses.entity == NO_ROW)
-    return group_sum(senses.text, senses.links * is_outside, x.size) / np.maximum(x.loose_links, 1)
+    candidates = x.lookup.candidates
+    is_outside = (candidates.alias == Alias.LOOSE) & (candidates.entity == NO_ROW)
+    return group_sum(candidates.text, candidates.links * is_outside, x.size) / np.maximum(
+        x.loose_links, 1
+    )
 
 
 def _log_longer_names(x: MentionQueries) -> Array:
@@ -137,15 +144,17 @@ PAIR_FEATURES = {
 
 
 def pair_weights(has_context: bool) -> dict[str, float]:
-    """The name and first weight of each of a pair's features, in order."""
+    """Return the name and the initial weight of each of a pair's features, in column order."""
     weights = {name: feature.weight for name, feature in PAIR_FEATURES.items()}
     of_context = {name: feature.weight for name, feature in CONTEXT_FEATURES.items()}
     return weights | of_context if has_context else weights
 
 
 def query_matrix(queries: MentionQueries) -> Array:
+    """Return a row of `QUERY_FEATURES` for each query."""
     return np.array([values(queries) for values in QUERY_FEATURES.values()], np.float32).T
 
 
 def pair_matrix(pairs: Pairs) -> Array:
+    """Return a row of `PAIR_FEATURES` for each pair."""
     return np.array([feature.values(pairs) for feature in PAIR_FEATURES.values()], np.float32).T

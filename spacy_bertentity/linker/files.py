@@ -1,4 +1,19 @@
-"""The files of a stored linker, besides those that both components have."""
+"""The files of a stored linker. The numbers in brackets are the formats that introduced them.
+
+Files:
+    linker.json: The tuned thresholds, whether the head is trained (2), changed settings and the
+        components that it was saved after (4), and the words that were labelled NIL (5).
+    checksums.json: Each file's size and CRC-32 (4).
+    kb/: The vocabulary's part of the KB. With a long tail it has every named entity (5) and every
+        concept (6), with their descriptions. Otherwise only added entities have one.
+    table.safetensors: The entity table in float32, and the range `tail` of entities without a row
+        (5). Those added since the last training have none either. A large table of unit rows also
+        has them in 8 bits, with their clusters (3).
+    names.arrow: Vectors of added entities' names, in formats 2 to 5. It is no longer read.
+    matcher/: The matcher of added entities, if there are any (4).
+    model: Thinc's msgpack, with the tokenizer, and the encoder's and the head's weights as
+        safetensors. The head's header names its features (4).
+"""
 
 from collections.abc import Mapping
 from functools import partial
@@ -15,7 +30,7 @@ META_FILE = "linker.json"
 
 
 def linker_format(shared: Mapping[str, StoredPart], has_unit_rows: bool) -> ComponentFormat:
-    """The `shared` parts, and the entity table."""
+    """Describe how a linker is stored: as the `shared` parts of both pipes, and its table."""
     device = default_device()
     table = StoredPart(
         "table.safetensors",
@@ -29,7 +44,7 @@ def linker_format(shared: Mapping[str, StoredPart], has_unit_rows: bool) -> Comp
 
 
 def find_linker(pipeline: Path) -> Path:
-    """The folder of a saved pipeline's only linker."""
+    """Return the folder of a saved pipeline's linker, and raise unless it has just one."""
     found = [path.parent for path in pipeline.glob(f"[!.]*/{META_FILE}")]
     if len(found) != 1:
         raise InputError(f"{pipeline} is not the folder of a pipeline with one bert_entity_linker.")

@@ -1,4 +1,9 @@
-"""The classifier over all entities. A query is a token's vector, or a mention's mean vector."""
+"""The classifier over all entities. A query is a token's vector, or a mention's mean vector.
+
+The paper's head scores every token against every entity and Nil by a dot product, and uses no alias
+table. The gated head scores only mentions, by a scaled cosine with learned priors added. Each score
+is a sigmoid, so a mention's scores do not add up to 1.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +29,8 @@ _SETTLED = 0.0
 
 @dataclass(frozen=True)
 class HeadShape:
+    """The sizes of a head's inputs, and the initial weights of its pair features."""
+
     width: int
     n_token_features: int
     n_query_features: int
@@ -40,14 +47,20 @@ class Terms(NamedTuple):
     pair_bonus: Tensor
 
     def part(self, start: int, end: int) -> "Terms":
-        """Other queries' pairs stay with a bonus of 0: to drop them, a GPU would be waited for."""
+        """Return the terms of the queries `start:end`, numbered from 0.
+
+        Other queries' pairs stay, with a bonus of 0, as dropping them would wait for a GPU.
+        """
         inside = (self.pair_query >= start) & (self.pair_query < end)
         pairs = (self.pair_query - start) * inside, self.pair_entity, self.pair_bonus * inside
         return Terms(self.queries[start:end], self.query_bias[start:end], *pairs)
 
 
 class Head(nn.Module):
-    """The table is no submodule: it has an optimiser and a file of its own."""
+    """The layers that turn query vectors into logits over the entity table.
+
+    The table is no submodule, as it has a separate optimiser and file.
+    """
 
     def __init__(
         self, settings: HeadSettings, shape: HeadShape, table: EntityTable, links: Tensor
@@ -66,7 +79,10 @@ class Head(nn.Module):
         self.to(table.rows.device)
 
     def set_entities(self, table: EntityTable, links: Tensor, removed: Sequence[int] = ()) -> None:
-        """`links` and `removed` may go on past the table, to entities that have no row yet."""
+        """Score against `table` from now on, given each entity's number of `links`.
+
+        The `removed` entities are never an answer. They and `links` may go on past the table.
+        """
         self.table, links = table, links[: len(table)].to(table.rows)
         least_links = int(links[table.tail.start - 1]) if table.tail.start else 0
         self.layout = TableLayout(len(table), table.tail, least_links)
@@ -79,19 +95,21 @@ class Head(nn.Module):
         self._is_row_removed = table.of_rows(self._is_removed) if len(gone) else None
 
     def project_rows(self, rows: Tensor) -> Tensor:
+        """Scale rows to length 1 if the head scores by cosines, or else return them as they are."""
         return normalize(rows, dim=1) if self.settings.cosine else rows
 
-    def terms(self, vectors: Tensor, evidence: PriorFeatures) -> Terms:
+    def terms(self, vectors: Tensor, features: PriorFeatures) -> Terms:
+        """Compute all parts of the logits that do not need the whole table."""
         queries, bias = vectors, vectors.new_full((len(vectors),), self.settings.offset)
         if self.calibration is not None:
             scale, offset = _UNIT * self.calibration
             queries, bias = (_SCALE + scale) * normalize(vectors, dim=1), bias + offset
-        query, entity = evidence.pair_query, evidence.pair_entity
-        bonus, is_rowless = vectors.new_zeros(len(query)), evidence.pair_is_rowless
+        query, entity = features.pair_query, features.pair_entity
+        bonus, is_rowless = vectors.new_zeros(len(query)), features.pair_is_rowless
         if self.priors is not None:
             cosines = cosine_similarity(vectors[query], self.table.read(entity)).detach()
-            of_row = (_unless(own, is_rowless) for own in (cosines, self.frequency[entity]))
-            prior, bonus = self.priors(vectors, evidence, *of_row)
+            of_row = (_unless(values, is_rowless) for values in (cosines, self.frequency[entity]))
+            prior, bonus = self.priors(vectors, features, *of_row)
             bias = bias + prior
         terms = Terms(queries, bias, query, entity, bonus)
         return terms if is_rowless is None else self._without_rows(terms, is_rowless)
@@ -111,11 +129,16 @@ class Head(nn.Module):
         return terms._replace(pair_bonus=bonus)
 
     def label_rows(self, labels: Tensor) -> Tensor:
+        """Return the rows of the entities in `labels`, which pass a gradient to the table."""
         # Normalising rows of length 1 changes no logit, but keeps the gradient on the sphere.
         return self.project_rows(self.table.lookup(labels))
 
     def logits(self, terms: Terms, labels: Tensor, rows: Tensor | None = None) -> Tensor:
-        """Queries by `labels`, which are sorted entities. `rows` are their `label_rows`."""
+        """Return each query's logit for each of the `labels`, which are sorted entities.
+
+        Without priors and with an offset of 0, its sigmoid is p(j | v, h) = σ(E_j c_i) in
+        Section 3.1 of Broscheit (2019). `rows` are the `label_rows`, if they are at hand.
+        """
         logits = terms.queries @ (self.label_rows(labels) if rows is None else rows).T
         logits = logits + terms.query_bias[:, None]
         if self.priors is None:
@@ -124,6 +147,7 @@ class Head(nn.Module):
         return add_cells(logits, labels, terms.pair_query, terms.pair_entity, terms.pair_bonus)
 
     def nil_logits(self, vectors: Tensor) -> Tensor:
+        """Return each vector's logit for Nil, which only a head without a gate has a row for."""
         assert self.nil_row is not None
         return vectors @ self.nil_row
 
@@ -193,8 +217,11 @@ class Head(nn.Module):
 def add_cells(
     matrix: Tensor, labels: Tensor, rows: Tensor, entities: Tensor, values: Tensor
 ) -> Tensor:
-    """A matrix with a column for each of the sorted `labels`, plus the values at their rows and
-    entities. Those of other entities are left out, and a GPU is not waited for."""
+    """Return `matrix` with `values` added at their `rows` and the columns of their `entities`.
+
+    It has a column for each of the sorted `labels`. Other entities' values are left out, without
+    waiting for a GPU.
+    """
     if not len(labels):
         return matrix
     columns = torch.searchsorted(labels, entities.contiguous()).clamp(max=len(labels) - 1)

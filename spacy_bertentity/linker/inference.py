@@ -28,11 +28,13 @@ from spacy_bertentity.text.words import analyzer_for
 
 # A longer name whose best entity is less likely than this counts as linking to nothing.
 _SURE_NAME = 0.3
-_DOUBT = 0.1  # what is left of the scores of a detected word that editors leave unlinked
+_UNLINKED_DISCOUNT = 0.1  # scales the scores of a detected word that editors leave unlinked
 
 
 @dataclass(frozen=True)
-class Options:
+class LinkOptions:
+    """What the head looks for in a batch, and how many candidates it ranks."""
+
     n_candidates: int
     detect: bool
     find_concepts: bool
@@ -46,12 +48,12 @@ def link_passages(
     tokens: Tensor,
     sources: Sequence[Doc],
     given: Sequence[Sequence[Mention]],
-    options: Options,
+    options: LinkOptions,
 ) -> list[list[Mention]]:
-    """For each passage, its given mentions in order and then the detected, with candidates.
+    """Return each passage's given mentions, in order, and then the detected, with candidates.
 
-    `tokens` has a vector for each of the docs' tokens. A given mention counts the tokens of its
-    doc's source, which has the same text.
+    `tokens` has a vector for each of the docs' tokens. A given mention's edges count the tokens of
+    its doc's source, which has the same text.
     """
     vectors = tokens[upload([passages.word_tokens], tokens.device)[0]]
     offsets = np.array([x[:3] for x in by_offsets(sources, given)], np.int64).reshape(-1, 3)
@@ -84,9 +86,9 @@ def _spans(
     vectors: Tensor,
     starts: Array,
     ends: Array,
-    options: Options,
+    options: LinkOptions,
 ) -> Table:
-    """The given runs of words and then the detected. One that `is_named` can be no concept."""
+    """The given spans of words and then the detected. One that `is_named` can be no concept."""
     parts = [Table(start=starts, end=ends, confidence=np.ones(len(starts)))]
     if options.detect and len(passages):
         found = whole_names(passages, _detected(head, passages, vectors))
@@ -121,17 +123,17 @@ def _detected(head: Head, passages: TokenPassages, vectors: Tensor) -> Table:
 
 
 def _is_never_linked(batch: MentionBatch) -> Array:
-    """Whether each run is an alias such as "Monday", of which a wiki has too few to teach."""
+    """Whether each span is an alias such as "Monday", of which a wiki has too few to teach."""
     matches, is_so = batch.passages.matches, batch.passages.match_probabilities < NEVER_A_NAME
     is_so &= matches.links > 0
     return among(paired(batch.start, batch.end), paired(matches.starts, matches.ends)[is_so])
 
 
 class _HeadRanking:
-    """Each run's best `entities` with their `scores`, and whether each `is_listed` for its text."""
+    """Each span's best `entities` and `scores`, and whether each `is_listed` for its alias."""
 
     def __init__(
-        self, head: Head, batch: MentionBatch, vectors: Tensor, spans: Table, options: Options
+        self, head: Head, batch: MentionBatch, vectors: Tensor, spans: Table, options: LinkOptions
     ):
         self.head, self.batch, self.vectors, self.spans = head, batch, vectors, spans
         size, k, self.options = len(batch.start), options.n_candidates, options
@@ -153,7 +155,9 @@ class _HeadRanking:
         names = [(*name, entity) for name, entity in zip(longer, best.tolist(), strict=True)]
         self._rank(np.flatnonzero(is_short), names)
         if self.head.settings.priors:
-            self.scores[~is_short & ~self.spans.is_given & _is_never_linked(self.batch)] *= _DOUBT
+            self.scores[~is_short & ~self.spans.is_given & _is_never_linked(self.batch)] *= (
+                _UNLINKED_DISCOUNT
+            )
 
     def _rank(self, rows: Array, names: Sequence[Name] = ()) -> None:
         if not len(rows):
@@ -174,7 +178,7 @@ class _HeadRanking:
         self.is_listed[cells] = among(paired(rows[:, None], entities), self.batch.listed)
 
     def candidates(self) -> list[tuple[list[tuple[str, float]], bool]]:
-        """For each run its ids and scores, and whether a likely one is no sense of its text."""
+        """Return each span's ids and scores, and whether its alias lacks a likely one of them."""
         rows, ranks = np.nonzero(self.scores)  # a removed entity is ranked too, with a score of 0
         ids = self.batch.passages.kb.entities.values("id", self.entities[rows, ranks])
         scores = self.scores * self.spans.confidence[:, None]

@@ -11,32 +11,38 @@ from spacy_bertentity.mentions import Candidates, Mention, Thresholds, either
 
 def joined_mentions(
     doc: Doc,
-    learnt: Sequence[Mention],
+    from_head: Sequence[Mention],
     matched: Sequence[Mention],
     kb: KnowledgeBase,
-    n_learnt: int,
+    n_trained: int,
 ) -> list[Mention]:
-    """Both list the same given mentions first. The head has learnt the first `n_learnt` rows.
+    """Merge the head's mentions in a doc with the matcher's.
 
-    Of overlapping detections, an added entity's name stays, unless it is inside a longer alias.
+    Both lists start with the same given mentions. The head was trained on the first `n_trained`
+    entities. Of overlapping detections, an added entity's name stays, unless it is inside a longer
+    alias.
     """
-    by_edges = {mention.edges: mention for mention in learnt}
-    covering = {at: own for own in learnt if not own.given for at in range(*own.edges)}
+    by_edges = {mention.edges: mention for mention in from_head}
+    covering = {at: found for found in from_head if not found.given for at in range(*found.edges)}
     given, named = list[Mention](), list[Mention]()
     for place, mention in enumerate(matched):
         text = doc[mention.start : mention.end].text
         if mention.is_forced:
             (given if mention.given else named).append(mention)
             continue
-        mention = replace(mention, candidates=_left_by_head(text, mention.candidates, kb, n_learnt))
+        mention = replace(
+            mention, candidates=_left_by_head(text, mention.candidates, kb, n_trained)
+        )
         if mention.given:
-            given.append(_both(learnt[place], mention))
+            given.append(_both(from_head[place], mention))
         elif mention.edges in by_edges and not mention.characters:
             named.append(_both(by_edges[mention.edges], mention))
         elif not _gives_way(doc, mention, covering, kb):
             named.append(mention)
     taken = {at for mention in named for at in range(*mention.edges)}
-    others = [own for own in learnt if not own.given and taken.isdisjoint(range(*own.edges))]
+    others = [
+        found for found in from_head if not found.given and taken.isdisjoint(range(*found.edges))
+    ]
     return given + sorted(named + others, key=lambda mention: mention.edges)
 
 
@@ -49,25 +55,25 @@ def _gives_way(
     around = covering.get(named.start)
     if around is None or around.end < named.end or around.edges == named.edges:
         return False
-    senses = kb.aliases.closest(doc[around.start : around.end].text)
-    return bool(senses.links or senses.named)
+    candidates = kb.aliases.closest(doc[around.start : around.end].text)
+    return bool(candidates.links or candidates.named)
 
 
-def _both(learnt: Mention, matched: Mention) -> Mention:
-    confidence = 1 - (1 - learnt.confidence) * (1 - matched.confidence)
-    candidates = either(learnt.candidates, matched.candidates)
-    return replace(learnt, candidates=candidates, confidence=confidence)
+def _both(from_head: Mention, matched: Mention) -> Mention:
+    confidence = 1 - (1 - from_head.confidence) * (1 - matched.confidence)
+    candidates = either(from_head.candidates, matched.candidates)
+    return replace(from_head, candidates=candidates, confidence=confidence)
 
 
-def _left_by_head(text: str, matched: Candidates, kb: KnowledgeBase, n_learnt: int) -> Candidates:
-    """The matcher knows nothing of a text's other senses, so its scores give way to them."""
-    senses, rows = kb.aliases.closest(text), kb.entities.rows([kb_id for kb_id, _ in matched])
-    learnt = [row for row in senses.links if row < n_learnt]
-    if all(map(kb.is_added, (*senses.links, *senses.named))) and len(learnt) < 2:
+def _left_by_head(text: str, matched: Candidates, kb: KnowledgeBase, n_trained: int) -> Candidates:
+    """The matcher knows nothing of a text's other candidates, so its scores give way."""
+    alias, rows = kb.aliases.closest(text), kb.entities.rows([kb_id for kb_id, _ in matched])
+    trained = [row for row in alias.links if row < n_trained]
+    if all(map(kb.is_added, (*alias.links, *alias.named))) and len(trained) < 2:
         return matched
-    total = senses.links.total() + len(senses.named)
+    total = alias.links.total() + len(alias.named)
     return [
-        (kb_id, score * (1 + (senses.links[row] + 1) / total) / 2)
+        (kb_id, score * (1 + (alias.links[row] + 1) / total) / 2)
         for (kb_id, score), row in zip(matched, rows, strict=True)
-        if row in senses.named and not (row in learnt and len(learnt) > 1)
+        if row in alias.named and not (row in trained and len(trained) > 1)
     ]

@@ -1,4 +1,4 @@
-"""From a prepared batch to the head's gradients."""
+"""The linker's training step: from a prepared batch to the head's and the encoder's gradients."""
 
 import logging
 from collections.abc import Iterator
@@ -24,6 +24,10 @@ logger = logging.getLogger("spacy")
 def backprop_batch(
     model: Encoder, head: Head, texts: Any, batch: PreparedBatch, drop: float, frozen: bool
 ) -> float:
+    """Encode `texts`, add the gradients to the head and the encoder, and return the loss.
+
+    `texts` are docs, or their word pieces for the default encoder. A `frozen` one learns nothing.
+    """
     if shim := embedded_shim(model.get_ref("encoder")):  # its vectors never leave the device
         tokens = shim.encode(texts, is_train=not frozen, dropout=drop)
         total, gradient = _backprop_head(head, tokens, batch)
@@ -43,6 +47,7 @@ def backprop_batch(
 def backprop_vectors(
     model: Encoder, head: Head, vectors: list[Floats2d], batch: PreparedBatch
 ) -> tuple[float, list[Floats2d]]:
+    """Add the head's gradients, and return the loss with its gradient for each doc's `vectors`."""
     loss, gradient = _backprop_head(head, join_vectors(vectors, head.table.rows.device), batch)
     return loss.item(), split_rows(gradient, [*map(len, vectors)], model.ops)
 
@@ -62,14 +67,14 @@ def _backprop_head(head: Head, tokens: Tensor, batch: PreparedBatch) -> tuple[Te
         features, truth, weight = gate
         loss += backprop_gate(head.gate(words, features), truth, weight)
     if entities is not None:
-        mentions, evidence, targets = entities
+        mentions, priors, targets = entities
         queries = words if mentions is None else mentions.means(words)
-        loss += backprop_entities(head, queries, evidence, targets)
+        loss += backprop_entities(head, queries, priors, targets)
     return loss, torch.zeros_like(tokens) if tokens.grad is None else tokens.grad
 
 
 def _arrays(value: Any) -> Iterator[Any]:
-    """Those in nested tuples, and in their attributes."""
+    """Yield the arrays in nested tuples, and in their attributes."""
     if isinstance(value, tuple):
         for part in (*value, *getattr(value, "__dict__", {}).values()):
             yield from _arrays(part)

@@ -13,11 +13,16 @@ from spacy_bertentity.errors import InputError
 
 
 def is_listener(model: Model) -> bool:
+    """Return whether the model gets its vectors from a shared `transformer` component."""
     return bool(_listeners(model))
 
 
 def require_transformer(model: Model, docs: Sequence[Doc], name: str, *, is_train: bool) -> None:
-    """A listener whose transformer did not read a word returns zeros, which link to nonsense."""
+    """Raise an `InputError` if a transformer that the model listens to left any word unread.
+
+    The listener would return zeros, which link to nonsense. That happens if the transformer did not
+    run, or if a window that counts tokens has more word pieces than its model takes.
+    """
     for listener in _listeners(model):
         was_sent_batch = is_train and listener._batch_id is not None
         stored = [getattr(doc._, "trf_data", None) for doc in docs]

@@ -19,9 +19,10 @@ _Form = tuple[str, ...] | str  # words, or an acronym
 
 
 def longer_names(passages: Sequence[int], texts: Sequence[str], names: Iterable[Name]) -> Table:
-    """A row for each `text`, by number, and each name of its passage that it is short for.
+    """Pair each text with the `names` in its passage of which it is a short form.
 
-    It has that name's `entity`, and whether the text `is_end`, `is_start` or `is_acronym` of it.
+    A row has the `text`, by number, the name's `entity`, and whether the text `is_end`, `is_start`
+    or `is_acronym` of that name.
     """
     wanted: defaultdict[int, defaultdict[_Form, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, (passage, text) in enumerate(zip(passages, texts, strict=True)):
@@ -45,12 +46,13 @@ def longer_names(passages: Sequence[int], texts: Sequence[str], names: Iterable[
 
 
 def has_short_forms(name: str) -> bool:
+    """Return whether a name can be shortened, to some of its words or to its initials."""
     return bool(_short_forms(name))
 
 
 @lru_cache(_CACHED_NAMES)
 def _short_forms(name: str) -> list[tuple[_Form, bool, bool]]:
-    """Each with whether it is how the name ends, and how it starts."""
+    """Each short form of a name, with whether it ends the name and whether it starts it."""
     words, acronym = _words(name), initials(name)
     forms: list[tuple[_Form, bool, bool]] = [
         (words[start : start + length], start + length == len(words), start == 0)

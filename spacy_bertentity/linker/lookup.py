@@ -1,4 +1,8 @@
-"""Looking mentions' texts up among a wiki's aliases, for a batch at once."""
+"""Looking mentions' texts up among a wiki's aliases, for a batch at once.
+
+A text is looked up exactly, and again loosely, by the normal form in `kb.keys`. An unknown name is
+also looked up by its longest known start and end.
+"""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -9,13 +13,13 @@ from spacy_bertentity.arrays import Array, Table, group_best, group_max, group_s
 from spacy_bertentity.kb.keys import name_keys, trimmed
 from spacy_bertentity.search.passage import TokenPassages
 
-_SENSES_PER_ALIAS = 16
+_CANDIDATES_PER_ALIAS = 16
 _LONGEST_ACRONYM = 4
 _MAX_NAME_WORDS = 5
 
 
 class Alias(IntEnum):
-    """The aliases by which a text is looked up."""
+    """The ways in which a text leads to an alias."""
 
     EXACT = 0
     LOOSE = 1
@@ -23,7 +27,7 @@ class Alias(IntEnum):
     END = 3
 
 
-class CandidateSenses:
+class AliasCandidates:
     """What some aliases can mean, less the links of the passages that they stand in.
 
     There is a row for each `alias`, by number, and `entity`, with its `links` and whether the
@@ -38,13 +42,13 @@ class CandidateSenses:
         owners, rows = np.append(exact[0], loose[0] + n_exact), np.append(exact[1], loose[1])
         entities, size = aliases.entities[rows], len(texts)
         merged = owners * (len(passages.kb.entities) + 1) + entities
-        _, self.first_row, sense = np.unique(merged, return_index=True, return_inverse=True)
+        _, self.first_row, pair = np.unique(merged, return_index=True, return_inverse=True)
         self.alias, self.entity = owners[self.first_row], entities[self.first_row].astype(np.int64)
-        self.links = group_sum(sense, aliases.links[rows], 0)
-        self.is_name = group_sum(sense, aliases.is_name[rows], 0) > 0
+        self.links = group_sum(pair, aliases.links[rows], 0)
+        self.is_name = group_sum(pair, aliases.is_name[rows], 0) > 0
         if len(own_links.entity):
             cells = numbers[self.alias], keys[self.alias], self.entity
-            counts = (own_links.of_senses(form, *cells) for form in ("exact", "loose"))
+            counts = (own_links.of_pairs(form, *cells) for form in ("exact", "loose"))
             self.links = np.maximum(self.links - np.where(self.alias < n_exact, *counts), 0)
             self.is_name &= ~own_links.are_absent(numbers[self.alias], self.entity)
         self.total = group_sum(self.alias, self.links, size)
@@ -53,22 +57,22 @@ class CandidateSenses:
         self.unlinked = group_max(owners, aliases.unlinked[rows], size)
 
     def suggested(self) -> Array:
-        """Whether each row is among its alias's most linked senses, or its first titles."""
+        """Return whether each row is among its alias's most linked entities or its first titles."""
         is_linked = self.links > 0
-        if group_sum(self.alias, None, 1).max() <= _SENSES_PER_ALIAS:
+        if group_sum(self.alias, None, 1).max() <= _CANDIDATES_PER_ALIAS:
             return is_linked | self.is_name
         is_chosen = np.zeros(len(self.alias), bool)
         by_links = self.links - self.first_row / (self.first_row.max() + 1)
         for is_due, scores in (is_linked, by_links), (self.is_name, -self.entity):
             due = np.flatnonzero(is_due)
-            is_chosen[due[group_best(self.alias[due], scores[due], _SENSES_PER_ALIAS)]] = True
+            is_chosen[due[group_best(self.alias[due], scores[due], _CANDIDATES_PER_ALIAS)]] = True
         return is_chosen
 
 
 class AliasLookup:
-    """Some `texts` in their usual spellings, and the `senses` of the aliases that each leads to.
+    """Some `texts` in their usual spellings, and the `candidates` of the aliases of each.
 
-    A row of `senses` has a `text`, by number, and the `Alias` by which it was found. `total`,
+    A row of `candidates` has a `text`, by number, and the `Alias` by which it was found. `total`,
     `is_named` and `unlinked` have a row for each `Alias`, and a column for each text.
     """
 
@@ -76,21 +80,26 @@ class AliasLookup:
         """`numbers` are those of the texts' passages."""
         self.passages, self.numbers, size = passages, numbers, len(texts)
         self.texts = self._usual_spellings(texts)
-        whole = CandidateSenses(passages, np.tile(numbers, 2), self.texts * 2, size)
+        whole = AliasCandidates(passages, np.tile(numbers, 2), self.texts * 2, size)
         found = [(whole, np.arange(2 * size))]
         found += self._known_parts(np.flatnonzero(~whole.is_known[size:]))
         self.total, self.is_named, self.unlinked = facts = np.zeros((3, len(Alias), size))
         rows = []
-        for senses, cells in found:  # each alias's place in the matrices, or -1
-            is_used, kept = cells >= 0, cells[senses.alias] >= 0
-            values = np.array([senses.total, senses.is_named, senses.unlinked])
+        for candidates, cells in found:  # each alias's place in the matrices, or -1
+            is_used, kept = cells >= 0, cells[candidates.alias] >= 0
+            values = np.array([candidates.total, candidates.is_named, candidates.unlinked])
             facts.reshape(3, -1)[:, cells[is_used]] = values[:, is_used]
-            columns = senses.entity, senses.links, senses.is_name, senses.suggested()
-            rows.append(np.array([cells[senses.alias], *columns], np.int64)[:, kept])
+            columns = (
+                candidates.entity,
+                candidates.links,
+                candidates.is_name,
+                candidates.suggested(),
+            )
+            rows.append(np.array([cells[candidates.alias], *columns], np.int64)[:, kept])
         cell, entity, links, is_name, is_suggested = np.concatenate(rows, 1)
         alias, text = np.divmod(cell, max(size, 1))
-        self.senses = Table(text=text, alias=alias, entity=entity, links=links, is_name=is_name)
-        self.senses.is_suggested = is_suggested > 0
+        self.candidates = Table(text=text, alias=alias, entity=entity, links=links, is_name=is_name)
+        self.candidates.is_suggested = is_suggested > 0
 
     def _usual_spellings(self, texts: Sequence[str]) -> list[str]:
         """News writes "NEW YORK" and "Sony Corp." where editors link "New York" and "Sony"."""
@@ -105,7 +114,7 @@ class AliasLookup:
             for at in np.compress(~self._exact(due, [texts[at] for at in due]).is_known, due):
                 texts[at] = shorter[at]
         if due := self._plurals(texts):
-            loose = CandidateSenses(self.passages, self.numbers[due], [texts[at] for at in due], 0)
+            loose = AliasCandidates(self.passages, self.numbers[due], [texts[at] for at in due], 0)
             for at in np.compress(~loose.is_known, due):
                 texts[at] = texts[at][:-1]
         return texts
@@ -115,7 +124,7 @@ class AliasLookup:
         has_concepts = bool(self.passages.kb.concepts)
         return [at for at, x in enumerate(texts) if has_concepts and x[-1:] == "s" and x.islower()]
 
-    def _known_parts(self, unknown: Array) -> list[tuple[CandidateSenses, Array]]:
+    def _known_parts(self, unknown: Array) -> list[tuple[AliasCandidates, Array]]:
         """The longest aliases that start and end names: "Costco Wholesale", "OAO Gazprom"."""
         size, plurals = len(self.texts), self._plurals(self.texts)
         cells = [Alias.START * size + at for at in plurals]
@@ -128,12 +137,12 @@ class AliasLookup:
         if not parts:
             return []
         places = np.array(cells)
-        senses = self._exact(places % size, parts)
-        linked = np.flatnonzero(senses.total)
+        candidates = self._exact(places % size, parts)
+        linked = np.flatnonzero(candidates.total)
         longest = linked[np.unique(places[linked], return_index=True)[1]]
         chosen = np.full(len(parts), -1)
         chosen[longest] = places[longest]
-        return [(senses, chosen)]
+        return [(candidates, chosen)]
 
-    def _exact(self, places: Sequence[int] | Array, texts: Sequence[str]) -> CandidateSenses:
-        return CandidateSenses(self.passages, self.numbers[places], texts, len(texts))
+    def _exact(self, places: Sequence[int] | Array, texts: Sequence[str]) -> AliasCandidates:
+        return AliasCandidates(self.passages, self.numbers[places], texts, len(texts))

@@ -12,14 +12,15 @@ from spacy_bertentity.linker.networks import PriorFeatures
 from spacy_bertentity.linker.table import QUERY_BLOCK
 
 
-def choose_labels(positives: Tensor, logits: Tensor, suspects: Tensor, budget: int) -> Tensor:
-    """The paper's N_b, sorted: every positive, then the hardest negatives up to `budget`.
+def choose_labels(positives: Tensor, logits: Tensor, top_entities: Tensor, budget: int) -> Tensor:
+    """Return a batch's sorted labels: all positives, and the hardest negatives up to `budget`.
 
-    `suspects` are each query's top entities and `logits` their logits. They are summed as
-    probabilities: a sum of negative logits would rank the hardest negatives last.
+    This is N_b in Section 4.2 of Broscheit (2019). `top_entities` are each query's likeliest, with
+    their `logits`. Unlike in the paper, those are summed as probabilities, as a sum of negative
+    logits would rank the hardest negatives last.
     """
     positives = positives.unique()
-    entities, position = suspects.flatten().unique(return_inverse=True)
+    entities, position = top_entities.flatten().unique(return_inverse=True)
     totals = logits.new_zeros(len(entities)).index_add_(0, position, logits.flatten().sigmoid())
     ranked = entities[totals.argsort(descending=True, stable=True)]
     negatives = ranked[~torch.isin(ranked, positives)][: max(0, budget - len(positives))]
@@ -36,22 +37,23 @@ class Targets(NamedTuple):
 
 
 def backprop_entities(
-    head: Head, vectors: Tensor, evidence: PriorFeatures, targets: Targets
+    head: Head, vectors: Tensor, features: PriorFeatures, targets: Targets
 ) -> Tensor:
-    """Add the loss's gradient to the head and to whatever `vectors` came from; return the loss.
+    """Add the entity loss's gradient to the head and the source of `vectors`; return the loss.
 
-    Without a gate, Nil is one more label, and the loss is the paper's mean over the labels.
-    With one it is their sum, which is on a par with the gate's loss.
+    Without a gate, this is the loss L in Section 4.2 of Broscheit (2019): the mean binary
+    cross-entropy over the labels. Nil is one more label, whose target is what the others leave of
+    1. With a gate it is the sum over the labels, which is on a par with the gate's loss.
     """
     settings = head.settings
-    terms = head.terms(vectors, evidence)
+    terms = head.terms(vectors, features)
     has_nil = head.nil_row is not None
     is_approximate = [True] * len(vectors)
-    hardest = head.top(
+    top = head.top(
         terms, settings.negatives_per_token, is_approximate=is_approximate, search_all=True
     )
-    positives, scores, suspects = download([targets.entity, *hardest])
-    chosen = choose_labels(positives, scores, suspects, settings.label_budget - has_nil)
+    positives, scores, top_entities = download([targets.entity, *top])
+    chosen = choose_labels(positives, scores, top_entities, settings.label_budget - has_nil)
     (labels,) = upload([chosen], vectors.device)
     rows, total = head.label_rows(labels), vectors.new_zeros(())
     for start in range(0, len(vectors), QUERY_BLOCK):
@@ -63,7 +65,7 @@ def backprop_entities(
             truth = torch.cat([truth, (1 - truth.sum(1, keepdim=True)).clamp(min=0)], 1)
         loss = cross_entropy(logits, truth, targets.weight[start:end, None], reduction="sum")
         loss = loss / logits.shape[1] if has_nil else loss
-        if settings.context:  # a sigmoid alone would not set a mention's senses against each other
+        if settings.context:  # a sigmoid alone would not make a mention's candidates compete
             loss = loss - (truth * logits.log_softmax(1)).sum(1) @ targets.weight[start:end]
         loss.backward(retain_graph=True)
         total += loss.detach()
@@ -71,6 +73,7 @@ def backprop_entities(
 
 
 def backprop_gate(logits: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
+    """Backpropagate the gate's weighted binary cross-entropy, and return it."""
     loss = cross_entropy(logits, truth, weight, reduction="sum")
     loss.backward(retain_graph=True)
     return loss.detach()

@@ -41,7 +41,7 @@ _INDEXES: WeakKeyDictionary[EntityList, _Index] = WeakKeyDictionary()
 
 
 def named_in_part(lookup: AliasLookup) -> Table:
-    """Rows of a `text` and a much linked `entity` whose name starts or ends with it."""
+    """Pair each `text`, by number, with each much linked `entity` whose name it starts or ends."""
     passages = lookup.passages
     by_part = _index(passages.kb).by_part
     found = [() if x.islower() else by_part.get(" ".join(words_in(x)), ()) for x in lookup.texts]
@@ -53,7 +53,10 @@ def named_in_part(lookup: AliasLookup) -> Table:
 
 
 def ending_in(kb: KnowledgeBase, words: Sequence[str]) -> tuple[Array, Array]:
-    """The likeliest entity for each last word of a name, such as a surname, and its share."""
+    """Return the likeliest entity whose name ends in each word, and its share of their links.
+
+    A word that ends no well-known name gets `NO_ROW` and 0.
+    """
     by_last_word = _index(kb).by_last_word
     found = [by_last_word.get(word.lower(), (NO_ROW, 0.0)) for word in words]
     entities, shares = np.array(found).reshape(-1, 2).T

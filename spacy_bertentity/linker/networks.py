@@ -13,13 +13,13 @@ _SUMMARY = 16
 
 
 class Bags(NamedTuple):
-    """Lists of numbers, end to end."""
+    """Lists of row numbers: their `members` end to end, and the place where each list starts."""
 
     members: Tensor
     firsts: Tensor
 
     def means(self, vectors: Tensor) -> Tensor:
-        """Of each bag's rows of `vectors`. An empty bag's is zero."""
+        """Return the mean of each bag's rows of `vectors`, or zeros for an empty bag."""
         return embedding_bag(self.members, vectors, self.firsts, mode="mean")
 
 
@@ -31,7 +31,7 @@ class _PriorFeatureFields(NamedTuple):
 
 
 class PriorFeatures(_PriorFeatureFields):
-    """What the dictionary and the document say about some queries, and about listed entities.
+    """What the alias table and the document say about some queries, and about listed entities.
 
     A pair is a query with one of the entities that its aliases or longer names suggest.
     """
@@ -41,7 +41,7 @@ class PriorFeatures(_PriorFeatureFields):
 
 
 class Gate(nn.Module):
-    """Two logits a token: it is inside a mention; if so, it begins one."""
+    """A network that detects mentions, from the tokens' vectors, shapes and alias matches."""
 
     def __init__(self, width: int, n_features: int) -> None:
         super().__init__()
@@ -50,12 +50,13 @@ class Gate(nn.Module):
         self.output = nn.Linear(_GATE_HIDDEN, 2)
 
     def forward(self, vectors: Tensor, features: Tensor) -> Tensor:
+        """Return two logits a token: that it is inside a mention, and that it then begins one."""
         hidden = self.from_vectors(vectors) + self.from_features(features)
         return self.output(nn.functional.gelu(hidden))
 
 
 class Priors(nn.Module):
-    """Turns features into terms of the logits: one for each query, one for each pair."""
+    """A network that turns features into terms of the logits, for each query and each pair."""
 
     def __init__(self, width: int, n_query_features: int, pair_weights: list[float]) -> None:
         super().__init__()
@@ -68,7 +69,7 @@ class Priors(nn.Module):
 
     @staticmethod
     def columns(query: Sequence[str], pair: Sequence[str]) -> dict[str, list[str]]:
-        """The names of the inputs that each parameter weighs, given those of the features."""
+        """Return the names of each parameter's inputs, given the query and the pair features'."""
         queries = [*(f"summary:{n}" for n in range(_SUMMARY)), *(f"query:{name}" for name in query)]
         pairs = [f"pair:{name}" for name in pair]
         return {
@@ -78,13 +79,16 @@ class Priors(nn.Module):
         }
 
     def forward(
-        self, vectors: Tensor, evidence: PriorFeatures, likeness: Tensor, frequency: Tensor
+        self, vectors: Tensor, features: PriorFeatures, cosines: Tensor, frequency: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The terms. `likeness` is each pair's cosine, and `frequency` its entity's log count."""
-        queries = torch.cat([self.summarize(vectors).tanh(), evidence.query_features], 1)
-        pairs = [queries[evidence.pair_query], evidence.pair_features]
-        pairs += [likeness[:, None], frequency[:, None] / 4]
-        bonus = evidence.pair_features @ self.pair_weights
+        """Return each query's bias and each pair's bonus.
+
+        `cosines` and `frequency` have each pair's cosine, and the log link count of its entity.
+        """
+        queries = torch.cat([self.summarize(vectors).tanh(), features.query_features], 1)
+        pairs = [queries[features.pair_query], features.pair_features]
+        pairs += [cosines[:, None], frequency[:, None] / 4]
+        bonus = features.pair_features @ self.pair_weights
         return self.query_term(queries)[:, 0], bonus + self.pair_term(torch.cat(pairs, 1))[:, 0]
 
 

@@ -30,7 +30,7 @@ from spacy_bertentity.kb.benchmark import BenchmarkEntities
 from spacy_bertentity.kb.changes import Change, added_entries
 from spacy_bertentity.linker.files import find_linker, linker_format
 from spacy_bertentity.linker.head import Head
-from spacy_bertentity.linker.inference import Options, link_passages
+from spacy_bertentity.linker.inference import LinkOptions, link_passages
 from spacy_bertentity.linker.joining import joined_mentions
 from spacy_bertentity.linker.learning import backprop_batch, backprop_vectors
 from spacy_bertentity.linker.listening import is_listener, require_transformer
@@ -53,7 +53,20 @@ _RESTRICTED_CANDIDATES = 64  # that the head ranks, if a restriction may then re
 
 
 class BertEntityLinker(LinkingPipe):
-    """Finds and links mentions in one encoder pass."""
+    """A spaCy component that finds mentions and links them, in one pass of an encoder.
+
+    A given mention keeps its edges and its label, and gets an id or NIL. A detected one enters
+    `doc.ents` if it is linked and overlaps no given one. Entities that were added without training
+    are found by the matcher, whose answers are merged with the head's.
+
+    Args:
+        vocab: The pipeline's vocabulary.
+        model: The encoder with its head, from `build_linker`.
+        name: The component's name. The keyword settings after it are those of `make_linker`.
+
+    Raises:
+        InputError: If a setting's value is invalid.
+    """
 
     setting_names = (*LinkingPipe.setting_names, "find_concepts")
     finetuning_budget = Budget(mentions_a_step=16, epochs=10, least_steps=100, most_steps=2000)
@@ -97,6 +110,7 @@ class BertEntityLinker(LinkingPipe):
 
     @property
     def kb(self) -> KnowledgeBase | None:
+        """The entities that the pipe links to, or `None` until it has any."""
         return self.vocabulary.kb
 
     @kb.setter
@@ -105,14 +119,16 @@ class BertEntityLinker(LinkingPipe):
 
     @property
     def shim(self) -> HeadShim:
+        """The part of the model that holds the head, its settings and its optimisers."""
         return cast(HeadShim, self.model.shims[0])
 
     @property
     def scope(self) -> Scope:
+        """Where the pipe writes on a doc, under which name, and what it leaves alone."""
         return replace(super().scope, linker=self.name)
 
     def parts(self) -> tuple[KnowledgeBase, Head]:
-        """The KB and the head, or an error if the pipe has no entities yet."""
+        """Return the KB and the head, or raise an `InputError` if there are no entities yet."""
         kb = self.require_kb()
         assert self.shim.head is not None
         return kb, self.shim.head
@@ -129,10 +145,23 @@ class BertEntityLinker(LinkingPipe):
         start_from: str | None = None,
         long_tail: bool = False,
     ) -> None:
-        """Take the top `vocab_size` entities (0: all) of the KB folder, or else of the examples,
-        and the `benchmark`'s. Or take those and all weights from the pipeline `start_from`.
-        Those of the `entities` file join them, as do any that were added to the pipe or the KB.
-        With `long_tail`, a wiki's other entities are linked too, without rows."""
+        """Choose the entities, and make a new head for them. Added entities are kept.
+
+        Args:
+            get_examples: Gives the training examples, whose links are the KB if there is no `kb`.
+            nlp: The pipeline, which is not used.
+            kb: The folder of a KB.
+            vocab_size: How many of the most linked entities get a row in the table, or 0 for all.
+            entities: A file of further entities to add.
+            benchmark: A benchmark's entities, which get rows too.
+            start_from: A trained pipeline's folder, whose linker's entities and weights are taken
+                in place of a new head.
+            long_tail: Whether a wiki's entities past `vocab_size` are linked too, without rows.
+                That needs a gate and priors, and no `benchmark`.
+
+        Raises:
+            InputError: If there are no entities, or a file or a folder cannot be read.
+        """
         added = added_entries(self.kb)
         listed = read_entries(entities, lang=self.vocab.lang) if entities else []
         if start_from:
@@ -168,7 +197,17 @@ class BertEntityLinker(LinkingPipe):
         self.is_trained, self.from_benchmarks = False, {benchmark.name: added} if benchmark else {}
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Mention]]:
-        """For each doc, its given mentions and then the detected ones, with their candidates."""
+        """Detect and link the mentions of a batch of docs, without changing the docs.
+
+        Args:
+            docs: The docs, with any given mentions.
+
+        Returns:
+            For each doc, its given mentions and then the detected ones, with their candidates.
+
+        Raises:
+            InputError: If the pipe has no entities yet.
+        """
         docs = list(docs)
         given = [given_mentions(doc, self.spans_key, self.scope) for doc in docs]
         return self._link(docs, docs, given, self.detect)
@@ -176,6 +215,7 @@ class BertEntityLinker(LinkingPipe):
     def link_gold_mentions(
         self, examples: Sequence[Example], linked: Mentions | None = None
     ) -> list[list[Mention]]:
+        """Return each example's gold mentions with their candidates. `linked` is not used."""
         docs, references = [eg.predicted for eg in examples], [eg.reference for eg in examples]
         given = [[*map(bare, gold_spans(reference))] for reference in references]
         return self._link(docs, references, given, detect=False)
@@ -188,7 +228,20 @@ class BertEntityLinker(LinkingPipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
-        """Learn from a batch of examples, and add its loss to `losses`."""
+        """Learn from a batch of examples.
+
+        Args:
+            examples: The examples, whose references have the mentions and their ids.
+            drop: The encoder's dropout rate.
+            sgd: The optimizer. Without one, the gradients wait for `finish_update`.
+            losses: A dict to which the loss is added, under the pipe's name.
+
+        Returns:
+            The losses.
+
+        Raises:
+            InputError: If the pipe has no entities yet.
+        """
         examples, losses = list(examples), {} if losses is None else losses
         validate_examples(examples, "BertEntityLinker.update")
         self.prepare_training()
@@ -203,11 +256,11 @@ class BertEntityLinker(LinkingPipe):
         return losses
 
     def update_prepared(self, batch: PreparedBatch, drop: float = 0.0) -> float:
-        """Learn from what the `preparer` made, perhaps in another process, and give the loss."""
+        """Add the gradients of a batch that the `preparer` made, and return its loss."""
         return self._learn(batch.texts, batch, drop)
 
     def preparer(self) -> Preparer | None:
-        """What makes batches for `update_prepared`, unless the encoder needs whole docs."""
+        """Return a maker of batches for other processes, unless the encoder needs whole docs."""
         if not (encoder := embedded_shim(self.model.get_ref("encoder"))):
             return None
         layout = self.parts()[1].layout
@@ -216,7 +269,15 @@ class BertEntityLinker(LinkingPipe):
     def get_loss(
         self, examples: Sequence[Example], vectors: list[Floats2d]
     ) -> tuple[float, list[Floats2d]]:
-        """The loss and its gradient for the token vectors. The head keeps its own gradients."""
+        """Compute a batch's loss, and add its gradients to the head.
+
+        Args:
+            examples: The examples.
+            vectors: The token vectors of each predicted doc.
+
+        Returns:
+            The loss, and its gradient for `vectors`.
+        """
         return backprop_vectors(self.model, self.parts()[1], vectors, self._prepared(examples))
 
     def _prepared(self, examples: Sequence[Example]) -> PreparedBatch:
@@ -231,30 +292,41 @@ class BertEntityLinker(LinkingPipe):
         return loss
 
     def finish_update(self, sgd: Optimizer) -> None:
+        """Apply the gradients, and drop what the matcher has cached of the encoder's vectors.
+
+        Args:
+            sgd: The encoder's optimizer, whose decay the head's rates follow.
+        """
         super().finish_update(sgd)
         if not self.frozen:
             self._matcher = self._matcher and self._matcher.with_changed_encoder()
 
     def prepare_training(self) -> None:
+        """Give a row in the table to each entity that was added since the last training."""
         self.require_kb()
         self.vocabulary.give_rows()
 
     def trains_network_on(self, links: Sequence[tuple[str, str]]) -> bool:
-        """A new head would outvote the matcher, so it is trained only for what that cannot do:
-        to link entities that nobody added, or to tell a name's labelled senses apart."""
+        """Return whether fine-tuning on these (anchor, id) pairs trains the head too.
+
+        A new head would outvote the matcher, so it is trained only for what that cannot do: to link
+        entities that nobody added, or to tell labelled namesakes apart.
+        """
         if self.is_trained or not self.matcher:
             return True
-        kb, senses = self.require_kb(), {link for link in links if link[1] != NIL}
-        has_namesakes = len(dict(senses)) < len(senses)
-        are_added = all(map(kb.is_added, kb.entities.rows([kb_id for _, kb_id in senses])))
+        kb, linked = self.require_kb(), {link for link in links if link[1] != NIL}
+        has_namesakes = len(dict(linked)) < len(linked)
+        are_added = all(map(kb.is_added, kb.entities.rows([kb_id for _, kb_id in linked])))
         # A linker that `fit` made stays all matcher, as a head would only slow it down.
         return not self.matcher.learnt.is_fitted and (has_namesakes or not are_added)
 
     def check_finetuning(self) -> None:
+        """Raise an `InputError` if the encoder is a shared `transformer`."""
         if is_listener(self.model):
             raise InputError("A linker on a shared `transformer` is fine-tuned with `spacy train`.")
 
     def prepare_finetuning(self, examples: Sequence[Example], taught: Container[str]) -> None:
+        """Mark in the references what the pipe now detects, other than the `taught` entities."""
         with overridden(self, detect=True):
             docs = self.pipe(example.predicted.copy() for example in examples)
             for doc, example in zip(docs, examples, strict=True):
@@ -263,6 +335,10 @@ class BertEntityLinker(LinkingPipe):
 
     @contextmanager
     def finetuning(self, share: float, train_encoder: bool) -> Iterator[None]:
+        """Within the block, train a trained head at a `share` of its rate.
+
+        The table keeps its full rate. The encoder is frozen unless `train_encoder` is set.
+        """
         usual = self.shim.settings
         gentle = replace(usual, head_rate=share * usual.head_rate) if self.is_trained else usual
         with overridden(self.shim, settings=gentle), overridden(self, frozen=not train_encoder):
@@ -290,14 +366,14 @@ class BertEntityLinker(LinkingPipe):
         linked = self._link_by_head(docs, sources, given, detect) if is_head_useful else []
         for place, doc in enumerate(sources if linked else ()):
             if allowed[place]:
-                linked[place] = [narrowed(doc, own, allowed[place], kb) for own in linked[place]]
+                linked[place] = [narrowed(doc, m, allowed[place], kb) for m in linked[place]]
         if matcher:
             count, always = self.n_candidates, overrules.always
             matched = match_mentions(
                 matcher, sources, given, count, detect=detect, allowed=allowed, always=always
             )
-            n_learnt = len(head.table) if self.is_trained else 0
-            join = partial(joined_mentions, kb=kb, n_learnt=n_learnt)
+            n_trained = len(head.table) if self.is_trained else 0
+            join = partial(joined_mentions, kb=kb, n_trained=n_trained)
             linked = [*map(join, sources, linked, matched)] if is_head_useful else matched
         linked = overrules.applied(sources, linked, allowed, detect=detect)
         finished = (
@@ -320,7 +396,7 @@ class BertEntityLinker(LinkingPipe):
         is_restricted = any(self.restrictions(docs))
         count = max(self.n_candidates, _RESTRICTED_CANDIDATES * is_restricted)
         find_concepts = self.find_concepts and bool(kb.concepts)
-        options = Options(count, detect and self.is_trained, find_concepts, is_restricted)
+        options = LinkOptions(count, detect and self.is_trained, find_concepts, is_restricted)
         return link_passages(head, TokenPassages(docs, kb), tokens, sources, given, options)
 
     def _choose_thresholds(
@@ -337,10 +413,9 @@ class BertEntityLinker(LinkingPipe):
 
     def _name_encoder(self) -> SentenceEncoder | None:
         shims = (shim for node in self.model.walk() for shim in node.shims)
-        if shim := next((own for own in shims if isinstance(own, EncoderShim)), None):
-            return SentenceEncoder(
-                shim, Batching(shim.settings.piece_budget, shim.settings.precision)
-            )
+        if encoder := next((shim for shim in shims if isinstance(shim, EncoderShim)), None):
+            settings = encoder.settings
+            return SentenceEncoder(encoder, Batching(settings.piece_budget, settings.precision))
         return None  # a listener
 
     def _apply(self, change: Change) -> None:

@@ -28,33 +28,42 @@ NEVER_A_NAME, _ALWAYS_A_NAME = 0.01, 0.25  # link probabilities of a capitalised
 
 
 class GateTargets(NamedTuple):
+    """Each word's features, and its targets and loss weights for (inside, begins)."""
+
     features: Floats
     truth: Floats
     weight: Floats
 
 
 class EntityTargets(NamedTuple):
+    """The queries of the entity loss, with their prior features and their labels."""
+
     mentions: Bags | None  # the words of each query, unless every word is one
     features: PriorFeatures
     targets: Targets
 
 
 class PreparedBatch(NamedTuple):
+    """The inputs and targets of one training step. A part with nothing to learn is `None`."""
+
     word_tokens: NDArray[np.int64]  # the visible ones among all docs' tokens
     gate: GateTargets | None
     entities: EntityTargets | None
     n_widened: int
-    texts: Sequence[SplitText] = ()  # for an encoder of the linker's own
+    texts: Sequence[SplitText] = ()  # word pieces, if the encoder is the default one
 
 
 @dataclass(frozen=True)
 class Preparer:
+    """Turns examples into a `PreparedBatch`. It has no weights, so a worker can run it."""
+
     settings: HeadSettings
     layout: TableLayout
     splitter: PieceSplitter | None = None
     lang: str = ""  # the pipeline's, which a worker's docs do not know
 
     def __call__(self, examples: Sequence[Example], kb: KnowledgeBase) -> PreparedBatch:
+        """Return the inputs and targets for the examples, whose ids are looked up in `kb`."""
         supervision = Supervision(examples, kb, self.settings.unsure_weight, self.lang)
         passages, gate, entities = supervision.passages, None, None
         if len(passages) and self.settings.gate:
@@ -67,7 +76,10 @@ class Preparer:
         return PreparedBatch(passages.word_tokens, gate, entities, supervision.n_widened, texts)
 
     def _word_targets(self, supervision: Supervision) -> EntityTargets:
-        """The paper's loss: the mean over each fragment's words, averaged over the fragments."""
+        """Give each word its labels y_ij = p(j | v_i), as in Section 4.2 of Broscheit (2019).
+
+        The weights make the loss a mean over each fragment's words, averaged over the fragments.
+        """
         passages, weak = supervision.passages, supervision.weak
         labels: list[Label] = [{}] * len(passages)
         weight, named = supervision.outside_weight.copy(), _named(supervision)

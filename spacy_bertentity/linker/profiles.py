@@ -28,17 +28,21 @@ _CACHES: WeakKeyDictionary[EntityList, BatchCache[int, Profile]] = WeakKeyDictio
 
 
 def words_in(text: str) -> WordSet:
+    """Return a text's words in lower case, in order."""
     return tuple(_WORD.findall(text.lower()))
 
 
 def profiles_of(entities: EntityList, rows: Iterable[int]) -> list[Profile]:
+    """Return the `Profile` of each of these rows, which is cached with the entity list."""
     if entities not in _CACHES:  # which must not refer to its key, or that would never be freed
         _CACHES[entities] = BatchCache(partial(_profiles, entities.table), _MOST_CACHED)
     return _CACHES[entities].many(list(rows))
 
 
 def _profiles(table: pa.Table, rows: list[int]) -> Iterable[Profile]:
-    return map(_profile, *(table[own].take(rows).to_pylist() for own in ("name", "description")))
+    return map(
+        _profile, *(table[column].take(rows).to_pylist() for column in ("name", "description"))
+    )
 
 
 def _profile(name: str, description: str) -> Profile:

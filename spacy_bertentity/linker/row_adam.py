@@ -13,7 +13,7 @@ _NO_SLOT = -1
 
 
 class RowAdam(torch.optim.SparseAdam):
-    """Takes the steps of torch's `SparseAdam`, whose moments are twice the size of the table."""
+    """Takes the steps of torch's `SparseAdam`, without its moments of twice the table's size."""
 
     def __init__(self, table: nn.Parameter, eps: float) -> None:
         super().__init__([table], eps=eps)
@@ -23,11 +23,12 @@ class RowAdam(torch.optim.SparseAdam):
 
     def __getstate__(self) -> dict[str, Any]:
         """torch would leave a subclass's attributes out of a copy."""
-        own = ("_table", "n_steps", "_n_slots", "_slots", "_moments")
-        return super().__getstate__() | {name: getattr(self, name) for name in own}
+        names = ("_table", "n_steps", "_n_slots", "_slots", "_moments")
+        return super().__getstate__() | {name: getattr(self, name) for name in names}
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        """Update the rows that have a gradient, and their moments."""
         assert self._table.grad is not None
         gradient, group = self._table.grad.coalesce(), self.param_groups[0]
         (rows,), values, (beta1, beta2) = gradient.indices(), gradient.values(), group["betas"]
@@ -41,18 +42,20 @@ class RowAdam(torch.optim.SparseAdam):
         self._table[rows] -= size * (mean / (square.sqrt() + group["eps"]))
 
     def state_dict(self) -> dict[str, Any]:
+        """Return the state, with the numbers of the rows that have moments, and those moments."""
         rows = (self._slots != _NO_SLOT).nonzero()[:, 0]
         moments = dict(zip(_MOMENTS, self._moments[:, self._slots[rows]], strict=True))
-        own = {"step": self.n_steps, "rows": rows} | {k: x.clone() for k, x in moments.items()}
-        return super().state_dict() | {"state": {0: own} if self.n_steps else {}}
+        state = {"step": self.n_steps, "rows": rows} | {k: x.clone() for k, x in moments.items()}
+        return super().state_dict() | {"state": {0: state} if self.n_steps else {}}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        for own in state_dict["state"].values():
-            moments = torch.stack([own[name] for name in _MOMENTS]).to(self._table.device)
-            if (rows := own.get("rows")) is None:
+        """Load a `state_dict`, or an earlier checkpoint's, which has moments for every row."""
+        for state in state_dict["state"].values():
+            moments = torch.stack([state[name] for name in _MOMENTS]).to(self._table.device)
+            if (rows := state.get("rows")) is None:
                 rows, moments = touched_moments(moments)
             slots = self._slots_of(rows.to(self._table.device))
-            self._moments[:, slots], self.n_steps = moments, int(own["step"])
+            self._moments[:, slots], self.n_steps = moments, int(state["step"])
 
     def _slots_of(self, rows: Tensor) -> Tensor:
         """Where the moments of these distinct rows are. New ones start at zero."""

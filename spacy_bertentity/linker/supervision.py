@@ -15,7 +15,7 @@ from spacy_bertentity.search.passage import OwnLinks, TokenPassages
 
 
 class Supervision:
-    """The examples' `passages`, with tables of runs of their words.
+    """The examples' `passages`, with tables of the labelled spans of their words.
 
     Each of the `mentions` has an `entity`, which is `NO_ROW` if the linker lacks it, unless no id
     `is_stated`. They are in order of length within a passage, so that an outer one sets its words'
@@ -78,6 +78,7 @@ class Supervision:
         return table[visible[np.lexsort((kept.end - kept.start, kept.passage))]]
 
     def _weak(self, spans: Sequence[list[Span]]) -> Table:
+        """Label unlinked alias matches with p(e | m), as in Section 3.2 of Broscheit (2019)."""
         (table, flat), texts = self._runs(spans), self.passages.texts
         columns = (x.tolist() for x in (table.passage, table.start_char, table.end_char))
         written = [texts[number][start:end] for number, start, end in zip(*columns, strict=True)]

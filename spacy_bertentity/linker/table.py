@@ -1,4 +1,15 @@
-"""The entity table: one row an entity, searched in blocks or by an index, and updated sparsely."""
+"""The entity table: one row an entity, searched in blocks or by an index, and updated sparsely.
+
+It is E in Section 3.1 of Broscheit (2019).
+
+A large table of unit rows is searched approximately on a CPU. A query is then compared with the
+most linked entities, and with the nearest clusters of the rest, whose rows are read in 8 bits from
+the mapped file. What that misses is mostly weak candidates. Training moves a row to its new cluster
+at once, and now and then clusters afresh.
+
+A GPU scans the whole table, and builds the index only to save it. The paper's head has no index, as
+its rows differ in length and start at random, so its time grows with the entities.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -24,25 +35,25 @@ QUERY_BLOCK = 512
 ROW_BLOCK = 16_384
 _GPU_ROW_BLOCK = 262_144
 
-# The most linked entities come first. Their bias is the highest, so every query meets them.
+# The most linked entities come first. Their bias is the highest, so every query scores them.
 _POPULAR = 8192
-_REACH, _SHORT_REACH = 4096, 512  # how many of the others it meets
+_REACH, _SHORT_REACH = 4096, 512  # how many of the others it scores
 _SPARES = 4  # candidates beyond those asked for, where the queries are rounded to 8 bits
 _STEPS_A_CLUSTERING = 2000
 
 
 class EntityTable:
-    """A float32 row for each entity but those of the long `tail`. `cells` is a stored index."""
+    """A float32 row for each entity but those of the long `tail`, with any stored `index`."""
 
     def __init__(
         self,
         rows: Tensor,
         has_unit_rows: bool = False,
-        cells: VectorIndex | None = None,
+        index: VectorIndex | None = None,
         tail: range = range(0),
     ):
         self.rows, self.has_unit_rows, self.tail = nn.Parameter(rows), has_unit_rows, tail
-        self._index = cells
+        self._index = index
         self._optimizer: RowAdam | None = None
 
     def __len__(self) -> int:
@@ -50,14 +61,15 @@ class EntityTable:
         return len(self.rows) + len(self.tail)
 
     def has_row(self, entities: Tensor) -> Tensor:
+        """Return whether each entity is outside the long tail."""
         return (entities < self.tail.start) | (entities >= self.tail.stop)
 
     def rows_of(self, entities: Tensor) -> Tensor:
-        """The numbers of the rows of entities that have one."""
+        """Return the row number of each entity, all of which must have a row."""
         return entities - len(self.tail) * (entities >= self.tail.stop)
 
     def of_rows(self, values: Tensor) -> Tensor:
-        """From a value for each entity, those for the rows."""
+        """Drop the long tail from a value for each entity, which leaves one for each row."""
         return torch.cat([values[: self.tail.start], values[self.tail.stop :]])
 
     @property
@@ -69,7 +81,7 @@ class EntityTable:
         return self._index
 
     def lookup(self, entities: Tensor) -> Tensor:
-        """Rows that pass their gradient on to the table. The tail's entities get zeros."""
+        """Return entities' rows, which pass their gradient on. The tail's entities get zeros."""
         if not self.tail:
             return self.lookup_rows(entities)
         places = self.has_row(entities).nonzero()[:, 0]
@@ -77,11 +89,14 @@ class EntityTable:
         return vectors.index_copy(0, places, self.lookup_rows(self.rows_of(entities[places])))
 
     def lookup_rows(self, rows: Tensor) -> Tensor:
+        """Return the rows with these numbers, which pass a sparse gradient on to the table."""
         return embedding(rows, self.rows, sparse=True)
 
     def read(self, entities: Tensor) -> Tensor:
-        """Rows without a gradient: the index's, if any, which leave the larger file on disk.
-        The tail's entities get zeros."""
+        """Return entities' rows without a gradient. The tail's entities get zeros.
+
+        They come from the index if it is in use, which leaves the float32 rows on disk.
+        """
         if not self.tail:
             return self._read_rows(entities)
         if not len(self.rows):
@@ -102,8 +117,10 @@ class EntityTable:
         bias: Tensor | None = None,
         is_approximate: Sequence[bool] = (),
     ) -> tuple[Tensor, Tensor]:
-        """For each query, the `k` highest values of `row . query + bias`, and their entities.
-        A query that `is_approximate` needs no weak match, and so probes only its nearest cells."""
+        """Return each query's `k` highest values of `row . query + bias`, and their entities.
+
+        A query that `is_approximate` needs no weak match, and so probes fewer clusters.
+        """
         bias = queries.new_zeros(len(self.rows)) if bias is None else bias
         reaches = np.where(
             is_approximate if len(is_approximate) else [False] * len(queries), _SHORT_REACH, _REACH
@@ -129,9 +146,9 @@ class EntityTable:
         self, queries: Tensor, k: int, bias: Tensor, reach: NDArray[np.int64]
     ) -> Tensor:
         if index := self._index_in_use():
-            own_bias = bias[_POPULAR:].numpy()
-            gone, others = np.flatnonzero(own_bias == -np.inf), range(_POPULAR, len(self.rows))
-            near = index.search(queries.numpy(), k, reach, others, gone, own_bias)
+            other_bias = bias[_POPULAR:].numpy()
+            gone, others = np.flatnonzero(other_bias == -np.inf), range(_POPULAR, len(self.rows))
+            near = index.search(queries.numpy(), k, reach, others, gone, other_bias)
             if has_vnni():
                 codes = index.vectors.take(slice(_POPULAR))
                 popular = int8_search(codes, queries, k + _SPARES, bias[:_POPULAR])
@@ -144,6 +161,7 @@ class EntityTable:
             return _scan(self.rows, queries, 2 * k + 4, bias)  # spares, as the scores are rounded
 
     def is_searched_by_index(self) -> bool:
+        """Return whether a search now reads only some clusters, and not the whole table."""
         return self._index_in_use() is not None
 
     def _index_in_use(self) -> VectorIndex | None:
@@ -151,12 +169,13 @@ class EntityTable:
         return None if is_exact() or not self.rows.is_cpu else self.index
 
     def optimizer(self, eps: float) -> RowAdam:
+        """Return the table's sparse Adam, which is made with `eps` on first use."""
         self._optimizer = self._optimizer or RowAdam(self.rows, eps)
         return self._optimizer
 
     @torch.no_grad()
     def step(self, rate: float, eps: float, project: Callable[[Tensor], Tensor]) -> None:
-        """Adam on the rows that have a gradient, which `project` then puts back in range."""
+        """Take an Adam step on the rows with a gradient, and then `project` them."""
         if self.rows.grad is None or not rate:  # a frozen table needs no moments
             self.rows.grad = None
             return
@@ -173,6 +192,7 @@ class EntityTable:
             self._index.move(touched.numpy(), moved.numpy())
 
     def to_disk(self, path: Path) -> None:
+        """Write the rows, the tail's range and any index to a safetensors file, atomically."""
         with replacing(path) as draft:
             save_file(self._tensors(), draft)
 
@@ -183,10 +203,12 @@ class EntityTable:
             return cls._of_tensors(load_file(path), device, has_unit_rows)
 
     def to_bytes(self) -> bytes:
+        """Serialise the rows, the tail's range and any index as safetensors."""
         return save(self._tensors())
 
     @classmethod
     def from_bytes(cls, data: bytes, device: torch.device, has_unit_rows: bool = False) -> Self:
+        """Load a table from safetensors in memory, onto `device`."""
         return cls._of_tensors(load(data), device, has_unit_rows)
 
     def _tensors(self) -> dict[str, Tensor]:

@@ -43,15 +43,17 @@ _shapes = _shape_cache()
 
 
 def token_feature_names() -> list[str]:
-    """The names of the gate's features, in order: "has_digit@-1" is about the word before."""
+    """Return the gate's feature names in order. "has_digit@-1" is about the word before."""
     offsets = range(-_NEIGHBOURS, _NEIGHBOURS + 1)
     return [f"{name}@{offset:+}" for offset in offsets for name in (*_SHAPES, *_GAPS, *_ALIASES)]
 
 
 def token_features(passages: TokenPassages) -> Array:
-    """Each word's shape, spacing and dictionary matches, and those of its neighbours."""
+    """Return a row a word: its shape, spacing and alias matches, and those of its neighbours."""
     shapes = _shapes(passages.words).view(bool).reshape(-1, len(_SHAPES))
-    columns = np.concatenate([shapes, _gaps(passages), _dictionary(passages)], 1, dtype=np.float32)
+    columns = np.concatenate(
+        [shapes, _gaps(passages), _alias_features(passages)], 1, dtype=np.float32
+    )
     # Rows of zeros lie between the passages, and around them.
     places = np.arange(len(passages)) + _NEIGHBOURS * (passages.passage + 1)
     padded = np.zeros(
@@ -74,7 +76,7 @@ def _gaps(passages: TokenPassages) -> Array:
     return gaps
 
 
-def _dictionary(passages: TokenPassages) -> Array:
+def _alias_features(passages: TokenPassages) -> Array:
     """The strongest alias that is this word alone, starts at it, goes on through it, ends at it."""
     matches, probability = passages.matches, passages.match_probabilities
     log_probability = np.clip(1 + np.log(probability + 1e-9) / 7, 0, 1)

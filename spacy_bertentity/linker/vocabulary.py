@@ -1,4 +1,4 @@
-"""A linker's entities. An added one is linked by name, and gets a row in training."""
+"""A linker's entities and their table's first rows. An added entity gets its row in training."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -32,7 +32,7 @@ _NAMES_AT_ONCE = 2048
 
 
 class Vocabulary:
-    """Keeps a KB and the head's table in step."""
+    """Keeps a linker's KB and its head's entity table in step."""
 
     def __init__(self, model: Encoder, lang: str, name: str) -> None:
         self._model, self._lang, self._name = model, lang, name
@@ -89,7 +89,7 @@ class Vocabulary:
 
 
 class NamedEntities:
-    """The ids of a KB's entities, less its concepts."""
+    """A container of the ids of a KB's entities, less its concepts."""
 
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
@@ -102,10 +102,13 @@ class NamedEntities:
 def read_kb(
     folder: str | None, get_examples: Callable[[], Iterable[Example]], has_added: bool
 ) -> KnowledgeBase:
-    """The KB in `folder`, or else one of the examples' links."""
+    """Load the KB in `folder`, or else make one of the examples' links.
+
+    Without any link, it raises an `InputError`, unless the pipe `has_added` entities.
+    """
     if folder is not None:
         kb = KnowledgeBase.from_disk(folder)
-        # All that a linker's own KB has past its first vocabulary, a user added or annotated.
+        # All that a stored linker's KB has past its first vocabulary, a user added or annotated.
         is_linkers = Path(folder).absolute().with_name(META_FILE).exists()
         field = "n_reached" if kb.concepts else "n_named" if kb.tail else "n_linkable"
         whole = {field: len(kb.entities)}
@@ -137,7 +140,7 @@ def _initial_rows(
         )
     else:
         # A row meets mentions in the language's tokens. A new tokenizer has a vocabulary apart.
-        tokenize, texts = get_lang_class(lang or "xx")().tokenizer, [own or NIL for own in names]
+        tokenize, texts = get_lang_class(lang or "xx")().tokenizer, [text or NIL for text in names]
         rows = torch.from_numpy(_embed_names(model, texts, tokenize))
     rows = torch.nn.functional.normalize(rows, dim=1) if settings.cosine else rows
     return rows.to(default_device())

@@ -17,7 +17,7 @@ from spacy_bertentity.rejections import Rejections
 
 
 class Edit(NamedTuple):
-    """A change of a KB with all that it costs done, which any pipe with that KB can take."""
+    """A KB's change with the costly work done, which any pipe with that KB can then apply."""
 
     change: Change
     forms: Forms | None  # of the added entities afterwards, if there are any
@@ -34,18 +34,18 @@ class EntityPipe(ConfiguredPipe):
 
     @property
     def kb(self) -> KnowledgeBase | None:
-        """The entities that the pipe links to, once it has any."""
+        """The `KnowledgeBase` that the pipe links to, or `None` until it has one."""
         raise NotImplementedError
 
     def require_kb(self) -> KnowledgeBase:
-        """The pipe's KB, or an error that says how to get one."""
+        """Return the pipe's KB, or raise an `InputError` that says how to get one."""
         if self.kb is None:
             raise InputError(f"'{self.name}' has no entities yet. Train it, or call add_entities.")
         return self.kb
 
     @property
     def matcher(self) -> Matcher | None:
-        """What finds and ranks the added entities, if there are any."""
+        """The matcher that finds and ranks the added entities, or `None` if there are none."""
         kb, known = self.kb, self._matcher
         if kb is None or not len(kb.aliases.declared):
             return None
@@ -124,7 +124,7 @@ class EntityPipe(ConfiguredPipe):
 def add_entries(
     pipes: Sequence[EntityPipe], entries: Sequence[Entry], *, replace: bool, merge: bool
 ) -> None:
-    """Add entities. `replace` drops all others, and `merge` keeps what a known id had."""
+    """Add entities to each pipe. `replace` drops all others; `merge` keeps what a known id had."""
 
     def prepare(pipe: EntityPipe) -> Edit:
         if pipe.kb and not replace:
@@ -141,7 +141,7 @@ def add_entries(
 
 
 def remove_ids(pipes: Sequence[EntityPipe], ids: Sequence[str]) -> None:
-    """Forget the entities with these ids. Unknown ones are passed over."""
+    """Remove the entities with these ids from each pipe. Unknown ones are passed over."""
     with_kb = [pipe for pipe in pipes if pipe.kb]
     _edit(with_kb, lambda pipe: pipe._prepare(changes.without(pipe.require_kb(), ids)))
 

@@ -20,7 +20,7 @@ Mentions = Sequence[Sequence[Mention]]  # for each doc
 
 
 class Budget(NamedTuple):
-    """How long a component is fine-tuned, unless the user says."""
+    """The default length of a component's fine-tuning: `epochs`, within a range of steps."""
 
     mentions_a_step: int
     epochs: int
@@ -43,11 +43,27 @@ class LinkingPipe(SavedPipe):
     # Annotation
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """Link a stream of docs, a batch at a time.
+
+        Args:
+            stream: The docs.
+            batch_size: How many docs are linked together, which bounds the memory.
+
+        Yields:
+            The same docs in order, annotated.
+        """
         use_one_thread_if_forked()  # before the components upstream, which this pulls docs from
         yield from super().pipe(stream, batch_size=batch_size)
 
     def set_annotations(self, docs: Iterable[Doc], mentions: Mentions) -> None:
-        """Write what `predict` returned to `doc.ents` and the output span group."""
+        """Apply the thresholds, and write mentions to `doc.ents` and the output span group.
+
+        Where a linked name is only a part of a token, as in "@Tesla", the token is split.
+
+        Args:
+            docs: The docs, which are changed in place.
+            mentions: What `predict` returned for them.
+        """
         thresholds, scope = self.thresholds, self.scope
         for doc, in_doc in zip(docs, mentions, strict=True):
             # No token is split for a mention that is not linked.
@@ -61,7 +77,7 @@ class LinkingPipe(SavedPipe):
 
     @property
     def overrules(self) -> Overrules:
-        """`always_link` and `never_link` as they are now, ready for the pipe's KB."""
+        """The present `always_link` and `never_link`, prepared for the pipe's KB."""
         self._check_settings()
         always = self.always_link is True or [*map(str, self.always_link or ())]
         known, kb, never = self._overrules, self.require_kb(), [*map(str, self.never_link or ())]
@@ -78,9 +94,15 @@ class LinkingPipe(SavedPipe):
     # Thresholds and scores
 
     def tune(self, examples: Iterable[Example], *, linked: Mentions | None = None) -> None:
-        """Choose thresholds on dev examples, whose predicted docs have passed any earlier pipes.
+        """Choose the thresholds on dev examples. They hold where the settings give none.
 
-        `linked` has an earlier linker's `answer_gold_mentions`, from which a margin is chosen.
+        Args:
+            examples: The examples, whose predicted docs have passed any earlier pipes.
+            linked: An earlier linker's `answer_gold_mentions`, from which a reranker also chooses
+                its margin.
+
+        Raises:
+            InputError: If the pipe has no entities yet.
         """
         examples = list(examples)
         given = self._tune_on_given(examples, linked)
@@ -100,7 +122,16 @@ class LinkingPipe(SavedPipe):
         return given
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        """The scorer's figures. `gold_links` may have what `retune` gave, by the pipe's name."""
+        """Score the pipe on examples, without changing it or them.
+
+        Args:
+            examples: The examples, whose predicted docs the pipe has annotated.
+            **kwargs: Further arguments for the scorer. `gold_links` may have what `retune`
+                returned, by the pipe's name.
+
+        Returns:
+            The scorer's figures by name, or none if the pipe has no scorer.
+        """
         if self.scorer is None:
             return {}
         examples = list(examples)
@@ -111,11 +142,21 @@ class LinkingPipe(SavedPipe):
     def link_gold_mentions(
         self, examples: Sequence[Example], linked: Mentions | None = None
     ) -> list[list[Mention]]:
-        """A linked mention for each of an example's `gold_spans`, leaving its docs alone."""
+        """Return a linked mention for each of each example's `gold_spans`, changing no doc.
+
+        `linked` has an earlier linker's answers for them, if there is one.
+        """
         raise NotImplementedError
 
     def answer_gold_mentions(self, examples: Sequence[Example]) -> list[list[Mention]]:
-        """The gold mentions as the pipe would hand them on, had they been given."""
+        """Link the examples' gold mentions as if they had been given, changing no doc.
+
+        Args:
+            examples: The examples.
+
+        Returns:
+            Each example's mentions with their candidates and answers, as `tune` takes for `linked`.
+        """
         return [
             [replace(mention, settled=self.thresholds.decide(mention)) for mention in mentions]
             for mentions in self.link_gold_mentions(examples)
@@ -140,7 +181,7 @@ class LinkingPipe(SavedPipe):
         """Create any weights that the first update would, so that all ranks can share them."""
 
     def trains_network_on(self, links: Sequence[tuple[str, str]]) -> bool:
-        """Whether these (anchor, id) pairs train the model too, and not only the matcher."""
+        """Return whether these (anchor, id) pairs train the model too, and not only the matcher."""
         return True
 
     def check_finetuning(self) -> None:
@@ -150,5 +191,5 @@ class LinkingPipe(SavedPipe):
         """Add to the references whatever keeps the pipe from forgetting other entities."""
 
     def finetuning(self, share: float, train_encoder: bool) -> AbstractContextManager[None]:
-        """A block in which weights that all entities use learn at a `share` of their rates."""
+        """Return a context in which the shared weights learn at a `share` of their rates."""
         raise NotImplementedError

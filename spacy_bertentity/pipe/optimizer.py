@@ -17,7 +17,11 @@ _spacy_create_optimizer = Language.create_optimizer
 
 
 def install() -> None:
-    """On the class, as a method on each `nlp` would be a cycle that keeps its models in memory."""
+    """Replace `Language.create_optimizer` with the wrapper.
+
+    It goes on the class, as a method on each `nlp` would be a cycle that keeps its models in
+    memory.
+    """
     Language.create_optimizer = _create_optimizer  # type: ignore[method-assign]
 
 

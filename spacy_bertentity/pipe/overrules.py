@@ -20,7 +20,7 @@ from spacy_bertentity.text.words import analyzer_for
 
 
 class Overrules:
-    """The two settings' values, made ready for one KB."""
+    """The values of `always_link` and `never_link`, prepared for one KB."""
 
     def __init__(
         self, always_link: bool | Collection[str], never_link: Collection[str], kb: KnowledgeBase
@@ -48,7 +48,7 @@ class Overrules:
         *,
         detect: bool,
     ) -> list[list[Mention]]:
-        """With the wiki's names that must be linked, and without what must not be detected.
+        """Add the wiki's names that must be linked, and drop the detections that must not be.
 
         An added entity's names are the matcher's to find, as it knows all of their forms.
         """
@@ -59,13 +59,19 @@ class Overrules:
         if not self.never_link:
             return [*mentions]
         return [
-            [mention for mention in in_doc if mention.given or not is_inside(doc, mention, places)]
+            [
+                mention
+                for mention in in_doc
+                if mention.given or not _is_forbidden(doc, mention, places)
+            ]
             for doc, in_doc, places in zip(docs, mentions, self.forbidden(docs), strict=True)
         ]
 
     def forbidden(self, docs: Sequence[Doc]) -> list[Array]:
-        """For each character of each doc, the furthest end of a phrase of `never_link` that starts
-        there or earlier. A phrase takes in the marks around its words."""
+        """Locate the phrases of `never_link`, with the marks around their words, in each doc.
+
+        Returns for each character the furthest end of a phrase that starts there or earlier.
+        """
         texts, analyzer = (
             [*map(text_of, docs)],
             analyzer_for(lang := docs[0].lang_ if docs else "xx"),
@@ -109,15 +115,17 @@ class Overrules:
             forced = replace(mention, candidates=shares, confidence=1.0, is_forced=True, settled="")
             yield described(forced, kb)
 
-    def _named(self, text: str, senses: Senses) -> list[int]:
+    def _named(self, text: str, candidates: Senses) -> list[int]:
         """The wiki's entities with this text as a title or a name, if any must be linked."""
         assert self.always is not None
-        kb, rows = self.kb, [row for row in {*senses.named, *senses.links} if row >= 0]
+        kb, rows = self.kb, [row for row in {*candidates.named, *candidates.links} if row >= 0]
         found = np.array(rows, np.int64)
         for row in found[kb.are_concepts(found) & self.always[found]].tolist():
             if kb.entities.text("name", row).lower() == text.lower():
                 return [row]  # the linker would choose among its named namesakes only
-        rows = [row for row in rows if row in senses.named or kb.entities.text("name", row) == text]
+        rows = [
+            row for row in rows if row in candidates.named or kb.entities.text("name", row) == text
+        ]
         rows = [row for row in rows if not kb.is_added(row)]
         return rows if self.always[rows].any() else []
 
@@ -132,14 +140,14 @@ def _key(phrases: Phrases) -> Array:
     return ordered + phrases.marks
 
 
-def is_inside(doc: Doc, mention: Mention, forbidden: Array) -> bool:
+def _is_forbidden(doc: Doc, mention: Mention, forbidden: Array) -> bool:
     """Whether a mention lies within a phrase of `never_link`, by `Overrules.forbidden`."""
     start, end = characters_of(doc, mention)
     return bool(forbidden[start] >= end)
 
 
 def with_forced(mentions: Sequence[Mention], forced: Sequence[Mention]) -> list[Mention]:
-    """A forced mention ousts the detected ones that it overlaps, unless those are forced too."""
+    """Merge in `forced` mentions. Each ousts the unforced detections that it overlaps."""
     fixed = {at for m in mentions if m.given or m.is_forced for at in range(*m.edges)}
     given: dict[Edges, Mention] = {m.edges: m for m in forced if m.given}
     new = [m for m in forced if not m.given and fixed.isdisjoint(range(*m.edges))]

@@ -27,7 +27,12 @@ class SavedPipe(EntityPipe):
     """A component that is stored with its settings, thresholds, KB, matcher and model."""
 
     def to_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> None:
-        """Replace the folder `path` with this component, whole or not at all."""
+        """Save the component to a folder, which is replaced whole or not at all.
+
+        Args:
+            path: The folder.
+            exclude: May have "vocab", to leave out spaCy's vocabulary.
+        """
         path, (meta, values) = Path(path), self._whole_state(exclude)
         self._ever_changed.update(meta["settings"])
         changed = {name: self.settings[name] for name in self._ever_changed}
@@ -37,7 +42,19 @@ class SavedPipe(EntityPipe):
         siblings.note_save(path, self._format().write(path, meta, values))
 
     def from_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> Self:
-        """Load a folder, unless it is damaged or of another save than the components before it."""
+        """Load the component from a folder that this or an earlier release wrote.
+
+        Args:
+            path: The folder.
+            exclude: May have "vocab", and "settings" to ignore the settings that were changed.
+
+        Returns:
+            The component itself.
+
+        Raises:
+            InputError: If the folder is damaged, of a later format, or of another save than the
+                components that were loaded before it.
+        """
         path, loaded = Path(path), self.vocab.cfg.setdefault(_LOADED, {})
         with self._format().read(path) as stored:
             expected = stored.meta["saved_after"] if stored.digest else {}
@@ -47,9 +64,29 @@ class SavedPipe(EntityPipe):
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        """Serialise the component, without checksums.
+
+        Args:
+            exclude: May have "vocab", to leave out spaCy's vocabulary.
+
+        Returns:
+            The bytes that `from_bytes` loads.
+        """
         return self._format().dump(*self._whole_state(exclude))
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        """Load the component from bytes.
+
+        Args:
+            data: What `to_bytes` returned.
+            exclude: May have "vocab", and "settings" to ignore the settings that were changed.
+
+        Returns:
+            The component itself.
+
+        Raises:
+            InputError: If the data is damaged or of a later format.
+        """
         with self._format().parse(data, f"The data of '{self.name}'") as stored:
             self._load(stored, exclude)
         return self
@@ -101,9 +138,9 @@ class SavedPipe(EntityPipe):
         self.tuned = Thresholds(**stored.meta["thresholds"])
         self.rejections = Rejections(stored.meta["rejections"])
         changed = {} if "settings" in exclude else stored.meta["settings"]
-        for name, own in changed.items():
-            if self._configured[name] == own["configured"]:  # else a new config overrides it
-                setattr(self, name, own["value"])
+        for name, change in changed.items():
+            if self._configured[name] == change["configured"]:  # else a new config overrides it
+                setattr(self, name, change["value"])
         self._matcher = None
         self._restore(stored)
         if stored.meta["has_matcher"]:

@@ -62,7 +62,7 @@ class ConfiguredPipe(TrainablePipe):
 
     @property
     def thresholds(self) -> Thresholds:
-        """The thresholds in force: the tuned ones, unless the settings give others."""
+        """The `detected` and `given` thresholds in force: the settings', or else the tuned ones."""
         return self.tuned.unless(detected=self.threshold, given=self.nil_threshold)
 
     @property
@@ -71,10 +71,12 @@ class ConfiguredPipe(TrainablePipe):
         return Scope(self.output_key, "", self.labels_discard, self.overwrite)
 
     def restrictions(self, docs: Sequence[Doc]) -> list[Restriction]:
-        """What each doc may be linked to, by its own `user_data` and by the pipe's settings."""
+        """Return what each doc may be linked to, by its `user_data` and the pipe's settings."""
         keys = ALLOWED_IDS, ALLOWED_TYPES
-        own = Restriction(*map(names_of, (self.allowed_ids, self.allowed_types), keys))
-        return [own & Restriction(*(names_of(d.user_data.get(k), k) for k in keys)) for d in docs]
+        of_pipe = Restriction(*map(names_of, (self.allowed_ids, self.allowed_types), keys))
+        return [
+            of_pipe & Restriction(*(names_of(d.user_data.get(k), k) for k in keys)) for d in docs
+        ]
 
     def _check_settings(self) -> None:
         for name in "labels_discard", "always_link", "never_link":

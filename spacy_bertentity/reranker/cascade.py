@@ -19,26 +19,33 @@ _LEAST_LEAD = 0.05  # as a share of its best score, under which it cannot tell n
 
 @dataclass(frozen=True)
 class Cascade:
+    """Decides how much to read for a mention, by whether reading could change its answer.
+
+    Each stage is taken to move a candidate's odds by a bounded factor. A candidate further than
+    that from the best is not read, and nothing is if the best is sure or none can reach a
+    threshold.
+    """
+
     thresholds: Thresholds
     kb: KnowledgeBase
 
     def n_to_read(self, query: Query, candidates: Candidates) -> int:
-        """How many of the first stage's candidates have their first paragraphs read."""
-        reach = _FURTHER_REACH if self._is_known_to_linker(query) else _FIRST_REACH
-        if not candidates or not self._can_be_linked(query, candidates, reach):
+        """Return how many of the first stage's candidates have their first paragraphs read."""
+        max_shift = _FURTHER_REACH if self._is_known_to_linker(query) else _FIRST_REACH
+        if not candidates or not self._can_be_linked(query, candidates, max_shift):
             return 0
-        rivals = _n_within(candidates, reach)
-        is_sure = rivals == 1 and _moved(candidates[0][1], 1 / reach) >= 0.5
+        rivals = _n_within(candidates, max_shift)
+        is_sure = rivals == 1 and _shifted(candidates[0][1], 1 / max_shift) >= 0.5
         return 0 if is_sure else rivals
 
     def to_read_further(self, query: Query, candidates: Candidates) -> list[str]:
-        """The candidates that are still close, once their first paragraphs have been read."""
+        """Return the ids that are still close, once their first paragraphs have been read."""
         rivals = _n_within(candidates[:_MOST_READ_FURTHER], _FURTHER_REACH)
-        is_open = rivals > 1 and _moved(candidates[0][1], _FURTHER_REACH) >= self._needed(query)
+        is_open = rivals > 1 and _shifted(candidates[0][1], _FURTHER_REACH) >= self._needed(query)
         return [kb_id for kb_id, _ in candidates[:rivals]] if is_open else []
 
     def is_worth_searching(self, mention: Mention) -> bool:
-        """No score of a detected mention exceeds the confidence that it is one."""
+        """Return whether a mention could be linked. No detected one outscores its confidence."""
         return mention.given or mention.confidence >= self.thresholds.detected
 
     def _is_known_to_linker(self, query: Query) -> bool:
@@ -47,16 +54,18 @@ class Cascade:
             return False
         return not self.kb.is_added_id(query.mention.best)
 
-    def _can_be_linked(self, query: Query, candidates: Candidates, reach: float) -> bool:
-        hopes = [(kb_id, _moved(score, reach)) for kb_id, score in candidates]
-        hopes = [own for own in hopes if own[1] >= self._needed(query)]
-        if hopes and (mention := query.mention):
-            hoped = replace(
-                mention, candidates=scaled(hopes, mention.confidence), proposed=mention.candidates
+    def _can_be_linked(self, query: Query, candidates: Candidates, max_shift: float) -> bool:
+        best_cases = [(kb_id, _shifted(score, max_shift)) for kb_id, score in candidates]
+        best_cases = [pair for pair in best_cases if pair[1] >= self._needed(query)]
+        if best_cases and (mention := query.mention):
+            at_best = replace(
+                mention,
+                candidates=scaled(best_cases, mention.confidence),
+                proposed=mention.candidates,
             )
-            hoped = checked(query.source.doc, hoped, self.kb, is_searched=True)
-            hopes = best_first(scaled(hoped.candidates, 1 / mention.confidence))
-        return bool(hopes) and hopes[0][1] >= self._needed(query)
+            at_best = checked(query.source.doc, at_best, self.kb, is_searched=True)
+            best_cases = best_first(scaled(at_best.candidates, 1 / mention.confidence))
+        return bool(best_cases) and best_cases[0][1] >= self._needed(query)
 
     def _needed(self, query: Query) -> float:
         """The least probability with which it is linked, given that it is a mention."""
@@ -66,7 +75,11 @@ class Cascade:
 
 
 def repeat_key(query: Query) -> Hashable:
-    """Equal for a doc's mentions of one name, if the linker prefers the same sense for them."""
+    """Return a key that is equal for the queries that may share one search and one reading.
+
+    Those are a doc's mentions of one name, if the linker prefers the same entity for them.
+    Namesakes that it cannot tell apart are read for every mention.
+    """
     mention, source = query.mention, query.source
     if mention is None or source.narrows(mention) or mention.lead <= _LEAST_LEAD * mention.score:
         return id(query)
@@ -75,9 +88,9 @@ def repeat_key(query: Query) -> Hashable:
     return id(query) if mention.given else (id(source), query.span.text)
 
 
-def _n_within(candidates: Candidates, reach: float) -> int:
-    return sum(score * reach >= candidates[0][1] for _, score in candidates)
+def _n_within(candidates: Candidates, max_shift: float) -> int:
+    return sum(score * max_shift >= candidates[0][1] for _, score in candidates)
 
 
-def _moved(probability: float, factor: float) -> float:
+def _shifted(probability: float, factor: float) -> float:
     return probability * factor / (probability * factor + 1 - probability)

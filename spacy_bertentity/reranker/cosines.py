@@ -29,8 +29,8 @@ _CACHED_TEXTS = 50_000
 _PREDICTORS, _RIDGE = ("name", "spelling", "opening"), 0.1
 
 
-class Gaps(NamedTuple):
-    """Which of a pool's cosines are missing, and how they are to be filled in."""
+class MissingCosines(NamedTuple):
+    """Which of a pool's candidates lack cosines, and whether to embed or to estimate them."""
 
     embedded: NDArray[np.int64]  # places in the pool
     texts: list[list[str]]  # for each of those, its summary and then its likeliest names
@@ -39,12 +39,14 @@ class Gaps(NamedTuple):
 
 
 class Cosines:
+    """Fills in the vector signals of candidates that a partial index has no vectors for."""
+
     def __init__(self, lookup: PartialLookup, embed: Embed) -> None:
         self._lookup = lookup
         self._vectors = BatchCache(partial(_quantised, embed), _CACHED_TEXTS)
 
-    def gaps(self, pool: PoolFacts, found: Rows) -> Gaps:
-        """What a pool lacks. `found` has the entities that its query's words proposed."""
+    def gaps(self, pool: PoolFacts, found: Rows) -> MissingCosines:
+        """Plan how to get a pool's missing cosines. `found` has the entities that BM25 proposed."""
         is_known = self._lookup.coverage.have_vectors(pool.rows)
         chosen = _to_embed(pool, is_known)
         described = self._lookup.texts(pool.rows[chosen].tolist())
@@ -52,10 +54,12 @@ class Cosines:
         # An entity that only its vectors proposed is no fair sample.
         is_sample = is_known & np.isin(pool.rows, found)
         is_known[chosen] = is_sample[chosen] = True
-        return Gaps(chosen, texts, is_sample, ~is_known)
+        return MissingCosines(chosen, texts, is_sample, ~is_known)
 
-    def complete(self, pools: Sequence[PoolFacts], queries: Floats, gaps: Sequence[Gaps]) -> None:
-        """Fill in the pools' scores, for one call of the encoder."""
+    def complete(
+        self, pools: Sequence[PoolFacts], queries: Floats, gaps: Sequence[MissingCosines]
+    ) -> None:
+        """Fill in the pools' scores in place, with at most one call of the encoder."""
         wanted = [*chain.from_iterable(texts for gap in gaps for texts in gap.texts)]
         vectors = dict(zip(wanted, self._vectors.many(wanted), strict=True))
         for pool, query, gap in zip(pools, queries, gaps, strict=True):
@@ -82,9 +86,9 @@ def _to_embed(pool: PoolFacts, is_known: NDArray[np.bool_]) -> NDArray[np.int64]
 def _most_like(text: str, names: list[str]) -> list[str]:
     if is_exact() or len(names) <= _MOST_NAMES:
         return names
-    wanted, *spellings = (set(trigrams_of(words_of(own)).tolist()) for own in (text, *names))
-    likeness = np.array([len(own & wanted) / max(len(own | wanted), 1) for own in spellings])
-    return [names[at] for at in np.argsort(-likeness, kind="stable")[:_MOST_NAMES]]
+    wanted, *spellings = (set(trigrams_of(words_of(name)).tolist()) for name in (text, *names))
+    overlaps = np.array([len(other & wanted) / max(len(other | wanted), 1) for other in spellings])
+    return [names[at] for at in np.argsort(-overlaps, kind="stable")[:_MOST_NAMES]]
 
 
 def _estimate(pool: PoolFacts, is_sample: NDArray[np.bool_], is_due: NDArray[np.bool_]) -> None:

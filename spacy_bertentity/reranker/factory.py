@@ -70,6 +70,45 @@ def make_reranker(
     never_link: Sequence[str] = (),
     matching: str | None = None,  # spaCy would refuse the stored configs that name it
 ) -> Any:
+    """Construct an `mpr_reranker`, which links mentions by reading candidates' descriptions.
+
+    Args:
+        nlp: The pipeline.
+        name: The component's name in the pipeline.
+        model: The encoders and the reader, from `spacy_bertentity.Reranker.v1`.
+        margin: A linker's answer is ranked again if its best candidate leads by at most this. 1
+            reads every mention. `None` takes the tuned margins, or else 0.7.
+        threshold: The least score with which a detected mention is linked. `None` takes the tuned
+            one, or else 0.5. Added entities have the linker's defaults.
+        nil_threshold: The same for a given mention, with 0.1 until it is tuned.
+        n_candidates: How many of the first stage's candidates are kept for a mention.
+        n_read: The most candidates that are read for a mention.
+        least_read_score: The first-stage probability that any but the best needs to be read.
+        scorer: The function that `score` calls.
+        spans_key: A span group with given mentions, besides `doc.ents` and the linker's.
+        exact: Whether to compute in float32, search every entity and use no cascade. The index's
+            vectors stay in 8 bits.
+        labels_discard: The labels of the given entities to leave alone.
+        overwrite: Whether a link replaces another component's id. The linker that it follows can
+            always be revised.
+        output_key: The span group that is read from a linker, and written.
+        detect: Whether to find added entities, in a doc that no linker, NER or ruler has seen.
+        cascade: Whether to read only while an answer is open. `None` is as the pipe was saved, and
+            `True` for a new one.
+        least_linker_score: In the cascade, a mention that the linker detected, rejected and scored
+            below this is left alone.
+        allowed_ids: The ids to which links are restricted, if any.
+        allowed_types: The entity types to which links are restricted, if any.
+        always_link: `True`, or the ids of the entities whose names must be linked.
+        never_link: The phrases that contain no detected mention.
+        matching: A removed setting, which is ignored.
+
+    Returns:
+        The `MprReranker`.
+
+    Raises:
+        InputError: If a setting's value is invalid.
+    """
     from spacy_bertentity.reranker.pipe import MprReranker
 
     pass_over_matching(name, matching)

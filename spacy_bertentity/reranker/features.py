@@ -34,6 +34,8 @@ class PoolFacts:
 
 
 class FirstStageFeature(NamedTuple):
+    """A first-stage feature's initial weight, and the function that computes it."""
+
     weight: float  # in a new model
     values: Callable[[PoolFacts], NDArray[Any]]
 
@@ -104,13 +106,13 @@ COUNT_FEATURES = {
 
 
 def feature_matrix(facts: PoolFacts) -> NDArray[np.float32]:
-    """A row for each candidate: the features of the text, and then those of link counts."""
+    """Return a row for each candidate: the `TEXT_FEATURES`, and then the `COUNT_FEATURES`."""
     features = [*TEXT_FEATURES.values(), *COUNT_FEATURES.values()]
     return np.stack([feature.values(facts) for feature in features], 1, dtype=np.float32)
 
 
 def untrained_logits(facts: PoolFacts, without: tuple[str, ...]) -> NDArray[np.float64]:
-    """What a new model makes of each candidate, without the scores of some signals."""
+    """Return the candidates' logits by the initial weights, `without` some signals' scores."""
     blank = dict.fromkeys(without, np.zeros(len(facts.rows), np.float32))
     weights = [feature.weight for feature in (TEXT_FEATURES | COUNT_FEATURES).values()]
     return feature_matrix(replace(facts, scores={**facts.scores, **blank})) @ np.array(weights)

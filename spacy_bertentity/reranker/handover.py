@@ -14,9 +14,9 @@ from spacy_bertentity.mentions import Mention, narrowed
 def earlier_mentions(
     doc: Doc, spans_key: str, scope: Scope = WHOLE_DOC, known: Container[str] | None = None
 ) -> list[Mention]:
-    """The linkers' mentions with their answers, and any other given ones without candidates.
+    """Return the linkers' mentions with their answers, and other given ones without candidates.
 
-    A reranker's link to an id that is not `known` is another KB's, and so stays as it is.
+    A link to an id that is not `known` is another KB's, and so stays as it is.
     """
     found = {
         mention.edges: mention if _is_foreign(mention, known) else _unread(mention)
@@ -34,16 +34,18 @@ def earlier_mentions(
 def within(
     doc: Doc, mentions: Sequence[Mention], allowed: Restriction, kb: KnowledgeBase
 ) -> Sequence[Mention]:
-    """With only allowed candidates, apart from the links to another KB."""
+    """Return the mentions with only their `allowed` candidates. Links to another KB stay."""
     if not allowed:
         return mentions
-    is_foreign = [bool(own.settled) and _is_foreign(own, kb.entities) for own in mentions]
+    is_foreign = [
+        bool(mention.settled) and _is_foreign(mention, kb.entities) for mention in mentions
+    ]
     pairs = zip(mentions, is_foreign, strict=True)
-    return [own if stays else narrowed(doc, own, allowed, kb) for own, stays in pairs]
+    return [mention if stays else narrowed(doc, mention, allowed, kb) for mention, stays in pairs]
 
 
 def is_unsure(mention: Mention, margin: float) -> bool:
-    """Whether no linker has answered, or its best candidate leads by at most `margin`."""
+    """Return whether no linker has answered, or its best candidate leads by at most `margin`."""
     return not mention.settled or (mention.lead <= margin and mention.proposed is None)
 
 

@@ -46,7 +46,7 @@ class _FirstStageTargets(NamedTuple):
 
 
 def wanted_rows(ranker: Ranker, gold: Gold) -> list[list[int]]:
-    """The entities that each query's pool must hold, whatever the search finds."""
+    """Return the rows of the entities that each query's pool must hold, whatever is found."""
     # Adding an answer that no search can find would teach that a lack of links is a good sign.
     answers = [[kb_id] if ranker.search.is_indexed(kb_id) else [] for _, kb_id in gold]
     return ranker.wanted_rows([query for query, _ in gold], answers)
@@ -64,7 +64,7 @@ def learn(ranker: Ranker, gold: Gold, pools: Sequence[Pool] | None = None) -> fl
         pools = ranker.search.pools(queries, wanted, skip_added=ranker.skip_added)
     parts, rate = RerankerModules.of(ranker.model), ranker.settings.read_rate
     logits, scored = ranker.fuse(pools)
-    targets, examples = _lessons(ranker, gold, scored, logits.shape[1])
+    targets, examples = _training_targets(ranker, gold, scored, logits.shape[1])
     chosen = sample(examples, min(len(examples), ceil(rate * len(gold))))
     groups = [*minibatch(chosen, _examples_at_once(ranker))]
     inputs = [ReaderInputs.of([x.reading for x in group], parts) for group in groups]
@@ -88,13 +88,18 @@ def learn(ranker: Ranker, gold: Gold, pools: Sequence[Pool] | None = None) -> fl
 
 
 def reading_loss(logits: Tensor, answer: int) -> Tensor:
-    """Equation 12 over the softmax of equation 11, summed over the candidates."""
+    """Return the reader's loss for one mention, whose right candidate is number `answer`.
+
+    The softmax is Equation 11 of Tang et al. (2021), which is also
+    Equation 19 of Tang et al. (2021). The loss is Equation 12 of Tang et al. (2021), summed over
+    the candidates.
+    """
     log_scores = logits.log_softmax(0)
     log_rest = torch.log1p(-log_scores.exp().clamp(max=1 - 1e-6))
     return log_rest[answer] - log_rest.sum() - log_scores[answer]
 
 
-def _lessons(
+def _training_targets(
     ranker: Ranker, gold: Gold, pools: Sequence[Scored], width: int
 ) -> tuple[_FirstStageTargets, list[ReaderExample]]:
     """What the first stage and the reader are to learn. `width` is that of the padded logits."""

@@ -11,20 +11,20 @@ from numpy.typing import NDArray
 from spacy_bertentity.caches import BatchCache
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.keys import Keys
-from spacy_bertentity.search.bm25 import BUDGET, Postings, Weighed, outside_scores
+from spacy_bertentity.search.bm25 import BUDGET, Postings, WeightedTerms, unindexed_scores
 from spacy_bertentity.search.coverage import Coverage
 from spacy_bertentity.search.index import SearchIndex, indexed_words, summary_of, terms_of
 from spacy_bertentity.search.quantised import Floats
 from spacy_bertentity.search.signals import Rows, RowScorer, Scores, Signal
 from spacy_bertentity.search.titles import Titles
-from spacy_bertentity.search.traits import TraitValues, outside_traits
+from spacy_bertentity.search.traits import TraitValues, unindexed_traits
 
 _CACHED_ENTITIES = 20_000
 
 
 @dataclass(frozen=True)
 class SignalLookup:
-    """For an index of a whole KB. A `part` is the name of one of the index's fields."""
+    """Queries an index of a whole KB. A `part` is the name of one of the index's fields."""
 
     kb: KnowledgeBase
     index: SearchIndex
@@ -32,67 +32,78 @@ class SignalLookup:
     def by_terms(
         self, part: str, query: Keys, among: range, count: int, budget: float = BUDGET
     ) -> Signal:
+        """Find the `count` best rows `among` a range by BM25, reading about `budget` postings."""
         return getattr(self.index, part).search(query, among, count, budget)
 
     def by_vectors(self, part: str, queries: Floats, among: range, count: int) -> list[Signal]:
+        """Find the `count` nearest rows `among` a range, for each of the query vectors."""
         return getattr(self.index, part).search(queries, among, count)
 
     def traits(self, rows: NDArray[np.integer]) -> TraitValues:
+        """Return the length, fingerprint and citations of these entities' descriptions."""
         return self.index.traits.at(rows)
 
     def frequencies(self, part: str, terms: Keys, among: range) -> NDArray[np.int64]:
-        """How many of the indexed entities have each term."""
+        """Return how many of the indexed entities `among` a range have each term."""
         return getattr(self.index, part).frequencies(terms, among)
 
     def n_searched(self, among: range) -> int:
+        """Return how many entities `among` a range are indexed, less the removed ones."""
         return self.index.texts.n_entities(among)
 
 
-class _Outsider(NamedTuple):
+class _UnindexedEntity(NamedTuple):
     """What the index would hold of an entity."""
 
-    terms: dict[str, Weighed]
+    terms: dict[str, WeightedTerms]
     traits: tuple[int, int, int]
 
 
 @dataclass(frozen=True)
 class PartialLookup(SignalLookup):
-    """For an index of a large wiki, which has no worlds. Only indexed entities are found, but any
-    is scored by its terms as if it were indexed. One without vectors has cosines of 0."""
+    """Queries the index of a large wiki, which has no worlds, so that `among` is ignored.
+
+    Only indexed entities are found, but any is scored by its terms as if it were indexed.
+    """
 
     coverage: Coverage
 
     def by_terms(
         self, part: str, query: Keys, among: range, count: int, budget: float = BUDGET
     ) -> Signal:
+        """Find the `count` best indexed entities by BM25, with a scorer for any entity."""
         postings: Postings = getattr(self.index, part)
         shares = cache(partial(postings.shares, query, self._places))
 
         def outside(rows: Rows) -> Scores:
-            entities = self._outsiders.many(rows.tolist())
-            return outside_scores(shares(), [own.terms[part] for own in entities])
+            entities = self._unindexed.many(rows.tolist())
+            return unindexed_scores(shares(), [entity.terms[part] for entity in entities])
 
         return self._by_row(postings.search(query, self._places, count, budget), outside)
 
     def by_vectors(self, part: str, queries: Floats, among: range, count: int) -> list[Signal]:
+        """Find each query's `count` nearest entities. One without vectors has a cosine of 0."""
         signals = super().by_vectors(part, queries, self._places, count)
-        return [self._by_row(own, np.zeros_like) for own in signals]
+        return [self._by_row(signal, np.zeros_like) for signal in signals]
 
     def traits(self, rows: NDArray[np.integer]) -> TraitValues:
+        """Return these entities' traits, which are computed for those that are not indexed."""
         places = self.coverage.places(rows)
         values, outside = super().traits(places.clip(0)), np.flatnonzero(places == NO_ROW)
-        for at, own in zip(outside, self._outsiders.many(rows[outside].tolist()), strict=True):
-            values.length[at], values.fingerprint[at], values.citations[at] = own.traits
+        for at, entity in zip(outside, self._unindexed.many(rows[outside].tolist()), strict=True):
+            values.length[at], values.fingerprint[at], values.citations[at] = entity.traits
         return values
 
     def frequencies(self, part: str, terms: Keys, among: range) -> NDArray[np.int64]:
+        """Return how many of the indexed entities have each term."""
         return super().frequencies(part, terms, self._places)
 
     def n_searched(self, among: range) -> int:
+        """Return how many entities are indexed, less the removed ones."""
         return super().n_searched(self._places)
 
     def texts(self, rows: list[int]) -> list[tuple[list[str], str]]:
-        """Each entity's names and summary, whose vectors a whole index would hold."""
+        """Return each entity's names and summary, whose vectors a whole index would hold."""
         return [
             (names, summary_of(self.kb, row) if self._is_described else names[0])
             for row, names in zip(rows, self._titles.names(rows), strict=True)
@@ -109,17 +120,19 @@ class PartialLookup(SignalLookup):
             scores[~is_inside] = outside(rows[~is_inside])
         return scores
 
-    def _read(self, rows: list[int]) -> list[_Outsider]:
+    def _read(self, rows: list[int]) -> list[_UnindexedEntity]:
         descriptions = self.kb.entities.values("description", rows)
-        words = [indexed_words(own if self._is_described else "") for own in descriptions]
-        return [*map(self._outsider, self._titles.names(rows), words)]
+        words = [indexed_words(text if self._is_described else "") for text in descriptions]
+        return [*map(self._as_if_indexed, self._titles.names(rows), words)]
 
-    def _outsider(self, names: list[str], words: Keys) -> _Outsider:
+    def _as_if_indexed(self, names: list[str], words: Keys) -> _UnindexedEntity:
         terms = {
-            part: getattr(self.index, part).weighed(own)
-            for part, (own,) in terms_of([names], [words]).items()
+            part: getattr(self.index, part).weighted_terms(keys)
+            for part, (keys,) in terms_of([names], [words]).items()
         }
-        return _Outsider(terms, outside_traits(names[0], words, self.index.texts, self._places))
+        return _UnindexedEntity(
+            terms, unindexed_traits(names[0], words, self.index.texts, self._places)
+        )
 
     @property
     def _places(self) -> range:
@@ -135,5 +148,5 @@ class PartialLookup(SignalLookup):
         return Titles(self.kb)
 
     @cached_property
-    def _outsiders(self) -> BatchCache[int, _Outsider]:
+    def _unindexed(self) -> BatchCache[int, _UnindexedEntity]:
         return BatchCache(self._read, _CACHED_ENTITIES)

@@ -1,4 +1,4 @@
-"""Paragraphs for masked-language-model training, and Whole Entity Masking."""
+"""Paragraphs for masked-language-model training, and their Whole Entity Masking."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -18,6 +18,8 @@ _SPACED_WORD = regex.compile(r" ?(?:\p{Han}|[\w--\p{Han}]+|\S)", regex.V1)
 
 
 class Paragraph(NamedTuple):
+    """A paragraph's word pieces, and the ranges of them that name entities."""
+
     ids: NDArray[np.int64]
     entities: list[Range]  # of its pieces
 
@@ -25,10 +27,14 @@ class Paragraph(NamedTuple):
 def paragraphs_of(
     text: str, splitter: PieceSplitter, length: int, kb: KnowledgeBase | None, world: str | None
 ) -> Iterator[Paragraph]:
-    """Without a KB, no entity is known, which is vanilla masking."""
+    """Cut a text into paragraphs of at most `length` pieces, which keep entities whole.
+
+    Entities are the longest matches of the `world`'s titles, from the left and with their case.
+    Without a KB there are none, which gives vanilla masking.
+    """
     words = _SPACED_WORD.findall(" ".join(text.split()))
     ids, owners = splitter.split(words)
-    names = find_names(words, kb, world) if kb else []
+    names = _find_names(words, kb, world) if kb else []
     pieces = (owners.searchsorted(name).tolist() for name in names)
     entities = [(start, end) for start, end in pieces if 0 < end - start <= length]
     for start, end in cut_between(len(ids), entities, length):
@@ -36,7 +42,7 @@ def paragraphs_of(
         yield Paragraph(ids[start:end], inside)
 
 
-def find_names(words: Sequence[str], kb: KnowledgeBase, world: str | None) -> list[Range]:
+def _find_names(words: Sequence[str], kb: KnowledgeBase, world: str | None) -> list[Range]:
     """Longest-prefix matches of the world's titles, which the KB also has without their suffix."""
     matches, among = kb.aliases.matches(words), kb.rows_of(world)
     is_title = [any(row in among for row in s.named) for s in kb.aliases.exact(matches.keys)]
@@ -45,7 +51,7 @@ def find_names(words: Sequence[str], kb: KnowledgeBase, world: str | None) -> li
 
 
 def cut_between(size: int, entities: Sequence[Range], length: int) -> Iterator[Range]:
-    """Stretches of at most `length`. One that would end inside an entity ends before it."""
+    """Cut `size` pieces into ranges of at most `length`, none of which ends inside an entity."""
     entity_start = {place: start for start, end in entities for place in range(start + 1, end)}
     start = 0
     while start < size:
@@ -56,7 +62,10 @@ def cut_between(size: int, entities: Sequence[Range], length: int) -> Iterator[R
 
 
 def choose_masked(paragraph: Paragraph, random: np.random.Generator) -> NDArray[np.bool_]:
-    """Half of the entities, each as a whole, and 15% of the other pieces."""
+    """Choose the pieces to mask: half of the entities, each as a whole, and 15% of the rest.
+
+    This is the Whole Entity Masking of Tang et al. (2021).
+    """
     masked = random.random(len(paragraph.ids)) < TOKEN_RATE
     for start, end in paragraph.entities:
         masked[start:end] = random.random() < ENTITY_RATE

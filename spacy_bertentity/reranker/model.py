@@ -41,6 +41,44 @@ def build_reranker(
     frozen_layers: int = 0,
     train_embeddings: bool = False,
 ) -> RerankerModel:
+    """Build `spacy_bertentity.Reranker.v1`: a reader, a search encoder and a first stage.
+
+    With `add_first_stage` and `use_relevance` off and a `nil_rate` of 0, these are the models of
+    Tang et al. (2021).
+
+    Args:
+        encoder: The reader's Hugging Face model or folder.
+        search_encoder: The model that gives the search's vectors. It is never trained.
+        reader: "baseline" reads the context with a description's first paragraph, "uni" with `l_p`
+            of them, and "bi" then also `l_q` paragraphs of the mention's document.
+        m: The word pieces in a paragraph of a description.
+        n: The word pieces in the mention's context, and in each other paragraph of its document.
+        l_p: The most paragraphs that are read of a description.
+        l_q: The most further paragraphs that are read of the mention's document.
+        add_first_stage: Whether the reader's score is added to the first stage's log probability.
+            Otherwise the first stage only chooses what is read.
+        use_relevance: Whether the logits of the encoder's ranking head are a part of the score. An
+            encoder without one gets a new one. Off saves a pass for each candidate.
+        nil_rate: The share of training mentions whose entity is withheld, which teaches NIL. With 0
+            there is no NIL.
+        read_rate: The share of training mentions that the reader learns from. The first stage,
+            which costs far less, learns from all.
+        n_train: The candidates that are read for a training mention, with the right one among them.
+        head_rate: Adam's rate for the reader's new layers. It skips the encoder's warm-up and
+            follows its decay.
+        first_stage_rate: The same for the first stage.
+        piece_budget: The most padded word pieces in one pass of an encoder.
+        precision: "auto", "bfloat16", "float32" or "int8", as for `build_encoder`.
+        frozen_layers: How many of the reader's lowest layers never learn.
+        train_embeddings: Whether the reader's embeddings learn.
+
+    Returns:
+        The Thinc model, which gives a score for each candidate of each `ReaderTexts` in turn.
+
+    Raises:
+        InputError: If the reader or the precision is unknown, or a length or a share is out of
+            range.
+    """
     if reader not in READERS:
         raise InputError(f"reader is one of {', '.join(READERS)}; not '{reader}'.")
     if min(m, l_p, n_train) < 1 or n < 3 or l_q < 0:
@@ -67,17 +105,21 @@ def build_reranker(
 
 
 class RerankerModules(NamedTuple):
+    """The model's three shims: the reader's encoder, the search's encoder and the new layers."""
+
     encoder: ReaderShim
     embedder: EmbedderShim
     head: NetworkShim
 
     @classmethod
     def of(cls, model: RerankerModel) -> "RerankerModules":
+        """Return the shims of a model that `build_reranker` made."""
         shims: list[Any] = model.shims
         return cls(*shims)
 
     @property
     def network(self) -> Network:
+        """The first stage and the reader, which exist once the model is initialised or loaded."""
         assert self.head.network is not None
         return self.head.network
 
@@ -90,13 +132,14 @@ class ReaderInputs(NamedTuple):
 
     @classmethod
     def of(cls, readings: Sequence[ReaderTexts], parts: RerankerModules) -> "ReaderInputs":
+        """Split, lay out and pad some readings, on the host."""
         encoder = parts.encoder
         sequences, places = lay_out(readings, encoder.splitter, parts.head.settings)
         config, budget = encoder.transformer.config, encoder.batching.piece_budget
         return cls(PaddedSequences.of(sequences, config, budget), PaddedPlaces.of(places))
 
     def scores(self, parts: RerankerModules) -> torch.Tensor:
-        """One for each candidate of each reading in turn."""
+        """Run the encoder and the reader, and return a score for each candidate in turn."""
         return parts.network(parts.encoder.encode_padded(self.sequences), self.places)
 
 

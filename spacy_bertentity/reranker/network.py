@@ -34,11 +34,11 @@ class FirstStage(nn.Module):
 
     @staticmethod
     def columns(text: Iterable[str], counts: Iterable[str]) -> dict[str, list[str]]:
-        """The names of the inputs that each parameter weighs, given those of the features."""
+        """Return the names of each parameter's inputs, given the text and the count features'."""
         return {"weights": [*text, *counts], "hidden.weight": [*text]}
 
     def forward(self, features: Tensor) -> Tensor:
-        """For each pool of features, a logit for each of its rows, and then NIL's."""
+        """Return a logit for each row of each pool's features, and then one for NIL."""
         hidden = torch.tanh(self.hidden(features[..., : len(TEXT_FEATURES)]))
         logits = features @ self.weights + hidden @ self.correction
         return torch.cat([logits, self.nil.expand(*logits.shape[:-1], 1)], -1)
@@ -61,10 +61,19 @@ class PaddedPlaces(NamedTuple):
 
     @classmethod
     def of(cls, places: Sequence[Places]) -> "PaddedPlaces":
+        """Stack the places of some candidates into padded tensors."""
         return cls(*map(_padded, zip(*places, strict=True)))
 
 
 class Network(nn.Module):
+    """The first stage, and the reader's layers over the encoder's outputs.
+
+    With `use_relevance`, a score also has two logits of the encoder's ranking head: for the mention
+    alone against the first paragraph, and for the context against the best one. Unless it is the
+    whole score, the reader's output starts at zero, so an untrained reranker ranks by its search
+    and by what the encoder already knew.
+    """
+
     def __init__(self, settings: ReaderSettings, width: int, heads: int) -> None:
         super().__init__()
         self.settings = settings
@@ -76,7 +85,7 @@ class Network(nn.Module):
             nn.init.zeros_(self.reader.output.bias)
 
     def forward(self, encoded: Tensor, places: Sequence[Places] | PaddedPlaces) -> Tensor:
-        """A score for each candidate. A row of `encoded` is a [CLS] vector, then a logit."""
+        """Return each candidate's score. A row of `encoded` is a [CLS] vector and then a logit."""
         if not isinstance(places, PaddedPlaces):
             places = upload_nested(PaddedPlaces.of(places), encoded.device)
         alone, entity, document = (Paragraphs(encoded[rows], rows >= 0) for rows in places)

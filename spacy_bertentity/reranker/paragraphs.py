@@ -23,11 +23,11 @@ class ReaderTexts(NamedTuple):
 
 
 class BriefReading(ReaderTexts):
-    """Of the first paragraphs alone, without the rest of the mention's document."""
+    """A reading of the first paragraphs alone, without the rest of the mention's document."""
 
 
 class ContextPieces(NamedTuple):
-    """Word pieces."""
+    """The word pieces of a mention, of its context, and of its document's other paragraphs."""
 
     mention: list[int]
     context: list[int]  # with the mention between two markers
@@ -37,7 +37,12 @@ class ContextPieces(NamedTuple):
 def lay_out(
     readings: Iterable[ReaderTexts], splitter: PieceSplitter, settings: ReaderSettings
 ) -> tuple[list[Pieces], list[Places]]:
-    """The sequences to encode, and which of them belong to each candidate in turn."""
+    """Return the sequences to encode, and which of them belong to each candidate in turn.
+
+    The context is paired with each paragraph of a description, as [CLS] C [SEP] D [SEP]. That is
+    Equation 1 of Tang et al. (2021) for the first one, and Equation 2 of Tang et al. (2021) for
+    several. The document's other paragraphs are encoded once for all candidates.
+    """
     sequences: list[Pieces] = []
 
     def add(new: Iterable[Pieces]) -> range:
@@ -59,7 +64,7 @@ def lay_out(
         around = surround(ids, start, end, marker, lengths)
         document = add(map(splitter.single, around.others))
         for description in splitter.starts_of(texts, lengths.m * settings.lengths.l_p):
-            paragraphs = cut(description, lengths.m)[: lengths.l_p] or [[]]
+            paragraphs = _cut(description, lengths.m)[: lengths.l_p] or [[]]
             alone = [splitter.pair(around.mention, paragraphs[0])] if settings.use_relevance else []
             entity = [splitter.pair(around.context, paragraph) for paragraph in paragraphs]
             places.append(Places(add(alone), add(entity), document))
@@ -69,7 +74,7 @@ def lay_out(
 def surround(
     ids: NDArray[np.int64], start: int, end: int, marker: int, lengths: Lengths
 ) -> ContextPieces:
-    """`n` pieces around `start:end`, and the first `l_q` paragraphs of what is left."""
+    """Take `n` pieces around the mention `start:end`, and `l_q` paragraphs of what is left."""
     _, n, _, l_q = lengths
     end = min(end, start + n - 2)
     spare = n - 2 - (end - start)
@@ -78,8 +83,8 @@ def surround(
     mention = ids[start:end].tolist()
     context = [*ids[first:start].tolist(), marker, *mention, marker, *ids[end:after].tolist()]
     rest = [*ids[: min(first, n * l_q)].tolist(), *ids[after : after + n * l_q].tolist()]
-    return ContextPieces(mention, context, cut(rest, n)[:l_q])
+    return ContextPieces(mention, context, _cut(rest, n)[:l_q])
 
 
-def cut(ids: list[int], length: int) -> list[list[int]]:
+def _cut(ids: list[int], length: int) -> list[list[int]]:
     return [ids[start : start + length] for start in range(0, len(ids), length)]

@@ -58,7 +58,20 @@ _ALL_LAYERS = 1000
 
 
 class MprReranker(LinkingPipe):
-    """Links mentions by reading their candidates' descriptions."""
+    """A spaCy component that links mentions by reading their candidates' descriptions.
+
+    It works behind a linker, or behind anything that sets `doc.ents`. By itself it detects only
+    added entities. The candidates of a mention that it read have probabilities, which leave the
+    rest of 1 to NIL, and are scaled by the confidence that a detected span is a mention.
+
+    Args:
+        vocab: The pipeline's vocabulary.
+        model: The encoders and the reader, from `build_reranker`.
+        name: The component's name. The keyword settings after it are those of `make_reranker`.
+
+    Raises:
+        InputError: If a setting's value is invalid.
+    """
 
     setting_names = (
         *LinkingPipe.setting_names,
@@ -121,10 +134,12 @@ class MprReranker(LinkingPipe):
 
     @property
     def kb(self) -> KnowledgeBase | None:
+        """The entities that the pipe links to, or `None` until it has any."""
         return self.search.kb if self.search else None
 
     @property
     def finds_mentions(self) -> bool:
+        """Whether the pipe detects mentions, which it can only of added entities."""
         return self.detect and self.matcher is not None
 
     def initialize(
@@ -136,8 +151,18 @@ class MprReranker(LinkingPipe):
         entities: str | None = None,
         index_descriptions: bool = True,
     ) -> None:
-        """Take the KB folder's entities, those of the `entities` file, and any that were added.
-        Without any of these, take those of the examples, by name alone."""
+        """Load the encoders, and index the entities. Added entities are kept.
+
+        Args:
+            get_examples: Gives the training examples, whose links are the KB if there is no other.
+            nlp: The pipeline, which is not used.
+            kb: The folder of a KB.
+            entities: A file of further entities to add.
+            index_descriptions: Whether the search covers the `kb`'s descriptions, or only names.
+
+        Raises:
+            InputError: If there are no entities, or a file or a folder cannot be read.
+        """
         if kb is not None:
             self.serve(KnowledgeBase.from_disk(kb), index_descriptions=index_descriptions)
         if entities is not None:
@@ -164,10 +189,23 @@ class MprReranker(LinkingPipe):
         self._add_again(added)
 
     def load_encoders(self) -> None:
+        """Load both pretrained encoders and build the new layers, unless the pipe has them."""
         self.model.initialize()
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Mention]]:
-        """Each doc's given and detected mentions, with new candidates for the unsure ones."""
+        """Link the mentions of a batch of docs, without changing the docs.
+
+        Args:
+            docs: The docs. In `user_data`, "world" may name the part of the KB to link to, and
+                "candidates" may map a mention's "START:END" to the only ids that it can get.
+
+        Returns:
+            Each doc's given and detected mentions, with new candidates for the unsure ones.
+            Detected ones that touch, and were read as the same entity, are joined.
+
+        Raises:
+            InputError: If the pipe has no entities yet, or a doc lists an unknown candidate.
+        """
         docs, known = list(docs), self.require_kb().entities
         mentions = [earlier_mentions(doc, self.spans_key, self.scope, known) for doc in docs]
         if self.detect and self.matcher:
@@ -183,7 +221,10 @@ class MprReranker(LinkingPipe):
         mentions: Mentions,
         margin: float | None = None,
     ) -> list[list[Mention]]:
-        """The same mentions, with new candidates for those that are not settled by `margin`."""
+        """Return the mentions, with new candidates where the best leads by at most `margin`.
+
+        Without a `margin`, the pipe's setting holds, or else its tuned margins.
+        """
         allowed, kb, selector = self.restrictions(docs), self.require_kb(), self._selector(margin)
         mentions = [*map(partial(within, kb=kb), docs, mentions, allowed)]
         proposals = self._with_matched(docs, mentions, selector.margin)
@@ -225,7 +266,20 @@ class MprReranker(LinkingPipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
-        """Learn from the references' mentions, whatever the pipes before it would find."""
+        """Learn from the references' mentions, whatever the pipes before this one would find.
+
+        Args:
+            examples: The examples, whose references have the mentions and their ids.
+            drop: The dropout rate of the reader's encoder.
+            sgd: The optimizer. Without one, the gradients wait for `finish_update`.
+            losses: A dict to which the reader's loss is added, under the pipe's name.
+
+        Returns:
+            The losses.
+
+        Raises:
+            InputError: If the pipe has no entities yet.
+        """
         examples, losses = list(examples), {} if losses is None else losses
         validate_examples(examples, "MprReranker.update")
         losses[self.name] = losses.get(self.name, 0.0) + self.backprop(examples, drop)
@@ -234,7 +288,7 @@ class MprReranker(LinkingPipe):
         return losses
 
     def searcher(self) -> Searcher | None:
-        """What does this pipe's `search_job`s in another process, unless it searches nothing."""
+        """Return what runs `search_job`s in another process, unless nothing is searched."""
         ranker = self._ranker()
         if ranker.skip_added and ranker.search.has_only_added:
             return None
@@ -243,7 +297,7 @@ class MprReranker(LinkingPipe):
         )
 
     def search_job(self, examples: Sequence[Example]) -> SearchJob | None:
-        """The search that `update` would make for the examples, if they have any mention."""
+        """Return the search that `update` would make for the examples, if they have a mention."""
         ranker, sources = self._ranker(), [Source(example.reference) for example in examples]
         gold = [(Query(x, span, []), span.kb_id_) for x in sources for span in gold_spans(x.doc)]
         if not (queries := [query for query, _ in gold]):
@@ -259,7 +313,7 @@ class MprReranker(LinkingPipe):
         set_dropout_rate(self.model, drop)
         docs = [example.reference for example in examples]
         spans = [*map(gold_spans, docs)]
-        matched = self._with_matched(docs, [[*map(bare, own)] for own in spans], 1.0)
+        matched = self._with_matched(docs, [[*map(bare, in_doc)] for in_doc in spans], 1.0)
         gold = [
             (Query(source, span, mention.candidates), span.kb_id_)
             for source, in_doc, mentions in zip(map(Source, docs), spans, matched, strict=True)
@@ -274,6 +328,7 @@ class MprReranker(LinkingPipe):
     def link_gold_mentions(
         self, examples: Sequence[Example], linked: Mentions | None = None
     ) -> list[list[Mention]]:
+        """Rerank each example's gold mentions, starting from a linker's answers if `linked`."""
         return self._rerank_gold(examples, linked)
 
     def tune_detected_margin(self, examples: Sequence[Example]) -> None:
@@ -289,6 +344,10 @@ class MprReranker(LinkingPipe):
 
     @contextmanager
     def finetuning(self, share: float, train_encoder: bool) -> Iterator[None]:
+        """Within the block, train the new layers at a `share` of their rates.
+
+        The encoder's layers are frozen unless `train_encoder` is set.
+        """
         encoder, _, head = RerankerModules.of(self.model)
         gentle = replace(
             head.settings,
@@ -433,6 +492,6 @@ class MprReranker(LinkingPipe):
         ):
             return None
         # Raising a threshold must change no score, or it could not be chosen from the scores.
-        own, usual = self.thresholds, DEFAULT_THRESHOLDS
-        lowest = Thresholds(min(own.detected, usual.detected), min(own.given, usual.given))
+        current, usual = self.thresholds, DEFAULT_THRESHOLDS
+        lowest = Thresholds(min(current.detected, usual.detected), min(current.given, usual.given))
         return Cascade(lowest, self.require_kb())

@@ -26,13 +26,15 @@ Place = tuple[int, int]  # a doc's number, and that of one of its mentions
 
 @dataclass(frozen=True)
 class Proposer:
+    """Asks the matcher for mentions and candidates of added entities, in a batch of docs."""
+
     matcher: Matcher
     n_candidates: int
     allowed: Sequence[Restriction] = ()  # for each doc
     always: Array | None = None  # for each entity, whether `always_link` names it
 
     def with_detected(self, docs: Sequence[Doc], mentions: Mentions) -> list[list[Mention]]:
-        """The same, and the matcher's mentions in each doc that nothing has looked in yet.
+        """Add the matcher's detections to the mentions of each doc that no pipe has annotated.
 
         The other docs gain only those that `always_link` asks for.
         """
@@ -46,7 +48,7 @@ class Proposer:
         return result
 
     def with_candidates(self, docs: Sequence[Doc], mentions: Mentions, margin: float) -> Mentions:
-        """Copies in which unsure given mentions have added entities among their candidates."""
+        """Return the mentions, with added entities among the candidates of unsure given ones."""
         kb = self.matcher.kb
 
         def is_due(mention: Mention) -> bool:
@@ -63,7 +65,10 @@ class Proposer:
     def reread(
         self, docs: Sequence[Doc], mentions: Mentions, margin: float
     ) -> dict[Place, Mention]:
-        """New scores for the added candidates of open mentions, from reading their sentences."""
+        """Score again, by their sentences, unsure mentions whose candidates were all added.
+
+        Returns the mentions that got new scores, by their places.
+        """
         kb = self.matcher.kb
         due = [
             (at, number)
@@ -116,6 +121,8 @@ def _joined(
     mentions: Sequence[Mention], matched: Sequence[Mention], is_due: Callable[[Mention], bool]
 ) -> list[Mention]:
     return [
-        replace(own, candidates=either(own.candidates, new.candidates)) if is_due(own) else own
-        for own, new in zip(mentions, matched, strict=True)
+        replace(mention, candidates=either(mention.candidates, new.candidates))
+        if is_due(mention)
+        else mention
+        for mention, new in zip(mentions, matched, strict=True)
     ]

@@ -37,24 +37,25 @@ class Source:
         self.pieces: DocPieces | None = None
         self._remembered: dict[str, Any] = {}
 
-    def remembered(self, work_out: Callable[["Source"], Result]) -> Result:
-        """Once for all mentions, so that a long doc's time does not grow with its square."""
-        if work_out.__qualname__ not in self._remembered:
-            self._remembered[work_out.__qualname__] = work_out(self)
-        return self._remembered[work_out.__qualname__]
+    def remembered(self, compute: Callable[["Source"], Result]) -> Result:
+        """Return `compute(self)`, cached so that a doc's time stays linear in its length."""
+        if compute.__qualname__ not in self._remembered:
+            self._remembered[compute.__qualname__] = compute(self)
+        return self._remembered[compute.__qualname__]
 
     def split(self, splitter: PieceSplitter) -> DocPieces:
-        """The doc in the reader's word pieces, which are kept as `pieces`."""
+        """Return the doc's word pieces for the reader, which are kept as `pieces`."""
         self.pieces = self.pieces or splitter.split(spaced_words(self.doc))
         return self.pieces
 
     def narrows(self, mention: Mention) -> bool:
-        """Whether the doc limits the mention's choice, which the linker knew nothing of."""
+        """Return whether the doc limits the mention's candidates, by a world or by a list."""
         key = gold.span_key(self.doc[mention.start : mention.end])
         return self.world is not None or key in self.lists
 
     @cached_property
     def words(self) -> Keys:
+        """The keys of the doc's words, in order, as the search normalises them."""
         return keys_of(words_of(self.doc.text))
 
     @cached_property
@@ -68,6 +69,8 @@ class Source:
 
 @dataclass(frozen=True)
 class Query:
+    """A span to link, with its doc and any candidates that an earlier pipe proposed."""
+
     source: Source
     span: Span
     proposed: Candidates  # by the linker, given that this is a mention
@@ -75,6 +78,7 @@ class Query:
 
     @classmethod
     def of(cls, source: Source, mention: Mention) -> "Query":
+        """Make a mention's query, with the detection's confidence divided out of its scores."""
         proposed = scaled(mention.candidates, 1 / mention.confidence)
         return cls(source, source.doc[mention.start : mention.end], proposed, mention)
 
@@ -84,6 +88,7 @@ class Query:
         return self.source.lists.get(gold.span_key(self.span))
 
     def context(self) -> Keys:
+        """Return the keys of the words on both sides of the span, without those in it."""
         doc, start, end = self.source.doc, self.span.start, self.span.end
         sides = doc[max(start - _CONTEXT_TOKENS, 0) : start], doc[end : end + _CONTEXT_TOKENS]
         return np.concatenate([keys_of(words_of(side.text)) for side in sides])

@@ -30,12 +30,16 @@ _LEAST_MATCHED = 0.03
 
 
 class Depth(NamedTuple):
+    """How many candidates are kept, how many are read at most, and the least score to be read."""
+
     n_candidates: int
     n_read: int
     least_read_score: float
 
 
 class Reranking(NamedTuple):
+    """A query's candidates before and after reading, best first."""
+
     first_stage: Candidates
     candidates: Candidates
 
@@ -56,6 +60,8 @@ class _Case(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranker:
+    """Runs the search, the first stage and the reader over queries."""
+
     model: RerankerModel
     search: Search
     depth: Depth
@@ -65,6 +71,7 @@ class Ranker:
 
     @property
     def settings(self) -> ReaderSettings:
+        """The model's reading and training settings."""
         return RerankerModules.of(self.model).head.settings
 
     @property
@@ -74,13 +81,13 @@ class Ranker:
 
     @property
     def queries_at_once(self) -> int:
-        """A GPU gets all of a batch's queries together, as the host waits for it in every round."""
+        """How many queries are ranked together: all on a GPU, as each round waits for it."""
         is_on_cpu = RerankerModules.of(self.model).network.first_stage.nil.is_cpu
         return QUERIES_AT_ONCE if is_on_cpu else sys.maxsize
 
     @torch.no_grad()
     def rank(self, queries: Sequence[Query]) -> list[Reranking]:
-        """In a cascade, a name's repeats share its first mention's search and reading."""
+        """Return each query's ranking. In a cascade, repeats share one search and one reading."""
         repeats, rankings = defaultdict(list), dict[int, Reranking]()
         for place, query in enumerate(queries):
             if self.leaves_all_to_matcher and query.listed is None and query.source.world is None:
@@ -94,21 +101,24 @@ class Ranker:
         return [rankings[place] for place in range(len(queries))]
 
     def first_stage(self, queries: Sequence[Query], also: Sequence[Sequence[str]]) -> list[Scored]:
-        """Each pool also holds the query's listed candidates, and its ids from `also`."""
+        """Search for each query and score its pool, which includes its listed ids and `also`."""
         wanted = self.wanted_rows(queries, also)
         return self.fuse(self.search.pools(queries, wanted, skip_added=self.skip_added))[1]
 
     def wanted_rows(
         self, queries: Sequence[Query], also: Sequence[Sequence[str]]
     ) -> list[list[int]]:
-        """For each query, the rows of its listed candidates and of its ids from `also`."""
+        """Return the rows of each query's listed candidates, and of its ids in `also`."""
         return [
             [*self._listed_rows(query), *self.search.kb.entities.rows(ids)]
             for query, ids in zip(queries, also, strict=True)
         ]
 
     def fuse(self, pools: Sequence[Pool]) -> tuple[torch.Tensor, list[Scored]]:
-        """The first stage's logits: padded on its device with NIL's last, and for each pool."""
+        """Run the first stage on the pools' features.
+
+        Returns the logits twice: padded on the device with NIL's last, and for each pool.
+        """
         entities, network = (
             self.search.kb.entities,
             RerankerModules.of(self.model).network.first_stage,
@@ -124,7 +134,7 @@ class Ranker:
         ]
 
     def shortlist(self, query: Query, scored: Scored, allowed: Iterable[str] | None) -> Shortlist:
-        """The best `n_candidates`, or else all that are `allowed`."""
+        """Join the linker's scores with the pool's. Keep `n_candidates`, or all `allowed`."""
         chosen = set(scored.ids if allowed is None else allowed)
         if allowed is None and query.source.world is None:
             chosen.update(dict(query.proposed))  # the KB may lack some
@@ -141,7 +151,7 @@ class Ranker:
         return whole._replace(candidates=whole.candidates[:limit])
 
     def reading(self, query: Query, candidates: Candidates) -> ReaderTexts:
-        """An entity that only the linker knows is read by its id."""
+        """Return the reader's texts for these candidates. One outside the KB is read by its id."""
         entities, ids = self.search.kb.entities, [kb_id for kb_id, _ in candidates]
         texts = [
             kb_id.replace("_", " ") if row == NO_ROW else entities[row].text
@@ -152,14 +162,14 @@ class Ranker:
         )
 
     def base_logits(self, shortlist: Shortlist) -> NDArray[np.float64]:
-        """What the reader's scores are added to, for the candidates and then NIL."""
+        """Return the logits that the reader's scores are added to: the candidates' and NIL's."""
         logits = shortlist.logits()
         if not self.settings.add_first_stage:
             logits[:] = 0
         return logits if self.settings.nil_rate else np.append(logits[:-1], -1e4)
 
     def _rank(self, groups: Sequence[Sequence[Query]]) -> list[Reranking]:
-        proposed = [[kb_id for own in group for kb_id, _ in own.proposed] for group in groups]
+        proposed = [[kb_id for query in group for kb_id, _ in query.proposed] for group in groups]
         pools = self.first_stage([group[0] for group in groups], proposed)
         cases = []
         for group, pool in zip(groups, pools, strict=True):
@@ -199,8 +209,8 @@ class Ranker:
         if not pairs:
             return
         readings = [
-            kind(*self.reading(first, [(kb_id, 0.0) for _, kb_id in own]))
-            for first, own in groupby(pairs, pairs.__getitem__)
+            kind(*self.reading(first, [(kb_id, 0.0) for _, kb_id in keys]))
+            for first, keys in groupby(pairs, pairs.__getitem__)
         ]
         scores = self.model.ops.to_numpy(self.model.predict(readings)).tolist()
         by_pair = dict(zip(pairs, scores, strict=True))
@@ -208,7 +218,10 @@ class Ranker:
             case.scores.update({kb_id: by_pair[id(case.first), kb_id] for kb_id in ids})
 
     def n_to_read(self, query: Query, shortlist: Shortlist) -> int:
-        """The matcher has weighed the names, so its candidates are read only to tell them apart."""
+        """Return how many of the shortlist's first candidates are worth reading.
+
+        The matcher has weighed the names, so its candidates are read only to tell them apart.
+        """
         most, least = self.depth.n_read, self.depth.least_read_score
         if not self.is_matched(query, shortlist):
             return shortlist.worth_reading(most, least)
@@ -221,12 +234,13 @@ class Ranker:
         return count if len(set(descriptions)) > 1 else 0
 
     def is_matched(self, query: Query, shortlist: Shortlist) -> bool:
-        """Whether the best candidate is one that the matcher proposed."""
+        """Return whether the best candidate is one that the matcher proposed."""
         if not self.skip_added or query.listed is not None or not shortlist.candidates:
             return False
         return self.search.kb.is_added_id(shortlist.candidates[0][0])
 
     def _ranking(self, case: _Case) -> Reranking:
+        """Apply the softmax, Equation 11 of Tang et al. (2021), with NIL and unread candidates."""
         query, _, shortlist, scores = case
         if not scores:
             return Reranking(shortlist.candidates, shortlist.candidates)

@@ -1,4 +1,8 @@
-"""The pipe's own search: a pool of candidates for each mention, with the features of each."""
+"""The reranker's search: a pool of candidates for each mention, with the features of each.
+
+Nine signals each propose candidates, and the mention's aliases add theirs. Two more signals,
+"neighbours" and "topic", only score them.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,7 +22,7 @@ from spacy_bertentity.exact import is_exact
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.changes import Change
 from spacy_bertentity.kb.keys import Keys, exact_keys, keys_of, loose_form
-from spacy_bertentity.reranker.cosines import NAME, SUMMARY, Cosines, Gaps
+from spacy_bertentity.reranker.cosines import NAME, SUMMARY, Cosines, MissingCosines
 from spacy_bertentity.reranker.features import (
     COUNT_FEATURES,
     TEXT_FEATURES,
@@ -37,7 +41,7 @@ from spacy_bertentity.search.usage import MentionUsage, usage_of
 from spacy_bertentity.search.vectors import Embed
 
 _FROM_EACH_SIGNAL = 48
-_MOST_SENSES = 128
+_MOST_PER_ALIAS = 128
 _SUBJECT_WORDS, _TOPIC_WORDS = 8, 60
 _NEIGHBOURS = 8  # tokens on each side
 _ONLY_SCORED = 0  # entities from a signal that is too vague to propose any
@@ -46,6 +50,8 @@ _ARTICLE = 300  # bytes, on average
 
 
 class Pool(NamedTuple):
+    """A query's candidates, as rows of the KB, with a row of features for each."""
+
     rows: NDArray[np.int64]  # ascending
     features: NDArray[np.float32]
 
@@ -54,7 +60,7 @@ class Findings(NamedTuple):
     """A pool before the encoder has seen those of its entities that have no stored vectors."""
 
     facts: PoolFacts
-    gaps: Gaps | None
+    gaps: MissingCosines | None
 
 
 _NO_POOL = Pool(
@@ -67,6 +73,7 @@ class _BuiltWhenRead:
     """A field that may be given as `None`, and is then built from the KB when it is first read."""
 
     def __get__(self, search: "Search | None", owner: type) -> SearchIndex:
+        """Return the search's index, after building it if need be."""
         if search is None:
             raise AttributeError("index")  # which tells the dataclass that there is no default
         if search.built_index is None:
@@ -91,10 +98,12 @@ class Search:
         return vars(self)["index"]
 
     def indexed(self) -> "Search":
+        """Return the same search with its index built."""
         return Search(self.kb, self.index, self.embed)
 
     @cached_property
     def has_only_added(self) -> bool:
+        """Whether all of the KB's entities were added by a user, as a catalogue's are."""
         entities = self.kb.entities
         return len(self.kb.aliases.declared) + len(entities.removed) == len(entities)
 
@@ -105,18 +114,19 @@ class Search:
         return pc.binary_length(added).to_numpy().sum() > _ARTICLE * len(added)
 
     def is_indexed(self, kb_id: str) -> bool:
-        """False for an entity of a large wiki that only its aliases can propose."""
+        """Return whether the index has an entity. In a large wiki, only aliases find the others."""
         coverage = self.built_index and self.built_index.coverage
         return not coverage or bool(coverage.places(self.kb.entities.rows([kb_id]))[0] != NO_ROW)
 
     def edited(self, change: Change) -> "Search":
+        """Return the search of a changed KB, indexing only the entities that changed."""
         index = self.built_index and self.built_index.edited(change, self.embed)
         return Search(change.kb, index, self.embed)
 
     def pools(
         self, queries: Sequence[Query], wanted: Sequence[Sequence[int]], *, skip_added: bool = False
     ) -> list[Pool]:
-        """What any signal ranks highly for each query, together with its `wanted` rows.
+        """Return each query's pool: what any signal ranks highly, and its `wanted` rows.
 
         With `skip_added`, added entities are left to the matcher, unless a doc lists them.
         """
@@ -126,6 +136,7 @@ class Search:
         return self.complete(self.find(queries, vectors, wanted, skip_added=skip_added), vectors)
 
     def embed_queries(self, queries: Sequence[Query]) -> Floats:
+        """Return a unit vector for the text of each query's span."""
         return self.embed([query.span.text for query in queries])
 
     def find(
@@ -136,7 +147,10 @@ class Search:
         *,
         skip_added: bool,
     ) -> list[Findings]:
-        """All the work of `pools` that needs no encoder."""
+        """Gather each query's candidates and their facts, which needs no encoder.
+
+        `vectors` are the queries' embeddings. The other arguments are those of `pools`.
+        """
         findings, cosines = [], self._cosines
         for query, signals, rows in zip(
             queries, self._signals(queries, vectors), wanted, strict=True
@@ -147,7 +161,7 @@ class Search:
         return findings
 
     def complete(self, findings: Sequence[Findings], vectors: Floats) -> list[Pool]:
-        """The pools of what `find` gave for the queries with these vectors."""
+        """Turn `find`'s results into pools, embedding the candidates that need vectors."""
         pools = [found.facts for found in findings]
         if self._cosines:
             self._cosines.complete(pools, vectors, [x.gaps for x in findings if x.gaps])
@@ -174,9 +188,9 @@ class Search:
         runs = groupby(queries, lambda query: query.source.world)
         for group in (x for _, run in runs for x in minibatch(run, _VECTOR_QUERIES_AT_ONCE)):
             among = self.kb.rows_of(group[0].source.world)
-            own, done = vectors[done : done + len(group)], done + len(group)
-            names = search("name_vectors", own, among, _FROM_EACH_SIGNAL)
-            summaries = search("summary_vectors", own, among, _FROM_EACH_SIGNAL)
+            embedded, done = vectors[done : done + len(group)], done + len(group)
+            names = search("name_vectors", embedded, among, _FROM_EACH_SIGNAL)
+            summaries = search("summary_vectors", embedded, among, _FROM_EACH_SIGNAL)
             for query, name, summary in zip(group, names, summaries, strict=True):
                 shared = query.source.remembered(self._document_signals)
                 yield {NAME: name, SUMMARY: summary} | shared | self._mention_signals(query, among)
@@ -216,10 +230,13 @@ class Search:
     ) -> PoolFacts:
         among = self.kb.rows_of(query.source.world)
         links, titled = self._aliases(query)
-        senses = [*links, *titled]
+        of_alias = [*links, *titled]
         if self.index.coverage and not is_exact():  # each may have to be read
-            senses = [*dict(links.most_common(_MOST_SENSES)), *sorted(titled)[:_MOST_SENSES]]
-        rows = np.union1d(_found(signals), np.array([*senses, *wanted], np.int64))
+            of_alias = [
+                *dict(links.most_common(_MOST_PER_ALIAS)),
+                *sorted(titled)[:_MOST_PER_ALIAS],
+            ]
+        rows = np.union1d(_found(signals), np.array([*of_alias, *wanted], np.int64))
         rows = rows[(among.start <= rows) & (rows < among.stop)]
         if skip_added and query.listed is None:
             rows = rows[~np.isin(rows, self.kb.aliases.declared)]
@@ -281,7 +298,7 @@ def _neighbours(span: Span) -> Keys:
 
 
 def _found(signals: dict[str, Signal], without: tuple[str, ...] = ()) -> Rows:
-    return np.concatenate([own.best for name, own in signals.items() if name not in without])
+    return np.concatenate([signal.best for name, signal in signals.items() if name not in without])
 
 
 def _counts_at(counts: Counter[int], rows: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -36,7 +36,7 @@ class _PlainDoc(NamedTuple):
 
 
 class SearchJob(NamedTuple):
-    """Queries as plain values."""
+    """A batch's queries as plain values, with their vectors and the rows that their pools need."""
 
     docs: list[_PlainDoc]
     spans: list[tuple[int, int, int]]  # a doc's number, and tokens of it
@@ -45,20 +45,21 @@ class SearchJob(NamedTuple):
 
     @classmethod
     def of(cls, queries: Sequence[Query], vectors: Floats, wanted: list[list[int]]) -> "SearchJob":
+        """Make a job of the queries, which holds each of their docs once."""
         numbers = {x: at for at, x in enumerate(dict.fromkeys(query.source for query in queries))}
         spans = [(numbers[query.source], query.span.start, query.span.end) for query in queries]
         return cls([_PlainDoc.of(source.doc) for source in numbers], spans, vectors, wanted)
 
 
 class SearchResult(NamedTuple):
-    """For each of a job's queries."""
+    """What a `SearchJob` found, with an item for each of its queries in each field."""
 
     findings: list[Findings]
     vectors: Floats
     pieces: list[DocPieces]  # of its doc
 
     def pools(self, queries: Sequence[Query], search: Search) -> list[Pool]:
-        """The pools of the job's queries, whose sources also get their word pieces."""
+        """Return the pools of the job's queries, and give their sources their word pieces."""
         for query, pieces in zip(queries, self.pieces, strict=True):
             query.source.pieces = pieces
         return search.complete(self.findings, self.vectors)
@@ -66,13 +67,14 @@ class SearchResult(NamedTuple):
 
 @dataclass(frozen=True)
 class Searcher:
-    """All that a process needs for jobs, besides the files of a search."""
+    """Runs `SearchJob`s in a worker process, on a search that `read_search` has opened."""
 
     splitter: PieceSplitter
     skip_added: bool
     exact: bool
 
     def __call__(self, job: SearchJob, search: Search) -> SearchResult:
+        """Find the candidates for a job's queries, and split their docs into word pieces."""
         vocab = Vocab()
         sources = [
             Source(Doc(vocab, words, spaces, user_data=data)) for words, spaces, data in job.docs
@@ -85,12 +87,13 @@ class Searcher:
 
 
 def write_search(search: Search, folder: Path) -> None:
+    """Write a search's KB and index to a folder, which worker processes can then share."""
     search.kb.to_disk(folder / "kb")
     search.index.to_disk(folder / "index")
 
 
 def read_search(folder: Path) -> Search:
-    """The search that was written there, without an encoder."""
+    """Open the search that `write_search` put in a folder. It has no encoder."""
     kb, index = KnowledgeBase.from_disk(folder / "kb"), SearchIndex.from_disk(folder / "index")
     return Search(kb, index, _no_encoder)
 

@@ -1,8 +1,8 @@
 """Which mentions the reranker searches and reads for. The others keep the linker's answer.
 
-Searching and reading for one mention costs as much as the linker spends on hundreds of tokens,
-and a linker that has weighed every named entity of a wiki leaves little to find. So the mentions
-that such a linker detects get a separate margin, which is chosen on the wiki's dev pages.
+Searching and reading for one mention costs as much as the linker spends on hundreds of tokens, and
+a linker that has weighed every named entity of a wiki leaves little to find. So the mentions that
+such a linker detects get a separate margin, which is chosen on the wiki's dev pages.
 """
 
 from collections.abc import Iterable, Iterator, Mapping

@@ -7,7 +7,7 @@ from spacy_bertentity.encoding.sequences import Batching
 
 
 class Lengths(NamedTuple):
-    """In word pieces and paragraphs, under the paper's names."""
+    """How much is read, in word pieces and paragraphs, under the names of Tang et al. (2021)."""
 
     m: int  # a paragraph of a description
     n: int  # the mention's context, and each other paragraph of its document
@@ -17,13 +17,13 @@ class Lengths(NamedTuple):
 
 @dataclass(frozen=True)
 class ReaderSettings:
-    """With both flags off and no NIL, these are the paper's models."""
+    """A reranker's architecture and training settings, which `build_reranker` describes."""
 
     reader: str
     lengths: Lengths
     batching: Batching
     add_first_stage: bool  # the reader corrects the first stage's score, and does not replace it
-    use_relevance: bool  # the encoder's own ranking head is a part of the reader's score
+    use_relevance: bool  # the encoder's ranking head is a part of the reader's score
     nil_rate: float  # the share of training mentions whose entity is withheld; 0: there is no NIL
     read_rate: float  # the share that the reader learns from; the first stage learns from all
     n_train: int  # candidates read for a training mention
@@ -32,4 +32,5 @@ class ReaderSettings:
 
     @property
     def has_further_paragraphs(self) -> bool:
+        """Whether the reader reads more than a description's first paragraph and the context."""
         return self.lengths.l_p > 1 or self.lengths.l_q > 0

@@ -35,7 +35,7 @@ _ENCODED: ContextVar[dict[Pieces, Tensor] | None] = ContextVar("encoded", defaul
 
 @contextmanager
 def encoding_once() -> Iterator[None]:
-    """A block in which one reader encodes no sequence twice, as its weights stay the same."""
+    """Within the block, cache the reader's encodings. Its weights must not change there."""
     token = _ENCODED.set({})
     try:
         yield
@@ -55,13 +55,18 @@ class ReaderShim(TransformerShim):
         self.batching = batching
 
     def load_pretrained(self, window: int, **config: Any) -> None:
+        """Load the model unless it is there, and have it return its last layer's vectors."""
         super().load_pretrained(window, **config)
         base = self.transformer.base_model
         if _pass_on_last_layer not in base._forward_hooks.values():
             base.register_forward_hook(_pass_on_last_layer)
 
     def encode(self, sequences: Sequence[Pieces]) -> Tensor:
-        """A row for each: its [CLS] vector, and then the ranking head's logit."""
+        """Return a row for each sequence: its [CLS] vector, and then the ranking head's logit.
+
+        The vector is P in Equation 3 of Tang et al. (2021) for a paragraph of a description, and Q
+        in Equation 13 of Tang et al. (2021) for one of the mention's document.
+        """
         if (known := _ENCODED.get()) is None:
             return self._encode(sequences)
         if new := [sequence for sequence in sequences if sequence not in known]:
@@ -69,7 +74,7 @@ class ReaderShim(TransformerShim):
         return torch.stack([known[sequence] for sequence in sequences])
 
     def encode_padded(self, sequences: PaddedSequences) -> Tensor:
-        """What `encode` gives, for sequences that are on the encoder's device already."""
+        """Return the [CLS] vectors and logits of sequences that are on the device already."""
         return sequences.encode(self.batching.precision, self._vector_and_logit)
 
     def _encode(self, sequences: Sequence[Pieces]) -> Tensor:
@@ -96,10 +101,12 @@ class EmbedderShim(TransformerShim):
         self.batching = batching
 
     def load_pretrained(self, window: int, **config: Any) -> None:
+        """Load the model unless it is there, and refuse one whose pooling is not supported."""
         super().load_pretrained(window, **config)
-        self.usage.check(self.source)
+        self.pooling_config.check(self.source)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Return a unit vector for each text."""
         return SentenceEncoder(self, self.batching).embed(texts)
 
 
@@ -113,6 +120,7 @@ class NetworkShim(OwnRatesShim):
         self._optimizer: torch.optim.Adam | None = None
 
     def build(self) -> Network:
+        """Make and return a new network that fits the encoder, which must be loaded."""
         transformer = self._encoder.transformer
         shape = transformer.config.hidden_size, transformer.config.num_attention_heads
         self.network = Network(self.settings, *shape).to(transformer.device)
@@ -120,6 +128,7 @@ class NetworkShim(OwnRatesShim):
         return self.network
 
     def optimizers(self) -> list[torch.optim.Optimizer]:
+        """Return one Adam, with a group for the reader's layers and one for the first stage."""
         assert self.network is not None
         head = [*self.network.reader.parameters(), self.network.relevance_weights]
         groups = [{"params": head}, {"params": [*self.network.first_stage.parameters()]}]
@@ -127,20 +136,23 @@ class NetworkShim(OwnRatesShim):
         return [self._optimizer]
 
     def finish_update(self, optimizer: Optimizer) -> None:
+        """Step the new layers, at rates that follow the decay of the encoder's optimizer."""
         if self.network is None:
             return
-        decay, (own,) = self.decay.follow(optimizer.learn_rate), self.optimizers()
+        decay, (adam,) = self.decay.follow(optimizer.learn_rate), self.optimizers()
         rates = self.settings.head_rate, self.settings.first_stage_rate
-        for group, rate in zip(own.param_groups, rates, strict=True):
+        for group, rate in zip(adam.param_groups, rates, strict=True):
             group["lr"] = rate * decay
-        own.step()
-        own.zero_grad()
+        adam.step()
+        adam.zero_grad()
 
     def to_bytes(self) -> bytes:
+        """Serialise the network's weights, with the names of the first stage's features."""
         weights = {} if self.network is None else self.network.state_dict()
         return dump_weights(weights, _columns(TEXT_FEATURES, COUNT_FEATURES))
 
     def from_bytes(self, data: bytes) -> "NetworkShim":
+        """Build the network and load its weights, matching features by their names."""
         try:
             if load(data):  # the encoder's shim comes first, so it is loaded by now
                 wanted = _columns(TEXT_FEATURES, COUNT_FEATURES)
@@ -154,4 +166,6 @@ class NetworkShim(OwnRatesShim):
 
 
 def _columns(text: Iterable[str], counts: Iterable[str]) -> FeatureColumns:
-    return {f"first_stage.{name}": own for name, own in FirstStage.columns(text, counts).items()}
+    return {
+        f"first_stage.{name}": names for name, names in FirstStage.columns(text, counts).items()
+    }

@@ -14,7 +14,10 @@ _SEARCH_SHARE = 0.02
 
 
 class Shortlist(NamedTuple):
-    """Best first, and equals by id, so that the order in which candidates came cannot matter."""
+    """A mention's candidates with their probabilities, and NIL's.
+
+    The best is first, and equals go by id, so that the order in which they came cannot matter.
+    """
 
     candidates: Candidates
     nil: float
@@ -23,7 +26,11 @@ class Shortlist(NamedTuple):
     def of(
         cls, ids: Sequence[str], logits: NDArray[np.float32], proposed: Candidates, nil: bool
     ) -> "Shortlist":
-        """`logits` are the search's for `ids` and NIL. It shares out what the linker left over."""
+        """Join the linker's `proposed` candidates with the search's `logits` for `ids` and NIL.
+
+        The linker's keep their scores, scaled to a sum just under 1 at most, and the search shares
+        out the rest. Without `nil`, NIL gets none.
+        """
         *found, none = softmax(logits if nil else np.append(logits[:-1], -1e4)).tolist()
         trust = (1 - _SEARCH_SHARE) / max(1.0, sum(score for _, score in proposed))
         left = 1 - trust * sum(score for _, score in proposed)
@@ -33,12 +40,12 @@ class Shortlist(NamedTuple):
         return cls(best_first(scores.items()), left * none)
 
     def worth_reading(self, most: int, least_score: float) -> int:
-        """How many of the first candidates are. The best one always is."""
+        """Count the first candidates with `least_score`, up to `most`. The best always counts."""
         likely = sum(score >= least_score for _, score in self.candidates[1:most])
         return min(len(self.candidates), 1 + likely)
 
     def logits(self) -> NDArray[np.float64]:
-        """The candidates' log probabilities, and then NIL's."""
+        """Return the candidates' log probabilities, and then NIL's."""
         return np.log(np.maximum([*(score for _, score in self.candidates), self.nil], 1e-30))
 
 
@@ -57,5 +64,6 @@ def _ties_broken(proposed: Candidates, searched: dict[str, float]) -> Candidates
 
 
 def softmax(logits: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Turn a vector of logits into probabilities, in float64."""
     weights = np.exp(logits.astype(np.float64) - logits.max())
     return weights / weights.sum()

@@ -1,4 +1,8 @@
-"""BM25 on an inverted index that is read in place."""
+"""BM25 on an inverted index that is read in place.
+
+It is written here, although libraries exist, because it needs an idf for each world, and a score
+for any row that is asked for.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +33,7 @@ TermCounts = NDArray[np.uint16]
 Floats = NDArray[np.float64]
 
 
-class Weighed(NamedTuple):
+class WeightedTerms(NamedTuple):
     """Distinct terms, ascending, each with a weight."""
 
     terms: Keys
@@ -65,6 +69,7 @@ class Postings(Segmented):
         return "counts" in self.table.column_names
 
     def edited(self, change: Change, new: Self | None) -> Self:
+        """Return a copy that reflects a KB's change. `new` has its written entities, from 0."""
         before = copy(self)
         before._removed = np.union1d(self._removed, change.removed).astype(np.int32)
         for outdated in ("_live_lengths", "_usual_length", "_norms"):
@@ -72,11 +77,12 @@ class Postings(Segmented):
         return Segmented.edited(before, change, new)
 
     def whole(self) -> pa.Table:
+        """Return the table to save: both segments as one, with the removed rows in its metadata."""
         removed = {_REMOVED: json.dumps(self._removed.tolist())} if len(self._removed) else None
         return super().whole().replace_schema_metadata(removed)
 
     def scores(self, query: Keys, among: range) -> Scores:
-        """Each entity's BM25 score, as a share of the most that the query could give."""
+        """Return the BM25 score of each entity `among` a range, as a share of the most possible."""
         scores = np.zeros(len(among), np.float32)
         for terms, stale in self._terms_of(query, among):
             rows, gains = joined(terms)
@@ -86,7 +92,7 @@ class Postings(Segmented):
         return scores
 
     def search(self, query: Keys, among: range, count: int, budget: float = BUDGET) -> Signal:
-        """The `count` best. Among many entities, about `budget` postings are read to find them."""
+        """Find the `count` best entities `among` a range. Of many, read `budget` postings."""
         if reads_all(len(among)):
             return Signal.of_all(self.scores(query, among), among, count)
         segments = [
@@ -96,7 +102,7 @@ class Postings(Segmented):
         return Signal.of_segments(found, [(sums.at, stale) for sums, stale in segments], count)
 
     def frequencies(self, terms: Keys, among: range) -> NDArray[np.int64]:
-        """How many entities have each term."""
+        """Return how many entities `among` a range have each term."""
         counts = [0] * len(terms)
         for segment, stale in self.segments():
             for place, _, n_live in segment._find(terms, among, stale):
@@ -104,19 +110,19 @@ class Postings(Segmented):
         return np.array(counts, np.int64)
 
     def n_entities(self, among: range) -> int:
-        """Without those that were removed."""
+        """Return how many entities a range of rows has, less those that were removed."""
         return len(among) - len(places_among(self._removed, among))
 
-    def shares(self, query: Keys, among: range) -> Weighed:
-        """Each of a query's terms with its share of their idf."""
+    def shares(self, query: Keys, among: range) -> WeightedTerms:
+        """Return a query's distinct terms, each with its share of their summed idf."""
         query = np.unique(query)
-        return Weighed(query, self._shares(self.frequencies(query, among), among))
+        return WeightedTerms(query, self._shares(self.frequencies(query, among), among))
 
-    def weighed(self, terms: Keys) -> Weighed:
-        """The term frequency factors that an entity with these terms would have in the index."""
+    def weighted_terms(self, terms: Keys) -> WeightedTerms:
+        """Return the term frequency factors that an entity with these terms would have."""
         distinct, counts = _count(terms)
         factors = counts / (counts + _norm(len(terms), self._usual_length))
-        return Weighed(distinct, factors.astype(np.float16))
+        return WeightedTerms(distinct, factors.astype(np.float16))
 
     def _shares(self, frequencies: NDArray[Any], among: range) -> Floats:
         idf = _idf(np.maximum(frequencies, 1), self.n_entities(among))
@@ -125,7 +131,10 @@ class Postings(Segmented):
     def _terms_of(self, query: Keys, among: range) -> Iterator[tuple[list[QueryTerm], Rows]]:
         """The query's postings in each segment that has any, with its stale entities."""
         query = np.unique(query)
-        found = [(own, [*own._find(query, among, stale)], stale) for own, stale in self.segments()]
+        found = [
+            (segment, [*segment._find(query, among, stale)], stale)
+            for segment, stale in self.segments()
+        ]
         frequencies = np.zeros(len(query))
         for _, postings, _ in found:
             for place, _, n_live in postings:
@@ -205,7 +214,7 @@ class Postings(Segmented):
         starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
         edges = np.append(starts, len(keys))
         lists: dict[str, Any] = {"rows": rows, "weights": weights, "counts": counts}
-        columns = {name: pa.LargeListArray.from_arrays(edges, own) for name, own in lists.items()}
+        columns = {name: pa.LargeListArray.from_arrays(edges, flat) for name, flat in lists.items()}
         return cls(pa.table({"term": pa.array(keys[starts]), **columns}))
 
 
@@ -222,12 +231,12 @@ class _Factors:
         return (counts / (counts + self.norms[self.rows[places]])).astype(np.float16)
 
 
-def outside_scores(shares: Weighed, entities: Sequence[Weighed]) -> Scores:
-    """The BM25 scores of entities that are not indexed, from a query's `shares` of the idf."""
+def unindexed_scores(shares: WeightedTerms, entities: Sequence[WeightedTerms]) -> Scores:
+    """Return the BM25 scores of entities outside the index, from a query's `shares` of the idf."""
     if not len(shares.terms):
         return np.zeros(len(entities), np.float32)
     terms, factors = map(np.concatenate, zip(*entities, strict=True))
-    owners = np.repeat(np.arange(len(entities)), [len(own.terms) for own in entities])
+    owners = np.repeat(np.arange(len(entities)), [len(entity.terms) for entity in entities])
     places, is_found = find_sorted(shares.terms, terms)
     gains = shares.weights[places] * factors * is_found
     return np.bincount(owners, gains, len(entities)).astype(np.float32)

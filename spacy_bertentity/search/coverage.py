@@ -1,4 +1,8 @@
-"""The part of a large wiki that is indexed, so that indexing does not grow with the wiki."""
+"""The part of a large wiki that is indexed, so that indexing does not grow with the wiki.
+
+The most linked entities have BM25 terms and vectors, and the next ones only terms. Any other is
+found under its aliases, but not by a misspelt name or by its description.
+"""
 
 from functools import cached_property
 
@@ -27,7 +31,7 @@ class Coverage:
 
     @classmethod
     def of(cls, kb: KnowledgeBase) -> "Coverage | None":
-        """A large wiki's most linked entities, and the added ones. Other KBs are indexed whole."""
+        """Choose a large wiki's most linked entities and added ones. Other KBs get `None`."""
         added = kb.aliases.declared
         if not kb.n_named or len(kb.entities) - len(added) <= _MOST_INDEXED:
             return None
@@ -35,27 +39,29 @@ class Coverage:
         return cls._of_columns(rows, (rows < _MOST_EMBEDDED) | np.isin(rows, added), kb)
 
     def places(self, rows: ArrayLike) -> Rows:
-        """Each entity's place in the index, or `NO_ROW`."""
+        """Return each entity's place in the index, or `NO_ROW`."""
         order, ascending = self._sorted
         at, is_found = find_sorted(ascending, np.asarray(rows, np.int32))
         return np.where(is_found, order[at], NO_ROW).astype(np.int32)
 
     def have_vectors(self, rows: ArrayLike) -> NDArray[np.bool_]:
+        """Return whether the index has vectors for each of these entities."""
         places = self.places(rows)
         return (places != NO_ROW) & self.is_embedded[places]
 
     def excerpt(self, kb: KnowledgeBase) -> KnowledgeBase:
-        """A KB of the indexed entities and their titles, numbered by their places."""
+        """Return a KB of the indexed entities and their titles, numbered by their places."""
         return Titles(kb).excerpt(self.rows)
 
     def edited(self, change: Change) -> tuple["Coverage", Change]:
-        """A copy that covers the written entities too, and the same change to its `excerpt`."""
+        """Return a copy that covers the written entities too, and the change to its `excerpt`."""
         rows = np.append(self.rows, np.setdiff1d(change.written, self.rows))
         is_embedded = np.isin(rows, change.written)
         is_embedded[: len(self.rows)] |= self.is_embedded
         edited = self._of_columns(rows, is_embedded, change.kb)
         written, removed = (
-            np.flatnonzero(np.isin(rows, own)).tolist() for own in (change.written, change.removed)
+            np.flatnonzero(np.isin(rows, changed)).tolist()
+            for changed in (change.written, change.removed)
         )
         return edited, Change(edited.excerpt(change.kb), written, removed)
 

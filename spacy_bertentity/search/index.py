@@ -26,6 +26,12 @@ _COVERAGE = "coverage"
 
 @dataclass(frozen=True)
 class SearchIndex:
+    """The parts that a KB is searched by: built in memory, and memory-mapped on loading.
+
+    BM25 covers the words and the letter trigrams of titles, and the openings and the longer texts
+    of descriptions. Each title has a vector, and so has the start of each description.
+    """
+
     names: Postings
     spellings: Postings
     openings: Postings
@@ -37,11 +43,12 @@ class SearchIndex:
 
     @property
     def n_entities(self) -> int:
-        """The size of its KB."""
+        """The number of entities in the index's KB, whether or not all are indexed."""
         return self.coverage.n_entities if self.coverage else len(self.traits.table)
 
     @classmethod
     def build(cls, kb: KnowledgeBase, embed: Embed) -> "SearchIndex":
+        """Index a KB, with `embed` for the vectors. Of a large wiki, only a part is indexed."""
         if coverage := Coverage.of(kb):
             index = cls._of_all(coverage.excerpt(kb), embed, coverage.is_embedded.tolist())
             return replace(index, coverage=coverage)
@@ -49,9 +56,9 @@ class SearchIndex:
 
     @classmethod
     def _of_all(cls, kb: KnowledgeBase, embed: Embed, is_embedded: list[bool]) -> "SearchIndex":
-        names, descriptions = kb.names(), list(description_words(kb))
+        names, descriptions = kb.names(), list(_description_words(kb))
         summaries = [[summary_of(kb, row)] if due else [] for row, due in enumerate(is_embedded)]
-        embedded = [own if due else [] for own, due in zip(names, is_embedded, strict=True)]
+        embedded = [titles if due else [] for titles, due in zip(names, is_embedded, strict=True)]
         parts: dict[str, Any] = {
             **_postings(names, descriptions),
             "name_vectors": VectorTable.build(embedded, embed),
@@ -61,7 +68,7 @@ class SearchIndex:
         return cls(**parts, traits=Traits.of(descriptions).cited_in(kb, parts["texts"]).counted())
 
     def edited(self, change: Change, embed: Embed) -> "SearchIndex":
-        """What `build` would give for the changed KB, for the cost of the entities that changed."""
+        """Return the index of a changed KB, at the cost of only the entities that changed."""
         if not change.written and not change.removed:
             return self
         if self.coverage:
@@ -71,13 +78,16 @@ class SearchIndex:
         new = self.build(kb.only(change.written), embed) if change.written else None
         traits, parts = self.traits.edited(change, new.traits if new else None), {}
         if not self.texts.has_counts:  # an earlier format, whose words are indexed again, once
-            described = zip(description_words(kb), traits.length, strict=True)
-            parts = _without_removed(_postings(kb.names(), [own[:n] for own, n in described]), kb)
+            described = zip(_description_words(kb), traits.length, strict=True)
+            parts = _without_removed(
+                _postings(kb.names(), [words[:n] for words, n in described]), kb
+            )
         for name in _PARTS.keys() - {"traits", *parts}:
             parts[name] = getattr(self, name).edited(change, new and getattr(new, name))
         return SearchIndex(**parts, traits=traits.cited_in(kb, parts["texts"]))
 
     def to_disk(self, path: Path) -> None:
+        """Write an Arrow file for each part into the folder `path`."""
         path.mkdir(parents=True, exist_ok=True)
         (path / f"{_COVERAGE}.arrow").unlink(missing_ok=True)
         for name, table in self._tables():
@@ -85,15 +95,18 @@ class SearchIndex:
 
     @classmethod
     def from_disk(cls, path: Path) -> "SearchIndex":
+        """Memory-map an index from a folder of Arrow files."""
         names = [*_PARTS, *[_COVERAGE] * (path / f"{_COVERAGE}.arrow").exists()]
         return cls._of_tables({name: map_table(path / f"{name}.arrow") for name in names})
 
     def to_dict(self) -> dict[str, bytes]:
+        """Serialise each part as Arrow bytes, by its name."""
         return {name: table_to_bytes(table) for name, table in self._tables()}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, bytes]) -> "SearchIndex":
-        return cls._of_tables({name: table_from_bytes(own) for name, own in data.items()})
+        """Load an index from the Arrow bytes of each part."""
+        return cls._of_tables({name: table_from_bytes(table) for name, table in data.items()})
 
     def _tables(self) -> Iterator[tuple[str, pa.Table]]:
         yield from ((name, getattr(self, name).whole()) for name in _PARTS)
@@ -111,41 +124,44 @@ _PARTS: dict[str, Any] = {
 }
 
 
-def description_words(kb: KnowledgeBase) -> Iterator[Keys]:
+def _description_words(kb: KnowledgeBase) -> Iterator[Keys]:
     """For each entity, the words of its description that are indexed."""
-    return (indexed_words(own.as_py()) for own in kb.entities.table["description"])
+    return (indexed_words(text.as_py()) for text in kb.entities.table["description"])
 
 
 def indexed_words(description: str) -> Keys:
+    """Return the keys of a description's first words, as many as are indexed."""
     return keys_of(words_of(description)[:_TEXT_WORDS])
 
 
 def summary_of(kb: KnowledgeBase, row: int) -> str:
-    """The start of an entity's description, led by its name."""
+    """Return the start of an entity's description, led by its name, which is what is embedded."""
     return kb.entities[row].text[:_SUMMARY_CHARACTERS]
 
 
 def terms_of(
     names: Sequence[Sequence[str]], descriptions: Sequence[Keys]
 ) -> dict[str, Iterable[Keys]]:
-    """For each BM25 index, the terms of each entity."""
-    name_words = [[*map(words_of, own)] for own in names]
+    """Return each entity's terms for each BM25 index, from its titles and description's words."""
+    name_words = [[*map(words_of, titles)] for titles in names]
     return {
-        "names": (_union([with_pairs(keys_of(name)) for name in own]) for own in name_words),
-        "spellings": (_union([*map(trigrams_of, own)]) for own in name_words),
+        "names": (_union([with_pairs(keys_of(name)) for name in titles]) for titles in name_words),
+        "spellings": (_union([*map(trigrams_of, titles)]) for titles in name_words),
         "openings": (with_pairs(words[:_OPENING_WORDS]) for words in descriptions),
         "texts": (with_pairs(words) for words in descriptions),
     }
 
 
 def _postings(names: Sequence[Sequence[str]], descriptions: Sequence[Keys]) -> dict[str, Any]:
-    return {name: Postings.build(own) for name, own in terms_of(names, descriptions).items()}
+    return {name: Postings.build(terms) for name, terms in terms_of(names, descriptions).items()}
 
 
 def _without_removed(parts: dict[str, Any], kb: KnowledgeBase) -> dict[str, Any]:
     """A removed entity's blank row would otherwise be found, and count towards the idf."""
     removal = Change(kb, [], sorted(kb.entities.removed.tolist()))
-    return {n: own.edited(removal, None) for n, own in parts.items()} if removal.removed else parts
+    return (
+        {n: part.edited(removal, None) for n, part in parts.items()} if removal.removed else parts
+    )
 
 
 def _union(terms: Sequence[Keys]) -> Keys:

@@ -15,6 +15,8 @@ _LOOSE_NAME, _ANCHOR, _MOST_SIMILAR = 0.99, 0.9, 0.98  # the scores of matches b
 
 
 class NameSearch:
+    """Searches a KB's entities by id, by alias, and by the letter trigrams of their names."""
+
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
         is_name = numbers(kb.aliases.table, "is_name") > 0
@@ -22,7 +24,7 @@ class NameSearch:
         self._index = TrigramIndex(_plain(kb.aliases.table["alias"].filter(is_name)))
 
     def search(self, query: str, k: int) -> list[tuple[int, float]]:
-        """The best entities' rows and scores. Of equals, the commonest is first."""
+        """Return the `k` best entities' rows and scores. Of equals, the commonest is first."""
         entities, scores = self._kb.entities, self._by_spelling(query, k)
         for row, score in self._by_keys(query):
             scores[row] = max(score, scores.get(row, 0.0))

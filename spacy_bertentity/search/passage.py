@@ -39,18 +39,19 @@ class OwnLinks:
         self.is_absent = np.zeros(len(anchors), bool)  # the KB has its entity from this page alone
 
     def to_entities(self, passages: Array, entities: Array) -> Array:
-        """How many links each passage has to each entity."""
+        """Return how many links each passage has to the entity at the same place."""
         return self._count(self.entity, passages, entities)
 
     def of_aliases(self, passages: Array, keys: Array, weights: Array | None = None) -> Array:
-        """How many links each passage has whose anchor has this exact key."""
+        """Return how many links each passage has whose anchor has this exact key."""
         return self._count(self._keys["exact"], passages, keys, weights)
 
-    def of_senses(self, form: str, passages: Array, keys: Array, entities: Array) -> Array:
-        """The same for an anchor's "exact" or "loose" key together with an entity."""
+    def of_pairs(self, form: str, passages: Array, keys: Array, entities: Array) -> Array:
+        """Return each passage's number of links to an entity, by an "exact" or "loose" key."""
         return self._count(paired(self._keys[form], self.entity), passages, paired(keys, entities))
 
     def are_absent(self, passages: Array, entities: Array) -> Array:
+        """Return whether the KB has each entity only because that passage's page links to it."""
         if not self.is_absent.any():
             return np.zeros(len(entities), bool)
         return among(paired(passages, entities), paired(self.passage, self.entity)[self.is_absent])
@@ -98,26 +99,26 @@ class TokenPassages:
         return len(self.words)
 
     def cover(self, passages: Array, start_chars: Array, end_chars: Array) -> tuple[Array, Array]:
-        """The words that these characters touch, so offsets that cut a word take all of it."""
+        """Return the start and end words of character ranges. One that cuts a word takes it all."""
         firsts = prefix_sums(np.array([len(text) + 1 for text in self.texts]))
         offsets, wanted = firsts[self.passage], firsts[passages]
         starts = (self.end + offsets).searchsorted(start_chars + wanted, "right")
         return starts, np.maximum(starts, (self.start + offsets).searchsorted(end_chars + wanted))
 
     def surfaces(self, starts: Array, ends: Array) -> list[str]:
-        """The text of each run of words, of which none is empty."""
+        """Return the text of each span of words. None may be empty."""
         columns = self.passage[starts], self.start[starts], self.end[ends - 1]
         rows = zip(*(column.tolist() for column in columns), strict=True)
         return [self.texts[passage][start:end] for passage, start, end in rows]
 
     @cached_property
     def limits(self) -> Array:
-        """For each word, the one after its passage's last."""
+        """For each word, the number of the first word past its passage."""
         return self.edges[self.passage + 1]
 
     @cached_property
     def matches(self) -> AliasMatches:
-        """The aliases of named entities."""
+        """The spans that spell a named entity's alias, with counts less the passages' own links."""
         matches = self.kb.without_concepts(self.kb.aliases.matches(self.words, limits=self.limits))
         passages, links = self.passage[matches.starts], self.own_links
         counts = links.of_aliases(passages, matches.keys)
@@ -146,7 +147,7 @@ class TokenPassages:
         return unlinked
 
     def word_surfaces(self) -> list[str]:
-        """For each word, the longest alias that it is part of, or else the word itself."""
+        """Return for each word the longest alias that it is a part of, or else the word itself."""
         surfaces, chosen = list(self.words), self.matches.longest(self.match_probabilities > 0)
         starts, ends = self.matches.starts[chosen], self.matches.ends[chosen]
         for start, end, text in zip(starts, ends, self.surfaces(starts, ends), strict=True):
@@ -155,11 +156,11 @@ class TokenPassages:
 
 
 def block_of(offset: Any) -> Any:
-    """Places in one block have the same surroundings."""
+    """Return the block of a character offset, or of an array of them. A block shares a context."""
     return offset // _BLOCK
 
 
 def surroundings(text: str, block: int) -> str:
-    """A block with its margins, after the text's opening, which says what it is about."""
+    """Return a block's context: the text's opening, and the block with a margin on each side."""
     start, end = block * _BLOCK - _MARGIN, (block + 1) * _BLOCK + _MARGIN
     return text[:end] if start <= _OPENING else f"{text[:_OPENING]}\n{text[start:end]}"

@@ -25,11 +25,11 @@ class Segmented(ABC):
         self._added: Self | None = None
 
     def segments(self) -> list[tuple[Self, Rows]]:
-        """The stored records and any added ones, each with the entities that are stale in it."""
+        """Return the stored segment and any added one, each with the entities stale in it."""
         return [(self, self._stale), *([(self._added, NO_ROWS)] if self._added else [])]
 
     def edited(self, change: Change, new: Self | None) -> Self:
-        """A copy that reflects a KB's change. `new` has its written entities, numbered from 0."""
+        """Return a copy that reflects a KB's change. `new` has its written entities, from 0."""
         changed = np.array([*change.written, *change.removed], np.int32)
         parts = [_without(self._added._records(), changed)] if self._added else []
         parts += [new.renumbered(change.written)._records()] if new else []
@@ -40,14 +40,14 @@ class Segmented(ABC):
         return type(self)(edited.whole()) if is_large else edited
 
     def renumbered(self, rows: ArrayLike) -> Self:
-        """The stored segment, with `rows[i]` for entity `i`. They ascend."""
+        """Return the stored segment with entity `i` as `rows[i]`. The rows must ascend."""
         records = self._records()
         entities = np.asarray(rows, np.int32)[numbers(records, "entity")]
         place = records.column_names.index("entity")
         return self._of_records(records.set_column(place, "entity", pa.array(entities)))
 
     def whole(self) -> pa.Table:
-        """The table to save: both segments as one."""
+        """Return the table to save, which has both segments as one."""
         if not len(self._stale):
             return self.table
         joined = self._joined([_without(part._records(), stale) for part, stale in self.segments()])
@@ -69,6 +69,7 @@ class Segmented(ABC):
 
 
 def places_among(rows: Rows, among: range) -> Rows:
+    """Return the rows that are within a range, counted from its start."""
     return rows[(among.start <= rows) & (rows < among.stop)] - among.start
 
 

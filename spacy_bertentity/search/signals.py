@@ -23,6 +23,7 @@ class Signal(NamedTuple):
 
     @classmethod
     def of_all(cls, scores: Scores, among: range, count: int) -> "Signal":
+        """Make a signal with the `count` best, from a score for every entity `among` a range."""
         best = (best_of(scores, count) + among.start).astype(np.int32)
         return cls(best, lambda rows: scores[rows - among.start])
 
@@ -30,18 +31,18 @@ class Signal(NamedTuple):
     def of_segments(
         cls, candidates: Sequence[Rows], segments: Sequence[tuple[RowScorer, Rows]], count: int
     ) -> "Signal":
-        """The `count` best candidates, by each segment's scores for entities not stale in it."""
+        """Make a signal with the `count` best candidates, by the segments where they are live."""
         at, rows = partial(_live_scores, segments), np.unique(np.concatenate(candidates))
         return cls(rows[best_of(at(rows), count)], at)
 
 
 def reads_all(count: int) -> bool:
-    """Whether a search among so many entities scores each one."""
+    """Return whether a search among `count` entities scores each one, and is not approximate."""
     return is_exact() or not is_many(count)
 
 
 def best_of(scores: Scores, count: int) -> NDArray[np.int64]:
-    """The places of the highest positive scores, in no order."""
+    """Return the places of the `count` highest positive scores, in no order."""
     places = np.flatnonzero(scores > 0)
     if len(places) <= count:
         return places
@@ -49,7 +50,7 @@ def best_of(scores: Scores, count: int) -> NDArray[np.int64]:
 
 
 def find_sorted(values: NDArray, wanted: NDArray) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """Where each wanted one is among `values`, which ascend and are not none, and whether it is."""
+    """Return each wanted value's place in the sorted, non-empty `values`, and if it is there."""
     places = values[:-1].searchsorted(wanted)
     return places, values[places] == wanted
 

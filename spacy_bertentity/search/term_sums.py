@@ -20,12 +20,15 @@ class QueryTerm(NamedTuple):
 
     rows: Rows
     weights: TermWeights
-    worth: float
+    idf_share: float
 
 
 class TermSums:
-    """The rarest terms, up to a `budget` of postings, propose candidates. The others are only
-    looked up for those, so every score is exact, but an entity with no rare term is not found."""
+    """A query's BM25 scores, from the postings of only its rarest terms.
+
+    Those, up to a `budget` of postings, propose the candidates. The other terms are looked up just
+    for them, so every score is exact, but an entity with no rare term is not found.
+    """
 
     def __init__(self, terms: Sequence[QueryTerm], budget: float, stale: Rows) -> None:
         terms = sorted(terms, key=lambda term: len(term.rows))
@@ -40,19 +43,21 @@ class TermSums:
         self._common = terms[n_rare:]
 
     def candidates(self, count: int) -> Rows:
+        """Return the rows of the `count` entities that score highest on the rare terms."""
         return self._rows[best_of(self._sums, count)]
 
     def at(self, rows: Rows) -> Scores:
+        """Return the scores of these entities on all of the query's terms."""
         places, is_found = find_sorted(self._rows, rows)
         scores = self._sums[places] * is_found
         for term in self._common:
             places, is_found = find_sorted(term.rows, rows)
-            scores += np.float32(term.worth) * (term.weights[places] * is_found)
+            scores += np.float32(term.idf_share) * (term.weights[places] * is_found)
         return scores
 
 
 def joined(terms: Sequence[QueryTerm]) -> tuple[Rows, Scores]:
-    """The terms' rows end to end, and what each adds to its entity's score."""
-    rows, weights, worths = zip(*terms, strict=True)
-    worth = np.repeat(np.array(worths, np.float32), [*map(len, rows)])
-    return np.concatenate(rows), worth * np.concatenate([own[:] for own in weights])
+    """Return the terms' rows end to end, and what each adds to its entity's score."""
+    rows, weights, idf_shares = zip(*terms, strict=True)
+    repeated = np.repeat(np.array(idf_shares, np.float32), [*map(len, rows)])
+    return np.concatenate(rows), repeated * np.concatenate([of_term[:] for of_term in weights])

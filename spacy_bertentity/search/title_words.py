@@ -26,6 +26,7 @@ class WordCounts(NamedTuple):
     counts: NDArray[np.intp]
 
     def of(self, wanted: Keys) -> NDArray[np.intp]:
+        """Return how often the document has each of the wanted words."""
         if not len(self.words):
             return np.zeros(len(wanted), np.intp)
         places, is_found = find_sorted(self.words, wanted)
@@ -33,13 +34,17 @@ class WordCounts(NamedTuple):
 
 
 class TermStatistics(Protocol):
-    def frequencies(self, part: str, terms: Keys, among: range) -> NDArray[np.int64]: ...
+    """The document frequencies of a search index."""
 
-    def n_searched(self, among: range) -> int: ...
+    def frequencies(self, part: str, terms: Keys, among: range) -> NDArray[np.int64]:
+        """Return how many entities `among` a range have each term, in one `part` of the index."""
+
+    def n_searched(self, among: range) -> int:
+        """Return how many entities `among` a range are indexed."""
 
 
 class TitleOverlap(NamedTuple):
-    """A value for each candidate. Shares weigh words by their idf.
+    """How much of each candidate's title recurs in a text. Shares weigh words by their idf.
 
     A title's key word is the one that the fewest titles have, such as "Luffy" in "Monkey D. Luffy".
     """
@@ -61,6 +66,8 @@ class _Title(NamedTuple):
 
 
 class TitleWords:
+    """Compares a KB's titles with mentions and their documents, and caches the titles' words."""
+
     def __init__(self, kb: KnowledgeBase, statistics: TermStatistics) -> None:
         self._kb, self._statistics = kb, statistics
         self._titles = BatchCache(self._read, _CACHED_TITLES)
@@ -68,6 +75,10 @@ class TitleWords:
     def overlap(
         self, text: str, context: Keys, document: WordCounts, rows: Rows, among: range
     ) -> TitleOverlap:
+        """Compare the titles of `rows` with a mention's `text`, `context` and `document`.
+
+        The idf is that `among` a range of entities.
+        """
         if not len(rows):
             return TitleOverlap(*np.zeros((len(TitleOverlap._fields), 0)))
         titles = self._titles.many([(among, row) for row in rows.tolist()])

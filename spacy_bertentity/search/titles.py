@@ -14,6 +14,8 @@ _ENTITY = 2**32
 
 
 class Titles:
+    """Looks up entities' titles, which are the aliases that name them, by their rows."""
+
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
         is_name = numbers(kb.aliases.table, "is_name") > 0
@@ -24,7 +26,7 @@ class Titles:
         self._pairs.sort()
 
     def names(self, rows: list[int]) -> list[list[str]]:
-        """For each of these entities, its name and then its other titles."""
+        """Return for each of these entities its name and then its other titles."""
         names = [[name] for name in self._kb.entities.values("name", rows)]
         for owner, title in self._find(np.array(rows)):
             if title != names[owner][0]:
@@ -32,7 +34,7 @@ class Titles:
         return names
 
     def excerpt(self, rows: NDArray[np.integer]) -> KnowledgeBase:
-        """A KB of these entities, in this order, with no aliases but their titles."""
+        """Return a KB of these entities, in this order, with no aliases but their titles."""
         titles = alias_rows((title, owner, 0, TITLE) for owner, title in self._find(rows))
         entities = EntityList.build(self._kb.entities.table.take(rows))
         return KnowledgeBase(entities, AliasTable.build(titles), len(rows))

@@ -21,7 +21,7 @@ _UNCOUNTED = -1
 
 
 class TraitValues(NamedTuple):
-    """The traits of some entities."""
+    """For some entities, their descriptions' lengths and fingerprints, and their citations."""
 
     length: Numbers
     fingerprint: Numbers
@@ -45,7 +45,7 @@ class Traits:
 
     @classmethod
     def of(cls, descriptions: Sequence[Keys]) -> "Traits":
-        """The traits of descriptions' words, with no citations yet."""
+        """Compute the traits of descriptions from their words, with no citations yet."""
         columns = {
             "length": np.array([*map(len, descriptions)], np.int32),
             "citations": np.zeros(len(descriptions), np.int32),
@@ -55,45 +55,47 @@ class Traits:
 
     @property
     def citations(self) -> Numbers:
+        """For every entity, how many descriptions seem to name it."""
         return self.citations_of(np.arange(len(self.table)))
 
     def citations_of(self, rows: Numbers) -> Numbers:
-        """For each of these entities, how many descriptions seem to name it."""
+        """Return for each of these entities how many descriptions seem to name it."""
         if self._recount and len(due := rows[self._citations[rows] == _UNCOUNTED]):
             self._citations[due] = self._recount(due)
         return self._citations[rows]
 
     def at(self, rows: Numbers) -> TraitValues:
+        """Return the traits of these entities."""
         return TraitValues(self.length[rows], self.fingerprint[rows], self.citations_of(rows))
 
     def cited_in(self, kb: KnowledgeBase, texts: Postings) -> "Traits":
-        """A copy whose citations are those among the `texts` of the KB's descriptions."""
+        """Return a copy that counts citations among the `texts` of the KB's descriptions."""
         return Traits(self.table, partial(_count_citations, kb, texts))
 
     def counted(self) -> "Traits":
-        """A copy that has all its citations, and no more need of the KB."""
+        """Return a copy with all citations counted, which needs the KB no more."""
         return Traits(self.whole())
 
     def edited(self, change: Change, new: "Traits | None") -> "Traits":
-        """A copy with the `new` traits of a change's written entities."""
+        """Return a copy with the `new` traits of a change's written entities."""
         order = np.arange(len(change.kb.entities))
         order[change.written] = len(self.table) + np.arange(len(change.written))
         return Traits(pa.concat_tables([self.table, new.table]).take(order)) if new else self
 
     def whole(self) -> pa.Table:
-        """The table to save."""
+        """Return the table to save, with all citations counted."""
         place = self.table.column_names.index("citations")
         return self.table.set_column(place, "citations", pa.array(self.citations))
 
 
 def fingerprint(words: Keys) -> int:
-    """A number that a description shares with the page that it starts. 0 for a short text."""
+    """Hash a text's first words, by which a description is matched with its page. 0 if too few."""
     is_long = len(words) >= _FINGERPRINT_WORDS
     return int(pairs_of(words[:_FINGERPRINT_WORDS]).sum()) if is_long else 0
 
 
-def outside_traits(name: str, words: Keys, texts: Postings, among: range) -> tuple[int, int, int]:
-    """The `TraitValues` that an entity would have if its description's `words` were indexed."""
+def unindexed_traits(name: str, words: Keys, texts: Postings, among: range) -> tuple[int, int, int]:
+    """Return the `TraitValues` that an entity would have if its description were indexed."""
     terms = _name_terms(name)
     citations = texts.frequencies(terms, among) + (terms[:, None] == with_pairs(words)).any(1)
     return len(words), fingerprint(words), min(citations.tolist(), default=0)

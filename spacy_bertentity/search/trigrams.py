@@ -13,15 +13,16 @@ _TRIGRAM_BITS = 18
 
 
 class TrigramIndex:
-    def __init__(self, texts: Sequence[str], n_texts: int | None = None) -> None:
-        """`n_texts` is how many of them count for the idf, if some are blanked."""
-        trigrams, size = _trigrams(texts), len(texts) if n_texts is None else n_texts
+    """An inverted index of texts by the tf-idf of their hashed letter trigrams."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        trigrams, size = _trigrams(texts), len(texts)
         frequencies = np.bincount(trigrams.indices, minlength=trigrams.shape[1])
         self._idf = np.log(2 + size / (frequencies + 1)).astype(np.float32)
         self._postings = self._weighted(trigrams).T.tocsr()
 
     def cosines_of(self, texts: Sequence[str]) -> Iterator[Floats]:
-        """For each text, its cosine with every indexed one."""
+        """Yield for each text its cosine with every indexed one."""
         queries = self._weighted(_trigrams(texts))
         for start, end in pairwise(queries.indptr):
             yield queries.data[start:end] @ self._postings[queries.indices[start:end]]
@@ -40,12 +41,14 @@ def _trigrams(texts: Sequence[str]) -> csr_array:
     mixed = (chars[:-2] * np.uint32(0x9E3779B1) + chars[1:-1]) * np.uint32(0x85EBCA6B) + chars[2:]
     hashes = (mixed * np.uint32(0xC2B2AE35)) >> np.uint32(32 - _TRIGRAM_BITS)
     edges = np.cumsum([0, *(len(text) - text.count(" ") for text in texts)])
-    trigrams = count_matrix(hashes[chars[1:-1] != ord(" ")], edges, 2**_TRIGRAM_BITS)
+    trigrams = _count_matrix(hashes[chars[1:-1] != ord(" ")], edges, 2**_TRIGRAM_BITS)
     trigrams.sum_duplicates()
     return trigrams
 
 
-def count_matrix(columns: NDArray[np.integer], edges: NDArray[np.integer], width: int) -> csr_array:
+def _count_matrix(
+    columns: NDArray[np.integer], edges: NDArray[np.integer], width: int
+) -> csr_array:
     values = np.ones(len(columns), np.float32)
     indices = columns.astype(np.int32), edges.astype(np.int32)
     return csr_array((values, *indices), shape=(len(edges) - 1, width))

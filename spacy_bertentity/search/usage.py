@@ -17,7 +17,7 @@ from spacy_bertentity.text.normalizing import UNSPACED
 
 _READ_CHARACTERS = 2500
 _MOST_USES = 8
-_HALF_WORTH_AT = 80  # characters into the description
+_HALF_EARLY_AT = 80  # characters into the description
 _LOOK_AROUND = 24  # characters
 
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
@@ -45,11 +45,15 @@ class MentionUsage(NamedTuple):
 
 
 def without_possessive(mention: str) -> str:
+    """Return a mention without a final "'s"."""
     return _POSSESSIVE.sub("", mention)
 
 
 def usage_of(mention: str, texts: Sequence[str]) -> MentionUsage:
-    """`texts` are descriptions without the names that lead them."""
+    """Measure how early, and in which ways, each text uses a mention's words.
+
+    `texts` are descriptions without the names that lead them.
+    """
     values = np.zeros((len(texts), len(MentionUsage._fields)), np.float32)
     mention = without_possessive(mention)
     if not (words := _WORD.findall(_lower(mention))):
@@ -61,7 +65,7 @@ def usage_of(mention: str, texts: Sequence[str]) -> MentionUsage:
         lower = _lower(text)
         if first := next(_find(last_word, lower), None):
             uses = islice(_find(phrase, lower), _MOST_USES)
-            values[place] = _worth(first[0]), *_phrase_usage(mention, text, uses)
+            values[place] = _earliness(first[0]), *_phrase_usage(mention, text, uses)
     return MentionUsage(*values.T)
 
 
@@ -81,8 +85,8 @@ def _phrase_usage(mention: str, text: str, uses: Iterable[tuple[int, int]]) -> l
             is_whole and _NAMING.search(before),
             after in _APOSTROPHES or _OF.search(before),
         )
-        worth = _worth(start)
-        earliest = [x or (worth if way else 0.0) for x, way in zip(earliest, ways, strict=True)]
+        earliness = _earliness(start)
+        earliest = [x or (earliness if way else 0.0) for x, way in zip(earliest, ways, strict=True)]
         n_whole += is_whole
     return [*earliest, n_whole]
 
@@ -105,5 +109,5 @@ def _lower(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
-def _worth(offset: int) -> float:
-    return 1 / (1 + offset / _HALF_WORTH_AT)
+def _earliness(offset: int) -> float:
+    return 1 / (1 + offset / _HALF_EARLY_AT)

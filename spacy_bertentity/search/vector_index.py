@@ -1,7 +1,9 @@
 """The search among vectors, for the linker's table and for names and descriptions alike.
 
-Few vectors are all scored. Many go in an inverted file (IVF): k-means groups them in cells, and a
-query probes only the nearest. Unlike a graph, that follows vectors which training moves cheaply.
+Few vectors are all scored. Many go in an inverted file (IVF): k-means groups them in clusters, or
+cells, and a query probes only the nearest. It is written here, although libraries exist, because it
+needs a bias for each row, and rows that move in training. A graph index could not follow those so
+cheaply.
 """
 
 from collections.abc import Iterator
@@ -26,12 +28,12 @@ _VECTORS_AT_ONCE, _QUERIES_AT_ONCE = 2048, 512
 
 
 def is_many(count: int) -> bool:
-    """Whether an index pays: fewer entities are as quickly read one and all."""
+    """Return whether `count` vectors or entities are enough for an approximate search to pay."""
     return count >= _MANY
 
 
 def flat_search(rows: Tensor, queries: Tensor, k: int, bias: Tensor, block: int) -> Tensor:
-    """For each query, the `k` highest of all rows by `row . query + bias`, a `block` at a time."""
+    """Return each query's `k` best rows by `row . query + bias`, scoring a `block` at a time."""
     values, places = [], []
     for start in range(0, len(rows), block):
         part = rows[start : start + block]
@@ -44,7 +46,7 @@ def flat_search(rows: Tensor, queries: Tensor, k: int, bias: Tensor, block: int)
 
 
 def int8_search(rows: Quantised, queries: Tensor, k: int, bias: Tensor) -> Tensor:
-    """`flat_search`, in no order, with the queries too in 8 bits. It is fast only with VNNI."""
+    """Return each query's `k` best rows in no order, by 8-bit products, which need VNNI to pay."""
     rounded = Quantised.of(queries.numpy())
     products = torch._int_mm(torch.from_numpy(rounded.codes), torch.from_numpy(rows.codes).T)
     logits = products.float().mul_(torch.from_numpy(rounded.scales)[:, None])
@@ -53,14 +55,15 @@ def int8_search(rows: Quantised, queries: Tensor, k: int, bias: Tensor) -> Tenso
 
 
 class VectorIndex:
-    """An IVF index of 8-bit unit vectors. `homes` assigns each to the cell of a centre."""
+    """An IVF index of 8-bit unit vectors. `assignments` has the cluster id of each."""
 
-    def __init__(self, vectors: Quantised, centres: Tensor, homes: NDArray[np.int16]) -> None:
-        self.vectors, self.centres, self.assignments = vectors, centres, homes
+    def __init__(self, vectors: Quantised, centres: Tensor, assignments: NDArray[np.int16]) -> None:
+        self.vectors, self.centres, self.assignments = vectors, centres, assignments
         self._parts: dict[tuple[int, int], tuple[NDArray[np.int64], VectorIndex]] = {}
 
     @classmethod
     def build(cls, vectors: Quantised, device: torch.device | None = None) -> "VectorIndex":
+        """Cluster a fixed sample of the vectors by k-means on `device`, and assign them all."""
         count = len(vectors.scales)
         n_cells = min(_CELLS_A_ROOT * isqrt(count), count, np.iinfo(np.int16).max - 1)
         drawn = np.random.default_rng(0).permutation(count)[: _SAMPLES_A_CELL * n_cells]
@@ -75,22 +78,24 @@ class VectorIndex:
 
     @classmethod
     def of_tensors(cls, tensors: dict[str, Tensor]) -> "VectorIndex":
+        """Restore an index from its stored codes, scales, centres and cluster ids."""
         vectors = Quantised(tensors["codes"].numpy(), tensors["scales"].numpy())
         return cls(vectors, tensors["centres"], tensors["homes"].numpy())
 
     def tensors(self) -> dict[str, Tensor]:
+        """Return the arrays to store, by name. The cluster ids are stored as "homes"."""
         arrays = {**self.vectors._asdict(), "homes": self.assignments, "centres": self.centres}
         return {name: torch.as_tensor(array) for name, array in arrays.items()}
 
-    def part(self, start: int, end: int, gone: ArrayLike = ()) -> "VectorIndex":
-        """An index of the vectors `start:end`, numbered from 0, less those that are `gone`."""
-        gone, known = np.asarray(gone, np.int64), self._parts.get((start, end))
-        if known and np.array_equal(known[0], gone):
+    def part(self, start: int, end: int, removed: ArrayLike = ()) -> "VectorIndex":
+        """Return an index of the vectors `start:end`, numbered from 0, less the `removed` ones."""
+        removed, known = np.asarray(removed, np.int64), self._parts.get((start, end))
+        if known and np.array_equal(known[0], removed):
             return known[1]
         cells = self.assignments[start:end].copy()
-        cells[gone] = len(self.centres)
+        cells[removed] = len(self.centres)
         part = VectorIndex(self.vectors.take(slice(start, end)), self.centres, cells)
-        self._parts[start, end] = gone, part
+        self._parts[start, end] = removed, part
         return part
 
     def move(self, places: NDArray[Any], vectors: Floats) -> None:
@@ -107,18 +112,23 @@ class VectorIndex:
         count: int,
         reach: ArrayLike,
         among: range,
-        gone: ArrayLike = (),
+        removed: ArrayLike = (),
         bias: Floats | None = None,
     ) -> NDArray[np.int64]:
-        """The `nearest` of a range of vectors. `gone` and `bias` count from the range's start."""
-        part = self.part(among.start, among.stop, gone)
+        """Return the places of each query's `count` best vectors `among` a range, as `nearest`.
+
+        `removed` and `bias` count from the range's start.
+        """
+        part = self.part(among.start, among.stop, removed)
         return part.nearest(queries, count, reach, bias) + among.start
 
     def nearest(
         self, queries: Floats, count: int, reach: ArrayLike, bias: Floats | None = None
     ) -> NDArray[np.int64]:
-        """For each query, in no order, the `count` highest by `vector . query + bias` in the
-        nearest cells that together hold `reach` vectors. Each query may have its own reach."""
+        """Return each query's `count` best places by `vector . query + bias`, in no order.
+
+        It probes the nearest cells that together hold `reach` vectors, which may differ by query.
+        """
         count, found = min(count, len(self._members[0])), []
         if not count:
             return np.zeros((len(queries), 0), np.int64)

@@ -24,7 +24,7 @@ _CENTRES = b"centres"
 
 
 class VectorTable(Segmented):
-    """Vectors are stored in 8 bits a dimension, sorted by entity. Many have an IVF index."""
+    """Entities' unit vectors in 8 bits a dimension, sorted by entity, with an IVF index if many."""
 
     def __init__(self, table: pa.Table) -> None:
         super().__init__(table)
@@ -42,7 +42,7 @@ class VectorTable(Segmented):
     @classmethod
     def build(cls, texts: Sequence[Sequence[str]], embed: Embed) -> "VectorTable":
         """Embed the texts of each entity. At least one entity has any."""
-        flat = [text for own in texts for text in own]
+        flat = [text for of_entity in texts for text in of_entity]
         starts = trange(0, len(flat), _VECTORS_AT_ONCE, desc="Indexing", disable=None, delay=2)
         codes, scales = Quantised.in_blocks(
             embed(flat[at : at + _VECTORS_AT_ONCE]) for at in starts
@@ -62,6 +62,7 @@ class VectorTable(Segmented):
         return self.table.select(["entity", "scale", "vector"]).replace_schema_metadata()
 
     def whole(self) -> pa.Table:
+        """Return the table to save: both segments as one, with their clusters if it is large."""
         merged = VectorTable(super().whole()) if len(self._stale) else self
         if not is_many(len(merged.table)):
             return merged._records()
@@ -71,7 +72,7 @@ class VectorTable(Segmented):
         return table.replace_schema_metadata({_CENTRES: centres})
 
     def cosines(self, queries: Floats, among: range) -> Scores:
-        """For each query and entity, the cosine with the nearest of its vectors, or 0 if none."""
+        """Return each query's cosine with each entity's nearest vector, or 0 if it has none."""
         result = np.zeros((len(queries), len(among)), np.float32)
         for segment, stale in self.segments():
             for entities, cosines in segment._blocks(queries, among):
@@ -80,10 +81,10 @@ class VectorTable(Segmented):
         return result
 
     def search(self, queries: Floats, among: range, count: int) -> list[Signal]:
-        """For each query, the `count` entities with the highest positive cosines."""
+        """Find each query's `count` entities `among` a range with the best positive cosines."""
         start, end = self._places(among)
         if reads_all(min(len(among), end - start)):
-            return [Signal.of_all(own, among, count) for own in self.cosines(queries, among)]
+            return [Signal.of_all(scores, among, count) for scores in self.cosines(queries, among)]
         is_stale = np.isin(self._entities[start:end], self._stale) if len(self._stale) else False
         wanted, gone = _CANDIDATES_EACH * count, np.flatnonzero(is_stale)
         near = self._ivf().search(queries, wanted, _REACH, range(start, end), gone)
@@ -92,7 +93,7 @@ class VectorTable(Segmented):
         for place, query in enumerate(queries):
             candidates = [self._entities[near[place]]]
             candidates += [entities[best_of(cosines[place], count)] for entities, cosines in added]
-            scorers = [(partial(own._cosines_at, query), stale) for own, stale in self.segments()]
+            scorers = [(partial(part._cosines_at, query), stale) for part, stale in self.segments()]
             signals.append(Signal.of_segments(candidates, scorers, count))
         return signals
 
@@ -107,9 +108,9 @@ class VectorTable(Segmented):
         starts = self._entities.searchsorted(rows)
         counts = self._entities.searchsorted(rows, "right") - starts
         firsts = counts.cumsum() - counts
-        own = self._vectors.take(np.repeat(starts - firsts, counts) + np.arange(counts.sum()))
+        vectors = self._vectors.take(np.repeat(starts - firsts, counts) + np.arange(counts.sum()))
         cosines = np.zeros(len(rows), np.float32)
-        cosines[counts > 0] = np.maximum.reduceat(own.products(query), firsts[counts > 0])
+        cosines[counts > 0] = np.maximum.reduceat(vectors.products(query), firsts[counts > 0])
         return cosines
 
     def _blocks(self, queries: Floats, among: range) -> Iterator[tuple[Rows, Scores]]:

@@ -115,6 +115,7 @@ def test_shared_layers_are_not_frozen(encoder, tmp_path, caplog):
     (shim,) = build_encoder(str(folder), frozen_layers=2).initialize().shims
     shim.prepare(is_train=True)
     assert all(
-        own.requires_grad for own in shim.transformer.encoder.albert_layer_groups.parameters()
+        weights.requires_grad
+        for weights in shim.transformer.encoder.albert_layer_groups.parameters()
     )
     assert "share weights" in caplog.text

@@ -35,7 +35,9 @@ def test_loading_needs_neither_the_encoder_nor_the_corpus(encoder, demo_corpus, 
     nlp.to_disk(tmp_path / "pipeline")
     shutil.rmtree(sources)
     loaded = spacy.load(tmp_path / "pipeline")
-    after, before = (results(own(annotate(own, TEXT, {"Jordan": ""}))) for own in (loaded, nlp))
+    after, before = (
+        results(pipeline(annotate(pipeline, TEXT, {"Jordan": ""}))) for pipeline in (loaded, nlp)
+    )
     assert after == before != []
 
 

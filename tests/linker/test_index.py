@@ -35,8 +35,10 @@ def test_the_search_skips_far_rows_but_never_popular_ones_nor_any_when_exact():
     assert best([]) == [*range(20_980, 21_000)]
     assert best([5]) == [5] * 20
     lured = [*range(10_000, 10_003)]
-    n_hasty, n_usual = (sum(row in lured for row in best(lured, own)) for own in (True, False))
-    assert n_hasty < n_usual < 20
+    n_approximate, n_usual = (
+        sum(row in lured for row in best(lured, flag)) for flag in (True, False)
+    )
+    assert n_approximate < n_usual < 20
     with exactly():
         assert best([10_000]) == [10_000] * 20
 

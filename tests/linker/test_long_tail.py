@@ -51,14 +51,16 @@ def given(nlp, name):
 
 def rare_entity(nlp):
     kb = nlp.get_pipe(LINKER).kb
-    return next(own for own in map(kb.entities.__getitem__, kb.tail) if own.name.count(" ") == 1)
+    return next(
+        entity for entity in map(kb.entities.__getitem__, kb.tail) if entity.name.count(" ") == 1
+    )
 
 
 def test_every_named_entity_is_linked_by_its_name_without_a_row(nlp):
     kb, head = nlp.get_pipe(LINKER).parts()
     assert len(head.table.rows) == ROWS < len(kb.tail)
     entities = [kb.entities[row] for row in kb.tail if row not in kb.concepts]
-    right = [given(nlp, own.name).ents[0].kb_id_ == own.id for own in entities]
+    right = [given(nlp, entity.name).ents[0].kb_id_ == entity.id for entity in entities]
     assert np.mean(right) > 0.9
 
 
@@ -193,9 +195,9 @@ def test_moments_are_kept_for_touched_rows_only_and_step_as_torchs_do():
             optimizer = RowAdam(ours, 1e-3)
             optimizer.load_state_dict(state)
         rows, target = torch.randint(20, (5,)) * 50, torch.randn(5, 4)
-        for table, own in (ours, optimizer), (theirs, reference):
+        for table, adam in (ours, optimizer), (theirs, reference):
             table.grad = None
             (torch.nn.functional.embedding(rows, table, sparse=True) * target).sum().backward()
-            own.step()
+            adam.step()
     assert torch.allclose(ours, theirs) and (ours != 1).any()
     assert len(optimizer.state_dict()["state"][0]["exp_avg"]) <= 20

@@ -41,7 +41,7 @@ def test_only_an_open_answer_is_read(scores, count, further):
 def test_less_is_read_of_a_name_that_a_wikis_linker_knows():
     candidates = [("Jordan", 0.8), ("Michael_Jordan", 0.1)]
     queries = query(candidates=candidates), query(candidates=[("Jordan", 0.01)])
-    assert [CASCADE.n_to_read(own, candidates) for own in queries] == [0, 2]
+    assert [CASCADE.n_to_read(asked, candidates) for asked in queries] == [0, 2]
 
 
 def test_a_guess_that_the_check_of_names_would_refuse_is_not_read():
@@ -56,7 +56,7 @@ def test_repeats_share_a_reading_only_where_the_linker_saw_the_same():
     tied = [("Jordan", 0.5), ("Michael_Jordan", 0.5)]
     assert repeat_key(query(0, True, country)) == repeat_key(query(2, True, country))
     crowd, unknown = [("Jordan", 0.01), ("Michael_Jordan", 0.01)], [("Jordan", 0.01)]
-    for first, second in (country, player), *((own, own) for own in (tied, crowd, unknown, [])):
+    for first, second in (country, player), *((same, same) for same in (tied, crowd, unknown, [])):
         queries = query(0, True, first), query(2, True, second)
         assert len({*map(repeat_key, queries)}) == 2
 
@@ -67,7 +67,9 @@ def read(encoder, monkeypatch):
     kinds, lay_out = [], model.lay_out
 
     def recorded(readings, *more):
-        kinds.extend("brief" if isinstance(own, BriefReading) else "whole" for own in readings)
+        kinds.extend(
+            "brief" if isinstance(reading, BriefReading) else "whole" for reading in readings
+        )
         return lay_out(readings, *more)
 
     def rerank(mentions, **settings):
@@ -105,8 +107,10 @@ def test_a_repeat_keeps_its_own_linkers_scores_in_any_batch(encoder):
 def test_further_paragraphs_scores_replace_those_of_the_first(encoder, monkeypatch):
     def predict(_, readings):
         """The player wins, but only once more than the first paragraphs are read."""
-        pairs = ((own, text) for own in readings for text in own.texts)
-        won = [not isinstance(own, BriefReading) and "player" in text for own, text in pairs]
+        pairs = ((reading, text) for reading in readings for text in reading.texts)
+        won = [
+            not isinstance(reading, BriefReading) and "player" in text for reading, text in pairs
+        ]
         return 3 * np.array(won, np.float32)
 
     reranker = make_reranker(encoder, m=4, n=6).get_pipe(RERANKER)

@@ -16,7 +16,7 @@ from spacy_bertentity.reranker.model import RerankerModules
 from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.search import Search
 from spacy_bertentity.search import coverage
-from spacy_bertentity.search.bm25 import Postings, outside_scores
+from spacy_bertentity.search.bm25 import Postings, unindexed_scores
 from spacy_bertentity.search.index import SearchIndex
 from spacy_bertentity.search.titles import Titles
 from tests.helpers import unit_vectors
@@ -50,7 +50,7 @@ class Embedder:
     def __call__(self, texts):
         self.texts += texts
         words = [keys_of(text.lower().split()).tolist() for text in texts]
-        sums = np.array([sum(unit_vectors(1, key)[0] for key in own) for own in words])
+        sums = np.array([sum(unit_vectors(1, key)[0] for key in keys) for keys in words])
         return (sums / np.linalg.norm(sums, axis=1, keepdims=True)).astype(np.float32)
 
 
@@ -59,8 +59,8 @@ def features(search, name, wanted=()):
     query = Query(Source(doc), doc[: len(name.split())], [])
     ((rows, values),) = search.pools([query], [list(wanted)])
     return {
-        row: dict(zip(FEATURES, own, strict=True))
-        for row, own in zip(rows.tolist(), values.tolist(), strict=True)
+        row: dict(zip(FEATURES, features, strict=True))
+        for row, features in zip(rows.tolist(), values.tolist(), strict=True)
     }
 
 
@@ -96,7 +96,9 @@ def test_terms_are_scored_outside_an_index_as_inside_it():
     postings, among = Postings.build(entities), range(50)
     for size in (0, 1, 9):
         query = random.integers(35, size=size).astype(np.uint64)
-        outside = outside_scores(postings.shares(query, among), [*map(postings.weighed, entities)])
+        outside = unindexed_scores(
+            postings.shares(query, among), [*map(postings.weighted_terms, entities)]
+        )
         assert outside == pytest.approx(postings.scores(query, among), abs=1e-6)
 
 

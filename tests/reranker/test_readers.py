@@ -22,8 +22,8 @@ def attention(layer, queries, keys):
     w_q, w_k, w_v = (part.T for part in layer.in_proj_weight.split(WIDTH))
     d_k, heads = WIDTH // HEADS, []
     for h in range(HEADS):
-        own = slice(h * d_k, (h + 1) * d_k)
-        q, k, v = queries @ w_q[:, own], keys @ w_k[:, own], keys @ w_v[:, own]
+        columns = slice(h * d_k, (h + 1) * d_k)
+        q, k, v = queries @ w_q[:, columns], keys @ w_k[:, columns], keys @ w_v[:, columns]
         heads.append(torch.softmax(q @ k.T / math.sqrt(d_k), 1) @ v)
     return torch.cat(heads, 1) @ layer.out_proj.weight.T
 
