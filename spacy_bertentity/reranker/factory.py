@@ -86,7 +86,7 @@ def make_reranker(
         least_read_score: The first-stage probability that any but the best needs to be read.
         scorer: The function that `score` calls.
         spans_key: A span group with given mentions, besides `doc.ents` and the linker's.
-        exact: Whether to compute in float32, search every entity and use no cascade. The index's
+        exact: Whether to compute in float32, search the whole index and use no cascade. The index's
             vectors stay in 8 bits.
         labels_discard: The labels of the given entities to leave alone.
         overwrite: Whether a link replaces another component's id. The linker that it follows can
