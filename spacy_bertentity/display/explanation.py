@@ -19,6 +19,8 @@ _LEAST_WIDTH = 120
 
 
 class Candidate(NamedTuple):
+    """An entity that a span might link to, with its score from 0 to 1."""
+
     id: str
     name: str
     score: float

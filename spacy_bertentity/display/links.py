@@ -14,7 +14,7 @@ from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
 from spacy_bertentity.corpora.json_source import with_members
-from spacy_bertentity.display.pages import TEMPLATES, Shown
+from spacy_bertentity.display.pages import TEMPLATES, DisplayedEntity
 from spacy_bertentity.gold import current_spans, link_groups
 from spacy_bertentity.kb import NIL, KnowledgeBase
 from spacy_bertentity.readers.messages import printable
@@ -30,7 +30,7 @@ _DOCS_A_TABLE = 64
 
 
 class EntityFields(NamedTuple):
-    """What is reported of a mention's entity."""
+    """The `names` of the entity's fields to report with each mention, and their look-up."""
 
     names: Sequence[str]
     of: Callable[[str], dict[str, Any] | None]  # by id; NIL has none
@@ -42,6 +42,10 @@ def write_jsonl(
     field: str,
     fields: EntityFields | None = None,
 ) -> None:
+    """Write each record as it came, on one line, with its mentions added under `field`.
+
+    A text that is too long gets null there, and the cause under `FIELD_error`.
+    """
     for doc, origin in linked:
         added: dict[str, Any] = {field: None if doc is None else mention_records(doc, fields)}
         if doc is None and f"{field}_error" not in origin.record:
@@ -51,12 +55,13 @@ def write_jsonl(
 
 
 def mention_records(doc: Doc, fields: EntityFields | None = None) -> list[dict[str, Any]]:
-    """What is reported of each mention, as JSON's values."""
+    """Return a dict of JSON values for each mention, with its entity's `fields` under "entity"."""
     records = [*map(_as_json, _reported(doc))]
-    return [own | {"entity": fields.of(own["kb_id"])} for own in records] if fields else records
+    return [x | {"entity": fields.of(x["kb_id"])} for x in records] if fields else records
 
 
 def write_table(linked: Linked, out: TextIO, is_terminal: bool = False) -> None:
+    """Write a table for people to read, with each mention's place, entity, score and runners-up."""
     console = Console(
         file=out, force_terminal=is_terminal or None, markup=False, emoji=False, highlight=False
     )
@@ -76,12 +81,13 @@ def write_table(linked: Linked, out: TextIO, is_terminal: bool = False) -> None:
 
 
 def page_ends() -> tuple[str, str]:
-    """What comes before the texts' sections, and after."""
+    """Return the HTML that goes before the texts' sections, and that which follows them."""
     head, closing, rest = TEMPLATES.get_template("links.html").render().rpartition("</body>")
     return head, closing + rest
 
 
 def write_sections(linked: Linked, out: TextIO, kb: KnowledgeBase) -> None:
+    """Write each doc as a section of displaCy HTML, whose entities link to their URLs in `kb`."""
     section = TEMPLATES.get_template("section.html")
     for doc, origin in linked:
         text = f"{NOT_LINKED}: {TOO_LONG}" if doc is None else _rendered(doc, kb)
@@ -139,5 +145,5 @@ def _rendered(doc: Doc, kb: KnowledgeBase) -> Markup:
 
 def _tag(ent: Span, kb: KnowledgeBase) -> str:
     template = TEMPLATES.get_template("tag.html")
-    shown = partial(Shown.of, kb=kb)
+    shown = partial(DisplayedEntity.of, kb=kb)
     return template.render(ent=ent, score=ent._.link_score, others=_runners_up(ent), shown=shown)

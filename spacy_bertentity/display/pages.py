@@ -15,15 +15,16 @@ TEMPLATES = Environment(
 )
 
 
-class Shown(NamedTuple):
-    """An entity on a page."""
+class DisplayedEntity(NamedTuple):
+    """An entity as a page shows it: its id, with its name and web address if it has those."""
 
     id: str
     name: str
     url: str
 
     @classmethod
-    def of(cls, kb_id: str, kb: KnowledgeBase) -> "Shown":
+    def of(cls, kb_id: str, kb: KnowledgeBase) -> "DisplayedEntity":
+        """Look an id up in a KB. A URL that is not http or https is left out."""
         (row,) = kb.entities.rows([kb_id])
         if row == NO_ROW:
             return cls(kb_id, "", "")

@@ -10,6 +10,8 @@ _MOST_TICKS = 6
 
 
 class Point(NamedTuple):
+    """A labelled point of a scatter plot. The points of a `group` are drawn alike."""
+
     label: str
     group: str
     x: float
@@ -17,12 +19,14 @@ class Point(NamedTuple):
 
 
 class Axis(NamedTuple):
+    """One axis of a plot, which runs from its first tick to its last."""
+
     title: str
     ticks: list[float]
 
     @classmethod
     def around(cls, title: str, values: Sequence[float]) -> "Axis":
-        """With round ticks that reach past the values on both sides."""
+        """Create an axis with round ticks that reach past the values on both sides."""
         least = (max(values) - min(values) or 1) / (_MOST_TICKS - 1)
         power = 10 ** floor(log10(least))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
@@ -30,10 +34,12 @@ class Axis(NamedTuple):
         return cls(title, [round(place * step, 9) for place in places])
 
     def share(self, value: float) -> float:
+        """Return how far along the axis a value lies, from 0 to 1."""
         return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
 
 
 def render_plot(points: Sequence[Point], x_title: str, y_title: str) -> str:
+    """Return a scatter plot of the points as an SVG document."""
     return TEMPLATES.get_template("plot.svg").render(
         points=points,
         across=Axis.around(x_title, [point.x for point in points]),

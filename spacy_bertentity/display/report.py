@@ -5,7 +5,7 @@ from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from spacy_bertentity.display.pages import TEMPLATES, Shown
+from spacy_bertentity.display.pages import TEMPLATES, DisplayedEntity
 from spacy_bertentity.evaluation.curves import Curve, detected_curve, given_curve
 from spacy_bertentity.evaluation.mistakes import (
     Mistake,
@@ -20,7 +20,7 @@ from spacy_bertentity.kb import KnowledgeBase
 _SHOWN_OF_A_KIND = 200
 
 
-class Setting(NamedTuple):
+class _ReportSection(NamedTuple):
     """One way of asking: with mentions to find, or with mentions given."""
 
     title: str
@@ -35,10 +35,18 @@ def render_report(
     model: Answers,
     dictionary: Answers,
     kb: KnowledgeBase,
-    calibration: Mapping[str, Any] | None = None,
+    calibration: Mapping[str, Any],
 ) -> str:
-    ours, theirs = hits_by_frequency(model, kb), hits_by_frequency(dictionary, kb)
-    bands = [(band, len(hits), fmean(hits), fmean(theirs[band])) for band, hits in ours.items()]
+    """Return an evaluation as one HTML page, without scripts or outside files.
+
+    It has the `tables` of scores, precision against recall, the calibration, accuracy by an
+    entity's link count, and the first errors of each kind in context.
+    """
+    by_model, by_dictionary = hits_by_frequency(model, kb), hits_by_frequency(dictionary, kb)
+    bands = [
+        (band, len(hits), fmean(hits), fmean(by_dictionary[band]))
+        for band, hits in by_model.items()
+    ]
     return TEMPLATES.get_template("report.html").render(
         title=title,
         tables=tables,
@@ -46,23 +54,25 @@ def render_report(
         calibrations={
             name: calibration[kind]
             for kind, name in TITLES.items()
-            if calibration and kind in calibration and calibration[kind]["bins"]
+            if kind in calibration and calibration[kind]["bins"]
         },
-        settings=list(_settings(model, dictionary, kb)),
-        shown=partial(Shown.of, kb=kb),
+        settings=list(_sections(model, dictionary, kb)),
+        shown=partial(DisplayedEntity.of, kb=kb),
         limit=_SHOWN_OF_A_KIND,
     )
 
 
-def _settings(model: Answers, dictionary: Answers, kb: KnowledgeBase) -> Iterator[Setting]:
+def _sections(model: Answers, dictionary: Answers, kb: KnowledgeBase) -> Iterator[_ReportSection]:
     sides = {"Model": model, "Dictionary": dictionary}
     if model.detects:
-        curves = {name: detected_curve(own.examples, kb.entities) for name, own in sides.items()}
+        curves = {
+            name: detected_curve(answers.examples, kb.entities) for name, answers in sides.items()
+        }
         mistakes = _by_kind(detected_mistakes(model, kb))
-        yield Setting(TITLES["detected"], model.thresholds.detected, curves, mistakes)
-    curves = {name: given_curve(own, kb.entities) for name, own in sides.items()}
+        yield _ReportSection(TITLES["detected"], model.thresholds.detected, curves, mistakes)
+    curves = {name: given_curve(answers, kb.entities) for name, answers in sides.items()}
     mistakes = _by_kind(given_mistakes(model, kb))
-    yield Setting(TITLES["given"], model.thresholds.given, curves, mistakes)
+    yield _ReportSection(TITLES["given"], model.thresholds.given, curves, mistakes)
 
 
 def _by_kind(mistakes: Sequence[Mistake]) -> dict[MistakeKind, list[Mistake]]:

@@ -17,16 +17,23 @@ _UNLINKED: dict[str, Any] = {"label": NOT_LINKED}
 
 
 def header(kind: str, kept: Sequence[str], entity_fields: Sequence[str] = ()) -> str:
-    """The first row. A kept field gets a prefix if one of our columns has its name."""
+    """Return the header row of a "csv" or "tsv" file, with the records' `kept` fields.
+
+    A kept field gets the prefix `record_` if one of our columns has its name.
+    """
     last = [*_MENTION, *(f"entity_{field}" for field in entity_fields)]
-    own = [f"record_{field}" if field in (*_PLACE, *last) else field for field in kept]
-    write_row([*_PLACE, *own, *last], out := io.StringIO(), SEPARATORS[kind])
+    kept_titles = [f"record_{field}" if field in (*_PLACE, *last) else field for field in kept]
+    write_row([*_PLACE, *kept_titles, *last], out := io.StringIO(), SEPARATORS[kind])
     return out.getvalue()
 
 
 def write_rows(
     linked: Linked, out: TextIO, kind: str, kept: Sequence[str], fields: EntityFields | None = None
 ) -> None:
+    """Write a "csv" or "tsv" row for each mention, which repeats its record's `kept` fields.
+
+    A text without mentions has no row, and one that is too long has one, labelled `NOT_LINKED`.
+    """
     for doc, origin in linked:
         record = [origin.file, origin.line, *_kept_cells(origin, kept)]
         mentions = [_UNLINKED] if doc is None else mention_records(doc, fields)
@@ -36,7 +43,7 @@ def write_rows(
 
 
 def _kept_cells(origin: Origin, kept: Sequence[str]) -> list[Any]:
-    """JSON's numbers, lists and objects are as they were written."""
+    """Return a record's kept values. JSON's numbers, lists and objects are as they came."""
     sources = member_sources(origin.source) if kept and origin.source else {}
     cells = []
     for field in kept:

@@ -1,24 +1,33 @@
-"""Baselines that only look names up: in the dictionary of aliases, or among the titles."""
+"""Baselines that only look names up: among a wiki's aliases and titles, or in a catalogue."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
+import pyarrow.compute as pc
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_bertentity.doc_annotations import read_mentions, write_mentions
-from spacy_bertentity.evaluation.scorer import gold_spans, score_links
+from spacy_bertentity.evaluation.scorer import Answers, gold_spans, score_links
 from spacy_bertentity.evaluation.thresholds import best_threshold
 from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.kb.aliases import DECLARED
+from spacy_bertentity.kb.aliases import DECLARED, MAX_ALIAS_TOKENS
 from spacy_bertentity.kb.keys import exact_form, loose_keys
-from spacy_bertentity.mentions import Mention, Thresholds
+from spacy_bertentity.mentions import Candidates, Mention, Thresholds
+from spacy_bertentity.search.name_search import LONGEST_QUERY, NameSearch
+
+_ANY_SCORE = Thresholds(0.0, 0.0)
+_LINKED = ("spans", "user_data")
 
 
 def score_dictionary(examples: Sequence[Example], kb: KnowledgeBase) -> dict[str, Any]:
-    """Overwrites the predicted docs' entities. The threshold is the best for these very examples,
-    which flatters the baseline: one chosen on a wiki's incomplete labels would wrong it."""
+    """Link the longest alias matches to their most linked entities, and return `score_links`.
+
+    This overwrites the predicted docs' entities. The `threshold` is the best for these very
+    examples, which flatters the baseline: one chosen on a wiki's incomplete labels would wrong it.
+    """
     for example in examples:
         write_mentions(example.predicted, _match(example.predicted, kb), Thresholds())
     thresholds = Thresholds(best_threshold(examples, kb.entities), given=0)
@@ -30,12 +39,15 @@ def score_dictionary(examples: Sequence[Example], kb: KnowledgeBase) -> dict[str
 
 
 def look_up_aliases(examples: Sequence[Example], kb: KnowledgeBase) -> list[list[Mention]]:
+    """Link each example's gold mentions to the entities that their texts link to most often."""
     return [[_look_up(span, kb) for span in gold_spans(eg.reference)] for eg in examples]
 
 
 def look_up_titles(spans: Sequence[Span], kb: KnowledgeBase) -> list[Mention]:
-    """The entity with the span's text as its title; failing that, with a title that is so but for
-    a bracketed suffix, case or punctuation. Of several, the most linked."""
+    """Link each span to the entity that has its text as a title, or of several the most linked.
+
+    Failing that, the title may differ by a bracketed suffix, letter case or punctuation.
+    """
     mentions = []
     for span in spans:
         exact, (loose,) = kb.aliases.lookup(span.text), kb.aliases.loose(loose_keys([span.text]))
@@ -54,7 +66,7 @@ def _match(doc: Doc, kb: KnowledgeBase) -> list[Mention]:
     for index in matches.longest((matches.links > 0) | (matches.is_name == DECLARED)):
         span = doc[tokens[matches.starts[index]].i : tokens[matches.ends[index] - 1].i + 1]
         ranked = [*kb.weak_label(span.text).items()] or kb.aliases.lookup(span.text).ranked()
-        if named := [own for own in ranked if not kb.is_concept(own[0])]:
+        if named := [pair for pair in ranked if not kb.is_concept(pair[0])]:
             mentions.append(Mention(span.start, span.end, ENTITY, False, _best(named, kb)))
     return mentions
 
@@ -67,3 +79,63 @@ def _look_up(span: Span, kb: KnowledgeBase) -> Mention:
 
 def _best(ranked: list[tuple[int, float]], kb: KnowledgeBase) -> list[tuple[str, float]]:
     return [(kb.entities[entity].id, score) for entity, score in ranked[:1]]
+
+
+def is_catalogue(kb: KnowledgeBase) -> bool:
+    """Whether a user has listed most of a KB's entities, which then have no link counts."""
+    return 2 * len(kb.aliases.declared) >= len(kb.entities) - len(kb.entities.removed)
+
+
+def match_folded_names(examples: Sequence[Example], kb: KnowledgeBase, detects: bool) -> Answers:
+    """Link listed names in any letter case, each to the commonest of its entities.
+
+    With `detects`, the longest names in the plain texts are linked as well as the given mentions.
+    """
+    names, found, given = _folded_names(kb), [], []
+    for example in examples:
+        doc = Doc(example.predicted.vocab).from_bytes(example.predicted.to_bytes(exclude=_LINKED))
+        doc.ents = []
+        write_mentions(doc, [*_longest_names(doc, names)] if detects else [], _ANY_SCORE)
+        found.append(Example(doc, example.reference))
+        spans = gold_spans(example.reference)
+        given.append(
+            [Mention(s.start, s.end, "", True, names.get(_folded(s.text), [])) for s in spans]
+        )
+    return Answers(found, given, _ANY_SCORE, detects)
+
+
+def look_up_nearest(examples: Sequence[Example], kb: KnowledgeBase) -> Answers:
+    """Link each given mention to the entity with the nearest name, by letter trigrams."""
+    search = NameSearch(kb)
+
+    def nearest(text: str) -> Candidates:
+        found = search.search(text[:LONGEST_QUERY], 1)
+        return [(kb.entities.text("id", row), score) for row, score in found]
+
+    given = [
+        [Mention(s.start, s.end, "", True, nearest(s.text)) for s in gold_spans(example.reference)]
+        for example in examples
+    ]
+    return Answers(examples, given, _ANY_SCORE, detects=False)
+
+
+def _folded(text: str) -> str:
+    return exact_form(text).casefold()
+
+
+def _folded_names(kb: KnowledgeBase) -> dict[str, Candidates]:
+    table = kb.aliases.table.filter(pc.field("is_name") > 0)
+    listed = zip(table["entity"].to_pylist(), table["alias"].to_pylist(), strict=True)
+    ids, counts = kb.entities.table["id"].to_pylist(), kb.entities.counts.tolist()
+    commonest_last = sorted(listed, key=lambda pair: (counts[pair[0]], -pair[0]))
+    return {_folded(name): [(ids[row], 1.0)] for row, name in commonest_last}
+
+
+def _longest_names(doc: Doc, names: dict[str, Candidates]) -> Iterator[Mention]:
+    words, reached = [_folded(token.text) for token in doc], 0
+    for start in range(len(words)):
+        runs = enumerate(accumulate(words[start : start + MAX_ALIAS_TOKENS]), start + 1)
+        ends = [(end, run) for end, run in runs if words[end - 1] and run in names]
+        if ends and words[start] and start >= reached:
+            reached, run = ends[-1]
+            yield Mention(start, reached, ENTITY, False, names[run])

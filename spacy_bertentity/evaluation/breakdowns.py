@@ -7,8 +7,15 @@ from typing import Any
 from spacy.training import Example
 
 from spacy_bertentity.evaluation.counts import Counts
-from spacy_bertentity.evaluation.given import given_pairs, share
-from spacy_bertentity.evaluation.scorer import Answers, gold_spans, read_truth, to_link
+from spacy_bertentity.evaluation.scorer import (
+    Answers,
+    given_pairs,
+    gold_spans,
+    prf,
+    read_truth,
+    share,
+    to_link,
+)
 from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import NIL, NO_ROW, KnowledgeBase
 from spacy_bertentity.kb.keys import exact_keys
@@ -16,7 +23,11 @@ from spacy_bertentity.mentions import Mention, Thresholds
 
 
 def score_types(answers: Answers, kb: KnowledgeBase) -> dict[str, dict[str, Any]]:
-    """Over all gold, the commonest type first. A link counts under its own entity's type."""
+    """Return the accuracy, precision, recall and F1 for each type of entity, the commonest first.
+
+    They are over all gold, and a link counts under the type of the entity that it names. That is
+    the KB's type, or else the annotations' label.
+    """
     types, counts, hits = _Types(answers, kb), defaultdict[str, Counts](Counts), defaultdict(list)
     for gold, mention in given_pairs(answers):
         if gold != NIL:
@@ -29,9 +40,8 @@ def score_types(answers: Answers, kb: KnowledgeBase) -> dict[str, dict[str, Any]
             counts[types[link.kb_id]] += Counts(*map(int, outcome))
     return {
         kind: {"gold": len(hits[kind]), "accuracy": share(hits[kind])}
-        | ({"p": own.precision, "r": own.recall, "f": own.f1} if answers.detects else {})
+        | (prf(counts[kind]) if answers.detects else {})
         for kind in sorted(hits.keys() | counts.keys(), key=lambda kind: (-len(hits[kind]), kind))
-        for own in [counts[kind]]
     }
 
 
@@ -44,8 +54,8 @@ class _Types(dict[str, str]):
 
     def __missing__(self, kb_id: str) -> str:
         (row,) = self._kb.entities.rows([kb_id])
-        own = "" if row == NO_ROW else self._kb.entities.text("type", row)
-        return self.setdefault(kb_id, own or self._labels.get(kb_id) or ENTITY)
+        listed = "" if row == NO_ROW else self._kb.entities.text("type", row)
+        return self.setdefault(kb_id, listed or self._labels.get(kb_id) or ENTITY)
 
 
 def score_overshadowed(
@@ -54,9 +64,10 @@ def score_overshadowed(
     thresholds: Thresholds,
     kb: KnowledgeBase,
 ) -> dict[str, Any]:
-    """A mention is overshadowed if its text is linked more often to another entity than to its own.
+    """Return the accuracy on overshadowed given mentions and on the others, for gold in the KB.
 
-    The figures are over gold in the KB, with mentions given: for those, and for the rest.
+    A mention is overshadowed if its text links more often to another entity than to the right one,
+    so that a dictionary gets it wrong.
     """
     hits: dict[bool, list[bool]] = {True: [], False: []}
     for example, mentions in zip(examples, given, strict=True):

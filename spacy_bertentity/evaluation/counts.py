@@ -12,6 +12,8 @@ from spacy_bertentity.kb import NIL
 
 
 class Link(NamedTuple):
+    """A mention's character offsets, with its entity's id or NIL."""
+
     start: int  # in characters
     end: int
     kb_id: str
@@ -19,6 +21,8 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Counts:
+    """The numbers of right, wrong and missed links. They can be added."""
+
     true_positives: int = 0
     false_positives: int = 0
     false_negatives: int = 0
@@ -32,14 +36,17 @@ class Counts:
 
     @property
     def precision(self) -> float:
+        """The share of the predicted links that are right, or 0 if there are none."""
         return self.true_positives / max(self.true_positives + self.false_positives, 1)
 
     @property
     def recall(self) -> float:
+        """The share of the gold links that were found, or 0 if there are none."""
         return self.true_positives / max(self.true_positives + self.false_negatives, 1)
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall, or 0 if no link is right."""
         errors = self.false_positives + self.false_negatives
         return 2 * self.true_positives / max(2 * self.true_positives + errors, 1)
 
@@ -49,37 +56,40 @@ class Truth:
 
     def __init__(self, mentions: Sequence[Link], missing: Iterable[tuple[int, int]] = ()) -> None:
         self.mentions = mentions
-        self._annotated = _Stretches((start, end) for start, end, _ in mentions)
-        self._missing = _Stretches(missing)
+        self._annotated = _Intervals((start, end) for start, end, _ in mentions)
+        self._missing = _Intervals(missing)
 
     def links(self, vocabulary: Container[str] | None = None) -> set[Link]:
-        """The gold that must be found: all that is not NIL, or only that in the vocabulary."""
+        """Return the gold mentions that are not NIL, or only those whose id is in `vocabulary`."""
         links = {link for link in self.mentions if link.kb_id != NIL}
         return links if vocabulary is None else {x for x in links if x.kb_id in vocabulary}
 
     def judges(self, link: Link) -> bool:
-        """Whether a prediction counts at all. One that touches a gold mention always does."""
+        """Whether a predicted link is scored: it has an id, and touches gold or no gap in it."""
         if link.kb_id in ("", NIL):
             return False
         return self._annotated.touch(link) or not self._missing.touch(link)
 
     def touches(self, link: Link) -> bool:
-        """Whether it overlaps any of the mentions."""
+        """Whether a link overlaps any gold mention."""
         return self._annotated.touch(link)
 
     def without_nils(self) -> "Truth":
-        """For judging words that only overlap a NIL: a longer name may well be a link."""
+        """Return a copy in which touching a NIL does not get a link judged.
+
+        A longer name that only overlaps a NIL may well be a link.
+        """
         truth = copy(self)
-        truth._annotated = _Stretches((start, end) for start, end, _ in self.links())
+        truth._annotated = _Intervals((start, end) for start, end, _ in self.links())
         return truth
 
     def strong(self, predicted: Iterable[Link], vocabulary: Container[str] | None = None) -> Counts:
-        """A link is right if its offsets and its id are."""
+        """Count strong matches, where a link is right if its offsets and its id are."""
         gold, found = self.links(vocabulary), set(filter(self.judges, predicted))
         return Counts(len(found & gold), len(found - gold), len(gold - found))
 
     def weak(self, predicted: Iterable[Link], vocabulary: Container[str] | None = None) -> Counts:
-        """A link is right if it overlaps a gold one with its id. Each gold link serves once."""
+        """Count weak matches: links that overlap a gold one with their id, which serves once."""
         gold, found = self.links(vocabulary), set(filter(self.judges, predicted))
         unused = defaultdict(list)
         for link in sorted(gold - found):
@@ -92,7 +102,7 @@ class Truth:
         return Counts(right, len(found) - right, len(gold) - right)
 
 
-class _Stretches:
+class _Intervals:
     def __init__(self, stretches: Iterable[tuple[int, int]]) -> None:
         ordered = sorted(stretches)
         self._starts = [start for start, _ in ordered]

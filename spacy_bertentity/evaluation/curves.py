@@ -8,8 +8,7 @@ from spacy.training import Example
 
 from spacy_bertentity.doc_annotations import read_mentions
 from spacy_bertentity.evaluation.counts import Counts, Link
-from spacy_bertentity.evaluation.given import given_pairs
-from spacy_bertentity.evaluation.scorer import Answers, read_truth
+from spacy_bertentity.evaluation.scorer import Answers, given_pairs, read_truth
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.mentions import Mention
 
@@ -28,12 +27,16 @@ def detected_curve(
     vocabulary: Container[str],
     mentions: Sequence[Sequence[Mention]] | None = None,
 ) -> Curve:
-    """Strong matches. `mentions` are the predicted docs' own, unless they are passed."""
+    """Count the strong matches of detected mentions at each threshold.
+
+    `mentions` are read from the predicted docs, unless they are passed.
+    """
     n_gold = sum(len(read_truth(example.reference).links(vocabulary)) for example in examples)
     return curve_of(detected_outcomes(examples, vocabulary, mentions), n_gold)
 
 
 def given_curve(answers: Answers, vocabulary: Container[str]) -> Curve:
+    """Count the given mentions' right, wrong and missed links at each threshold."""
     n_gold = sum(kb_id in vocabulary for kb_id, _ in given_pairs(answers))
     return curve_of(given_outcomes(answers), n_gold)
 
@@ -43,7 +46,11 @@ def detected_outcomes(
     vocabulary: Container[str],
     mentions: Sequence[Sequence[Mention]] | None = None,
 ) -> list[Outcome]:
-    """A mention that no threshold for detected ones can change has a score of 1."""
+    """Return the score of each mention that the gold can judge, and whether its link is right.
+
+    A mention that no threshold for detected ones can change has a score of 1. `mentions` are read
+    from the predicted docs, unless they are passed.
+    """
     mentions = mentions or [read_mentions(example.predicted) for example in examples]
     outcomes = []
     for example, in_doc in zip(examples, mentions, strict=True):
@@ -59,12 +66,14 @@ def detected_outcomes(
 
 
 def given_outcomes(answers: Answers) -> list[Outcome]:
+    """Return the score of each given mention that has candidates, and whether the best is right."""
     return [(m.score, m.best == kb_id) for kb_id, m in given_pairs(answers) if m.best != NIL]
 
 
 def curve_of(
     outcomes: Sequence[Outcome], n_gold: int, thresholds: Sequence[float] = _THRESHOLDS
 ) -> Curve:
+    """Count the right, wrong and missed links that each threshold gives, of `n_gold` to find."""
     scores, is_right = np.array(outcomes, float).reshape(-1, 2).T
     curve = {}
     for threshold in thresholds:
@@ -75,8 +84,11 @@ def curve_of(
 
 
 def score_calibration(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    """Ten equal bins of scores, and the expected calibration error: the mean distance between a
-    link's bin's mean score and its share of right links."""
+    """Return the expected calibration `error`, and those of ten equal `bins` that have links.
+
+    The error is the mean distance, over links, between their bin's mean score and its share of
+    right links. It is `None` without links.
+    """
     scores, is_right = np.array(outcomes, float).reshape(-1, 2).T
     places = np.minimum((scores * _BINS).astype(int), _BINS - 1)
     bins = [
@@ -88,5 +100,5 @@ def score_calibration(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         for place in range(_BINS)
         if (inside := places == place).any()
     ]
-    distance = sum(own["links"] * abs(own["score"] - own["right"]) for own in bins)
+    distance = sum(bin_["links"] * abs(bin_["score"] - bin_["right"]) for bin_ in bins)
     return {"error": distance / len(scores) if len(scores) else None, "bins": bins}

@@ -17,6 +17,8 @@ _FREQUENCIES = (0, 1, 3, 10, 100, 1000)
 
 
 class MistakeKind(StrEnum):
+    """Why a link is wrong or absent. The values are the report's headings."""
+
     missed = "Missed"
     spurious = "Spurious"
     boundary = "Wrong boundary"
@@ -26,6 +28,8 @@ class MistakeKind(StrEnum):
 
 
 class Mistake(NamedTuple):
+    """One error in a `text`: the gold link, the link that was found, or both."""
+
     kind: MistakeKind
     text: str
     gold: Link | None
@@ -34,10 +38,12 @@ class Mistake(NamedTuple):
 
 
 def detected_mistakes(answers: Answers, kb: KnowledgeBase) -> list[Mistake]:
+    """Return the errors of finding and linking in the plain texts."""
     return [mistake for example in answers.examples for mistake in _in_doc(example, kb)]
 
 
 def given_mistakes(answers: Answers, kb: KnowledgeBase) -> list[Mistake]:
+    """Return the errors of linking the gold mentions when they are given."""
     mistakes = []
     for example, mentions in zip(answers.examples, answers.given, strict=True):
         text = example.reference.text
@@ -51,7 +57,7 @@ def given_mistakes(answers: Answers, kb: KnowledgeBase) -> list[Mistake]:
 
 
 def hits_by_frequency(answers: Answers, kb: KnowledgeBase) -> dict[str, list[bool]]:
-    """Whether each given mention was linked rightly, by the KB's count of its entity's links."""
+    """Return whether each given mention was linked rightly, in bands of its entity's link count."""
     truths = [read_truth(example.reference) for example in answers.examples]
     bands = defaultdict(list)
     for mention, kb_id in given_answers(truths, answers.given, kb.entities):
@@ -93,6 +99,7 @@ def _candidates(example: Example, link: Link) -> Candidates:
 
 
 def _kind(gold: Link, found: Link | None, candidates: Candidates, kb: KnowledgeBase) -> MistakeKind:
+    """Return the first kind of mistake that fits."""
     if gold.kb_id == NIL:
         return MistakeKind.spurious
     if gold.kb_id not in kb.entities:

@@ -13,10 +13,12 @@ from spacy_bertentity.evaluation.scorer import gold_spans, score_links
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.mentions import Candidates, Mention, Thresholds
 
-RECALL_AT = (1, 4, 16, 64)
+_RECALL_AT = (1, 4, 16, 64)
 
 
 class RankOutcome(NamedTuple):
+    """How the right entity of one given mention ranked, before and after reranking."""
+
     world: str
     category: str
     first_rank: float  # of the right entity before any reading, from 1; infinite if it is absent
@@ -26,17 +28,23 @@ class RankOutcome(NamedTuple):
 
 
 def make_rerank_scorer() -> Callable[..., dict[str, Any]]:
-    return score_reranker
+    """Create the reranker's scorer, which is registered as `spacy_bertentity.rerank_scorer.v1`.
+
+    Returns:
+        A function that takes examples, and the `given` mentions' answers with their `thresholds`.
+        It returns the keys of `score_ranks` with the prefix `rerank_`, and the `link_all_*` scores
+        of the predicted docs' entities.
+    """
+    return _score_reranker
 
 
-def score_reranker(
+def _score_reranker(
     examples: Iterable[Example],
     *,
     given: Sequence[Sequence[Mention]],
     thresholds: Thresholds,
     **_: Any,
 ) -> dict[str, Any]:
-    """`rerank_*` is for the given mentions, and `link_all_*` for the predicted docs' entities."""
     examples = list(examples)
     links = {key: x for key, x in score_links(examples).items() if key.startswith("link_all_")}
     ranks = score_ranks(examples, given, thresholds)
@@ -46,14 +54,25 @@ def score_reranker(
 def score_ranks(
     examples: Sequence[Example], given: Sequence[Sequence[Mention]], thresholds: Thresholds
 ) -> dict[str, Any]:
-    """`given` holds, for each example, what its `gold_spans` were linked to."""
+    """Score the ranking of the given mentions that have an entity.
+
+    `given` holds, for each example, what its `gold_spans` were linked to. The keys:
+        recall_K: The share whose entity is among the first stage's top K.
+        unnormalized: The share whose best candidate is right.
+        normalized: The same, over those whose entity is among the candidates.
+        macro_normalized, macro_unnormalized: Their means over worlds.
+        per_world, per_category: Both accuracies, and the number of `mentions`.
+        accuracy: As `unnormalized`, but NIL is wrong.
+        right_score: The right entity's mean share of the candidates' scores. It is steadier than
+            accuracy on a small dev set, and so picks the reranker's best model.
+    """
     outcomes = list(outcomes_of(examples, given, thresholds))
     by_world, by_category = _grouped(outcomes, "world"), _grouped(outcomes, "category")
     worlds = list(by_world.values()) or [_accuracies(outcomes)]
     return {
         **_accuracies(outcomes),
         **{f"macro_{key}": fmean(w[key] for w in worlds) for key in ("normalized", "unnormalized")},
-        **{f"recall_{k}": _share([o.first_rank <= k for o in outcomes]) for k in RECALL_AT},
+        **{f"recall_{k}": _share([o.first_rank <= k for o in outcomes]) for k in _RECALL_AT},
         "accuracy": _share([outcome.is_linked for outcome in outcomes]),
         "right_score": _share([outcome.score for outcome in outcomes]),
         "per_world": by_world,
@@ -64,6 +83,7 @@ def score_ranks(
 def outcomes_of(
     examples: Sequence[Example], given: Sequence[Sequence[Mention]], thresholds: Thresholds
 ) -> Iterator[RankOutcome]:
+    """Yield the outcome of each gold mention that is not NIL, from its answer in `given`."""
     for example, mentions in zip(examples, given, strict=True):
         data = example.reference.user_data
         for span, mention in zip(gold_spans(example.reference), mentions, strict=True):

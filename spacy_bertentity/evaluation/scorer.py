@@ -17,7 +17,7 @@ TITLES = {"detected": "Finding and linking", "given": "Mentions given"}
 
 
 class Answers(NamedTuple):
-    """What a pipeline or a baseline made of some examples."""
+    """What a pipeline or a baseline made of some examples, with mentions given and to find."""
 
     examples: Sequence[Example]
     given: Sequence[Sequence[Mention]]  # for each one's `gold_spans`
@@ -26,6 +26,11 @@ class Answers(NamedTuple):
 
 
 def make_link_scorer() -> Callable[..., dict[str, Any]]:
+    """Create the linker's scorer, which is registered as `spacy_bertentity.link_scorer.v1`.
+
+    Returns:
+        `score_links`, which takes examples and returns the `link_*` scores.
+    """
     return score_links
 
 
@@ -37,9 +42,23 @@ def score_links(
     thresholds: Thresholds | None = None,
     **_: Any,
 ) -> dict[str, Any]:
-    """`link_*` is over gold in the vocabulary (the paper's InKB), `link_all_*` over all gold.
+    """Score the predicted docs' entities against the gold, micro-averaged over offsets and id.
 
-    `given` holds, for each example, what its `gold_spans` were linked to when they were given.
+    NIL on either side is no link. A link on a gold NIL, or on gold outside the vocabulary, is a
+    false positive. One on unannotated tokens counts neither way, unless it overlaps a gold mention.
+
+    Args:
+        examples: Predicted docs with their references.
+        vocabulary: The ids that can be linked to, or `None` for all.
+        given: For each example, what its `gold_spans` were linked to when they were given.
+        thresholds: Those that decide between a given mention's best candidate and NIL.
+        **_: spaCy's other settings for scorers, which are ignored.
+
+    Returns:
+        `link_p`, `link_r` and `link_f` for strong matches, the same with `link_weak_` for weak
+        ones, and the number `link_gold`. With `given`, also `link_accuracy`, and `link_top1`, which
+        ignores the thresholds (the paper's ED). All are over gold in the vocabulary (the paper's
+        InKB), and have `link_all_` twins over all gold.
     """
     examples = list(examples)
     truths = [read_truth(example.reference) for example in examples]
@@ -53,7 +72,7 @@ def score_links(
         scores[f"{prefix}gold"] = sum(len(truth.links(known)) for truth in truths)
         for infix, match in (("", Truth.strong), ("weak_", Truth.weak)):
             counts = sum(map(match, truths, predicted, [known] * len(truths)), Counts())
-            rows[f"{match.__name__}, {title}"] = row = _prf(counts)
+            rows[f"{match.__name__}, {title}"] = row = prf(counts)
             scores |= {prefix + infix + key: value for key, value in row.items()}
         if given is not None:
             scores[prefix + "accuracy"] = accuracy(truths, given, known, thresholds or Thresholds())
@@ -64,11 +83,12 @@ def score_links(
 
 
 def gold_spans(reference: Doc) -> list[Span]:
-    """The gold mentions that state an id, or NIL."""
+    """Return a reference doc's gold mentions that state an id, or NIL."""
     return [span for span in gold_mentions(reference) if span.kb_id_]
 
 
 def read_truth(reference: Doc) -> Truth:
+    """Return a reference doc's gold mentions, and the stretches that have no annotated id."""
     tokens = reference.to_array([IDX, LENGTH, ENT_IOB]).astype(int).reshape(-1, 3).tolist()
     missing = [(start, start + length) for start, length, iob in tokens if not iob]
     missing += [(ent.start_char, ent.end_char) for ent in reference.ents if not ent.kb_id_]
@@ -80,7 +100,7 @@ def given_answers(
     given: Sequence[Sequence[Mention]],
     vocabulary: Container[str] | None,
 ) -> Iterator[tuple[Mention, str]]:
-    """Each given mention that has an entity to find, with that entity's id."""
+    """Yield the answer for each gold link in the vocabulary, with the right id."""
     for truth, mentions in zip(truths, given, strict=True):
         for (_, _, kb_id), mention in zip(truth.mentions, mentions, strict=True):
             if kb_id != NIL and (vocabulary is None or kb_id in vocabulary):
@@ -93,7 +113,10 @@ def accuracy(
     vocabulary: Container[str] | None,
     thresholds: Thresholds | None,
 ) -> float:
-    """Without thresholds, that of the best candidate, whatever its score."""
+    """Return the share of gold links in the vocabulary that get their id when they are given.
+
+    Without `thresholds`, the best candidate counts, whatever its score.
+    """
     hits = [
         kb_id == (thresholds.decide(mention) if thresholds else mention.best)
         for mention, kb_id in given_answers(truths, given, vocabulary)
@@ -102,8 +125,53 @@ def accuracy(
 
 
 def to_link(span: Span) -> Link:
+    """Return a span's character offsets and id."""
     return Link(span.start_char, span.end_char, span.kb_id_)
 
 
-def _prf(counts: Counts) -> dict[str, float]:
+def prf(counts: Counts) -> dict[str, float]:
+    """Return precision, recall and F1 under spaCy's keys for them."""
     return {"p": counts.precision, "r": counts.recall, "f": counts.f1}
+
+
+def given_pairs(answers: Answers) -> Iterator[tuple[str, Mention]]:
+    """Yield each gold mention's id or NIL, with the answer that it got when it was given."""
+    for example, mentions in zip(answers.examples, answers.given, strict=True):
+        yield from zip(
+            (span.kb_id_ for span in gold_spans(example.reference)), mentions, strict=True
+        )
+
+
+def score_given(answers: Answers) -> dict[str, Any]:
+    """Score the given mentions over all gold, in the KB or not. A share of nothing is `None`.
+
+    `accuracy` is over the `gold` links, and `precision` over the `links` that were made, where one
+    on a gold NIL is wrong. Of the `nil_gold` NILs, `nil_accuracy` is the share that get no link
+    when they are given, and `nil_undetected` the share that get none in the plain text.
+    """
+    pairs = [(gold, answers.thresholds.decide(mention)) for gold, mention in given_pairs(answers)]
+    links = [gold == answer for gold, answer in pairs if answer != NIL]
+    nils = [answer == NIL for gold, answer in pairs if gold == NIL]
+    found = [gold == answer for gold, answer in pairs if gold != NIL]
+    return {
+        "gold": len(found),
+        "accuracy": share(found),
+        "links": len(links),
+        "precision": share(links),
+        "nil_gold": len(nils),
+        "nil_accuracy": share(nils),
+        "nil_undetected": share([*_nils_left_alone(answers)]) if answers.detects else None,
+    }
+
+
+def share(hits: list[bool]) -> float | None:
+    """Return the share of true values, or `None` for an empty list."""
+    return sum(hits) / len(hits) if hits else None
+
+
+def _nils_left_alone(answers: Answers) -> Iterator[bool]:
+    """For each gold NIL, whether no wrong link that was found touches it."""
+    for example in answers.examples:
+        truth, found = read_truth(example.reference), {*map(to_link, example.predicted.ents)}
+        wrong = Truth([link for link in found - truth.links() if truth.judges(link)])
+        yield from (not wrong.touches(gold) for gold in truth.mentions if gold.kb_id == NIL)

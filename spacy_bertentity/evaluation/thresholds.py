@@ -29,7 +29,11 @@ def choose_thresholds(
     vocabulary: Container[str],
     mentions: Sequence[Sequence[Mention]] | None = None,
 ) -> Thresholds:
-    """Both thresholds, from the linked gold mentions and the predicted docs' `mentions`."""
+    """Choose both thresholds from the `given` gold mentions and the predicted docs' `mentions`.
+
+    That for given mentions is never above that for detected ones. If no given mention's best
+    candidate is right, the defaults are returned.
+    """
     if not _right_scores(examples, given, vocabulary):
         return Thresholds()
     detected = best_threshold(examples, vocabulary, mentions)
@@ -37,15 +41,16 @@ def choose_thresholds(
 
 
 def nil_threshold(examples: Sequence[Example], given: Sequence[Sequence[Mention]]) -> float:
-    """The highest threshold for given mentions that costs next to none of the right links."""
+    """Return the highest threshold for given mentions that turns next to no right link into NIL."""
     right = _right_scores(examples, given) or [Thresholds().given]
     return float(np.quantile(right, _RIGHT_LINKS_LOST_TO_NIL, method="lower"))
 
 
 def best_margin(gains: Sequence[tuple[float, int]]) -> float:
-    """The margin that gains most, from each mention's lead and its gain if reread: 1, 0 or -1.
+    """Return the reranker's margin that gains the most right links on given mentions.
 
-    Among margins that gain about as much, the one nearest to the usual.
+    `gains` has each mention's lead, and its gain if it is reread: 1, 0 or -1. Of margins that gain
+    about as much, the nearest to the usual one is taken.
     """
     totals = [sum(gain for lead, gain in gains if lead <= margin) for margin in MARGINS]
     enough = max(totals) - int(_ACCURACY_NOISE * len(gains))
@@ -54,7 +59,7 @@ def best_margin(gains: Sequence[tuple[float, int]]) -> float:
 
 
 def paying_margin(gains: Sequence[tuple[float, int]]) -> float:
-    """The margin that gains most beyond the cost of reading, of those whose gain is no chance.
+    """Return the margin whose significant gain most exceeds the cost of reading, or `NO_MARGIN`.
 
     `gains` has each mention's lead, and how many errors fewer there are if it is reread.
     """
@@ -69,7 +74,11 @@ def paying_margin(gains: Sequence[tuple[float, int]]) -> float:
 def rereading_gains(
     example: Example, before: Sequence[Mention], after: Sequence[Mention], thresholds: Thresholds
 ) -> list[tuple[float, int]]:
-    """What `paying_margin` takes, for the detected mentions that were read and can be judged."""
+    """Return the lead of each detected mention that was reread, and how many errors that saved.
+
+    `before` and `after` are the example's mentions around the reranker. Those that the gold cannot
+    judge are left out.
+    """
     truth, gains = read_truth(example.reference), []
     gold = truth.links(None)
 
@@ -103,9 +112,10 @@ def best_threshold(
     vocabulary: Container[str],
     mentions: Sequence[Sequence[Mention]] | None = None,
 ) -> float:
-    """The threshold for detected mentions with the best strong F1; of equals, the most usual.
+    """Return the threshold for detected mentions with the best strong F1.
 
-    `mentions` are the predicted docs' own, unless they are passed.
+    Of about equal ones, the nearest to the default is taken. `mentions` are read from the predicted
+    docs, unless they are passed.
     """
     curve = detected_curve(examples, vocabulary, mentions)
     return for_best_f1(curve, Thresholds().detected).threshold

@@ -16,19 +16,22 @@ from spacy_bertentity.reranker.pipe import MprReranker
 
 
 def answer(nlp: Language, examples: Sequence[Example], name: str = "The pipeline") -> Answers:
-    """The examples stay as they are."""
+    """Run a pipeline on the examples, both with their gold mentions given and on the plain texts.
+
+    The examples are not changed. `name` stands for the pipeline in an error.
+    """
     return answer_in_steps(nlp, examples, name)[1]
 
 
 def answer_in_steps(
     nlp: Language, examples: Sequence[Example], name: str
 ) -> tuple[Mentions, Answers]:
-    """What the linker alone makes of the given mentions, and the whole pipeline's answers."""
+    """Return what the linker alone makes of the gold mentions, and the pipeline's `Answers`."""
     last, batches = last_trained(nlp, name), list(minibatch(examples, 64))
     linker, reranker = find_trained(nlp, BertEntityLinker), find_trained(nlp, MprReranker)
     shown = tqdm(batches, "Linking given mentions", leave=False, unit="batch", disable=None)
     steps = [_link_given(batch, linker, reranker) for batch in shown]
-    linked, given = ([*chain(*own)] for own in zip(*steps, strict=True))
+    linked, given = ([*chain(*by_batch)] for by_batch in zip(*steps, strict=True))
     # A lone reranker has no mentions but the given ones, unless it matches a catalogue's names.
     detects = bool(linker) or len(nlp.pipeline) > 1 or last.finds_mentions
     found = with_predictions(nlp, examples) if detects else examples
@@ -36,12 +39,14 @@ def answer_in_steps(
 
 
 def with_predictions(nlp: Language, examples: Sequence[Example]) -> list[Example]:
+    """Return new examples whose predicted docs have passed through the pipeline."""
     docs = nlp.pipe(example.predicted.copy() for example in examples)
     shown = tqdm(docs, "Linking", len(examples), leave=False, unit="text", disable=None)
     return [Example(doc, eg.reference) for doc, eg in zip(shown, examples, strict=True)]
 
 
 def enabled_pipes(nlp: Language) -> list[LinkingPipe]:
+    """Return the pipeline's enabled linkers and rerankers that have entities, in order."""
     return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, LinkingPipe) and pipe.kb]
 
 

@@ -24,7 +24,12 @@ _LEAST_LINKER_SCORE = 0.05
 def assemble_pipeline(
     linker: Path, reranker: Path | None = None, corpus: Path | None = None
 ) -> Language:
-    """Put a reranker behind a linker. With a corpus, it serves that KB and is tuned on its dev."""
+    """Load a trained linker's pipeline, and add a trained reranker behind it.
+
+    The reranker takes the linker's `labels_discard`, `overwrite` and `output_key`. With a `corpus`,
+    it also takes that KB, whatever it was trained on, and its margins and thresholds are chosen on
+    the openings of some dev pages.
+    """
     if corpus and not reranker:
         raise InputError("--corpus is for the reranker, so it needs --reranker.")
     nlp = load_pipeline(linker)
@@ -63,8 +68,8 @@ def _has_same_files(kb: Path, other: Path) -> bool:
 
 
 def _serve(reranker: MprReranker, kb: KnowledgeBase) -> None:
-    own = reranker.kb
-    if not own or (own.entities.table, own.aliases.table) != (kb.entities.table, kb.aliases.table):
+    old = reranker.kb
+    if not old or (old.entities.table, old.aliases.table) != (kb.entities.table, kb.aliases.table):
         reranker.serve(kb)
 
 

@@ -13,21 +13,23 @@ from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.corpora.mention_reader import mention_example
 from spacy_bertentity.doc_annotations import read_mentions
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.evaluation.baseline import look_up_aliases, look_up_titles, score_dictionary
-from spacy_bertentity.evaluation.breakdowns import score_overshadowed, score_types
-from spacy_bertentity.evaluation.catalogue_baselines import (
+from spacy_bertentity.evaluation.baseline import (
     is_catalogue,
+    look_up_aliases,
     look_up_nearest,
+    look_up_titles,
     match_folded_names,
+    score_dictionary,
 )
+from spacy_bertentity.evaluation.breakdowns import score_overshadowed, score_types
 from spacy_bertentity.evaluation.curves import detected_outcomes, given_outcomes, score_calibration
-from spacy_bertentity.evaluation.given import score_given
 from spacy_bertentity.evaluation.retrieval import score_ranks
 from spacy_bertentity.evaluation.scorer import (
     Answers,
     accuracy,
     gold_spans,
     read_truth,
+    score_given,
     score_links,
 )
 from spacy_bertentity.gold import CANDIDATES, page_data
@@ -44,10 +46,12 @@ from spacy_bertentity.pipeline.loading import (
 from spacy_bertentity.reranker.pipe import MprReranker
 
 Scores = dict[str, dict[str, Any]]
-GivenAnswers = Sequence[Sequence[Mention]]
+_GivenAnswers = Sequence[Sequence[Mention]]
 
 
 class EvaluationSample(NamedTuple):
+    """Which gold mentions are scored. With a sample, the rest of each page is unannotated."""
+
     sample: int = 0  # mentions to draw; 0 is all
     seed: int = 0
     listed: bool = True  # whether the data's own candidate lists are used
@@ -55,6 +59,8 @@ class EvaluationSample(NamedTuple):
 
 @dataclass(frozen=True)
 class Assessment:
+    """A pipeline's scores and KB, with its answers and the dictionary baseline's, for a report."""
+
     scores: Scores
     kb: KnowledgeBase
     model: Answers
@@ -64,7 +70,19 @@ class Assessment:
 def assess(
     pipeline: str, data: Path, *, gpu_id: int = -1, selection: EvaluationSample | None = None
 ) -> Assessment:
-    """Which sections the scores have depends on the pipes; docs/scoring.md lists them."""
+    """Load a pipeline, and score it beside the baselines on the annotations in `data`.
+
+    Scoring changes no threshold. The scores have these sections:
+        model, dictionary: `score_links` and the `threshold`, if the pipeline finds mentions.
+        folded_names: The same for a catalogue's names in any case.
+        linker: The same without the reranker, if there are both components.
+        given: `score_given` for the model and each baseline.
+        types, overshadowed, ranks: `score_types`, `score_overshadowed` and `score_ranks`.
+        calibration: `score_calibration` for `given` and for `detected` mentions.
+        unseen: With both components, the accuracy on given mentions whose entity the linker lacks,
+            beside that of looking their text up among the titles.
+        from_benchmarks: How many entities each benchmark's file added to the linker, if any did.
+    """
     if not data.exists():
         raise InputError(f"{data} does not exist.")
     use_device(gpu_id)
@@ -90,14 +108,14 @@ def assess(
     if is_catalogue(kb):
         sides["folded_names"] = match_folded_names(examples, kb, detects)
         sides["nearest_name"] = look_up_nearest(examples, kb)
-    scores |= {name: _scores(own, kb) for name, own in sides.items() if own.detects}
+    scores |= {name: _scores(answers, kb) for name, answers in sides.items() if answers.detects}
     if detects:
         scores["dictionary"] = score_dictionary(examples, kb)
         chosen = scores["dictionary"]["threshold"]
     sides["dictionary"] = Answers(
         examples, look_up_aliases(examples, kb), Thresholds(chosen, 0), detects
     )
-    scores["given"] = {name: score_given(own) for name, own in sides.items()}
+    scores["given"] = {name: score_given(answers) for name, answers in sides.items()}
     scores["types"], scores["calibration"] = score_types(model, kb), _calibration(model, kb)
     return Assessment(scores, kb, model, sides["dictionary"])
 
@@ -105,6 +123,10 @@ def assess(
 def select_examples(
     data: Path, nlp: Language, selection: EvaluationSample, known: Container[str] = ()
 ) -> list[Example]:
+    """Read annotations as examples to score, or one example for each mention of a sample.
+
+    `known` has the KB's ids, which win where a format leaves a choice of ids.
+    """
     examples = read_examples(data, nlp, known=known)
     spans = [span for example in examples for span in gold_spans(example.reference)]
     if 0 < selection.sample < len(spans):
@@ -136,7 +158,7 @@ def _scores(answers: Answers, kb: KnowledgeBase) -> dict[str, Any]:
 
 def _unseen(
     examples: Sequence[Example],
-    given: GivenAnswers,
+    given: _GivenAnswers,
     thresholds: Thresholds,
     vocabulary: KnowledgeBase,
     kb: KnowledgeBase,

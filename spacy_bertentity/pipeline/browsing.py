@@ -46,8 +46,8 @@ class _Indexed:
     def is_within(self, other: KnowledgeBase) -> bool:
         """Whether that KB has all of this one's ids, as a reranker's has a linker's."""
         if self._compared is None or self._compared[0] is not other:
-            own, others = (numbers(kb.entities.table, "id_key") for kb in (self.kb, other))
-            self._compared = other, bool(find_sorted(others, own)[1].all())
+            keys, other_keys = (numbers(kb.entities.table, "id_key") for kb in (self.kb, other))
+            self._compared = other, bool(find_sorted(other_keys, keys)[1].all())
         return self._compared[1]
 
     @cached_property
@@ -59,11 +59,18 @@ class _Indexed:
         return Titles(self.kb)
 
     def entity(self, row: int) -> KbEntity:
-        own, (_, *aliases) = self.kb.entities[row], self._titles.names([row])[0]
-        count = own.count or (0 if self.kb.is_added(row) else own.links)
-        url, meta = self.kb.url(row), dict(own.meta)
+        entity, (_, *aliases) = self.kb.entities[row], self._titles.names([row])[0]
+        count = entity.count or (0 if self.kb.is_added(row) else entity.links)
+        url, meta = self.kb.url(row), dict(entity.meta)
         return KbEntity(
-            own.id, own.name, own.description, sorted(aliases), own.type, url, count, meta
+            entity.id,
+            entity.name,
+            entity.description,
+            sorted(aliases),
+            entity.type,
+            url,
+            count,
+            meta,
         )
 
     def ids(self) -> Iterator[list[str]]:
@@ -77,7 +84,7 @@ _INDEXED: WeakKeyDictionary[LinkingPipe, _Indexed] = WeakKeyDictionary()
 
 
 class KbView(Mapping[str, KbEntity]):
-    """The entities of some pipes, by id. It follows later edits, and makes none."""
+    """A read-only mapping from id to `KbEntity`, over some pipes' KBs. It follows later edits."""
 
     def __init__(self, pipes: Sequence[LinkingPipe]) -> None:
         # A reranker has all of a wiki's entities and descriptions, which a linker may not.
@@ -110,9 +117,18 @@ class KbView(Mapping[str, KbEntity]):
         return f"<KbView of {len(self):,} entities>"
 
     def search(self, query: str, k: int = 10) -> list[tuple[str, float]]:
-        """The ids of the `k` entities whose names are most like the query, with scores up to 1.
+        """Find the entities whose names are most like a query, which may be misspelt.
 
-        An id or a name as it is listed scores 1. Of equal scores, the commonest entity is first.
+        Args:
+            query: A name, or an id.
+            k: The most entities to return.
+
+        Returns:
+            Ids with scores up to 1, best first. An id or a name as it is listed scores 1. Of equal
+            scores, the commonest entity is first.
+
+        Raises:
+            InputError: If the query is too long or no string, or `k` is negative.
         """
         if not isinstance(query, str) or len(query) > LONGEST_QUERY:
             raise InputError(f"A query is a text of at most {LONGEST_QUERY:,} characters.")
@@ -130,14 +146,26 @@ class KbView(Mapping[str, KbEntity]):
             if pipe.kb and (pipe not in _INDEXED or _INDEXED[pipe].kb is not pipe.kb):
                 _INDEXED[pipe] = _Indexed(pipe.kb)
         parts = [_INDEXED[pipe] for pipe in self._pipes if pipe.kb]
-        return [own for own in parts if own is parts[0] or not own.is_within(parts[0].kb)]
+        return [part for part in parts if part is parts[0] or not part.is_within(parts[0].kb)]
 
 
 def get_kb(nlp: Language) -> KbView:
-    """The entities that a pipeline links to, as a read-only mapping from id to entity.
+    """Return the entities that a pipeline links to, to look them up or search their names.
 
-    kb = get_kb(nlp)
-    kb[ent.kb_id_].description
-    kb.search("exon mobil", k=5)  # [(id, score), ...]
+    Args:
+        nlp: A pipeline with a linker or a reranker.
+
+    Returns:
+        A read-only mapping from id to entity, which follows later edits.
+
+    Raises:
+        InputError: If the pipeline has neither component.
+
+    Example:
+        >>> kb = get_kb(nlp)
+        >>> kb["XOM"].name
+        'Exxon Mobil'
+        >>> [kb_id for kb_id, score in kb.search("exon mobil", k=1)]
+        ['XOM']
     """
     return KbView(our_pipes(nlp))

@@ -1,4 +1,4 @@
-"""Choosing the device."""
+"""Choosing between the CPU and a GPU, with errors that say what is missing."""
 
 import torch
 from thinc.api import require_gpu, set_current_ops

@@ -23,15 +23,28 @@ def add_entities(
     columns: "Columns | None" = None,
     sources: "str | Sequence[str]" = (),
 ) -> None:
-    """Make each of our pipes in `nlp` link these entities too, without training.
+    """Make each linker and reranker of a pipeline link these entities too, without training.
 
-    `entities` is a file with a table or a vocabulary, a data frame, a spaCy KB or its folder, or
-    dicts with an "id" and a "name". An existing id is replaced. With `replace`, all other entities
-    are dropped. `columns` maps fields to the source's headings or keys:
+    An entity replaces the one with its id, and keeps what was learnt of it if the old name is still
+    its name or an alias. A faulty source changes nothing. Changes are in memory until the pipeline
+    is saved, and must not be made while another thread uses it. The next text waits for the
+    catalogue's new statistics, so add many entities at a time.
 
-        add_entities(nlp, "sp500.csv", columns={"id": "Symbol", "name": "Security"})
+    Args:
+        nlp: The pipeline. Its disabled components are changed too.
+        entities: A file with a table or a vocabulary, a data frame, a spaCy KB or its folder, or
+            dicts with an "id" and a "name".
+        replace: Whether to drop all other entities.
+        columns: The source's heading or key for each field, as in `{"id": "Symbol"}`.
+        sources: The vocabularies to take from UMLS's MRCONSO.RRF, as in `["MSH", "NCI"]`.
 
-    `sources` chooses among the vocabularies in UMLS's MRCONSO.RRF, as in `["MSH", "NCI"]`.
+    Raises:
+        InputError: If the source is faulty, or the pipeline has neither component.
+
+    Example:
+        >>> add_entities(nlp, [{"id": "P-1042", "name": "Zephyr X2", "aliases": ["ZX2"]}])
+        >>> nlp("The ZX2 is here.").ents[0].kb_id_
+        'P-1042'
     """
     from spacy_bertentity.pipe.entities import add_entries
     from spacy_bertentity.readers.entities import read_entries
@@ -51,7 +64,20 @@ def add_entities(
 
 
 def remove_entities(nlp: "Language", ids: Iterable[str]) -> None:
-    """Make each of our pipes in `nlp` forget these entities. Warns of ids that none knows."""
+    """Make each linker and reranker of a pipeline forget some entities.
+
+    Args:
+        nlp: The pipeline. Its disabled components are changed too.
+        ids: The entities' ids. Those that no component knows give a warning.
+
+    Raises:
+        InputError: If the pipeline has neither component.
+
+    Example:
+        >>> remove_entities(nlp, ["CVX"])
+        >>> "CVX" in get_kb(nlp)
+        False
+    """
     from spacy_bertentity.pipe.entities import remove_ids
 
     pipes = our_pipes(nlp)
@@ -61,6 +87,7 @@ def remove_entities(nlp: "Language", ids: Iterable[str]) -> None:
 
 
 def warn_of_unknown_ids(pipes: Iterable["LinkingPipe"], ids: list[str]) -> None:
+    """Warn the public function's caller if some of the ids are in none of the pipes' KBs."""
     from spacy_bertentity.kb import NO_ROW
 
     for kb in filter(None, (pipe.kb for pipe in pipes)):
@@ -86,7 +113,10 @@ class KnownIds:
 
 
 def our_pipes(nlp: "Language | LinkingPipe") -> list["LinkingPipe"]:
-    """The pipeline's linkers and rerankers, even disabled ones, which must not fall behind."""
+    """Return a pipeline's linkers and rerankers, or a list of the one pipe that is passed.
+
+    Disabled ones count, as their KBs must not fall behind. Raises `InputError` if there are none.
+    """
     from spacy.language import Language
 
     from spacy_bertentity.pipe import LinkingPipe

@@ -7,7 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_bertentity.display.explanation import Candidate, Explanation, Row
-from spacy_bertentity.display.pages import Shown
+from spacy_bertentity.display.pages import DisplayedEntity
 from spacy_bertentity.doc_annotations import answered_mentions, given_mentions
 from spacy_bertentity.gold import ENTITY
 from spacy_bertentity.kb import NIL, KnowledgeBase
@@ -32,20 +32,30 @@ class _Span:
 
 
 def explain(nlp: Language, text: str | Doc) -> Explanation:
-    """List every span of a text that the pipeline considered, linked or not.
+    """Say why each span of a text that the pipeline considered was linked or not.
 
-    `text` may be a doc with given mentions, which is left as it is. The result prints as a table,
-    shows itself in a notebook, and has `rows`: each span with its outcome, candidates, score and
-    threshold, and the evidence that moved it most.
+    Args:
+        nlp: A pipeline whose linker or reranker has entities.
+        text: A text, or a doc with given mentions, which is left as it is.
 
-        print(explain(nlp, "Patients received morphine."))
+    Returns:
+        An explanation, which prints as a table and shows itself in a notebook. Each of its `rows`
+        is a span, with its outcome, candidates, score, threshold and weightiest evidence.
+
+    Raises:
+        InputError: If no such component is enabled.
+
+    Example:
+        >>> row = explain(nlp, "Chevron raised its dividend.").rows[0]
+        >>> row.text, row.kb_id, row.outcome
+        ('Chevron', 'CVX', 'linked')
     """
     last_trained(nlp, "The pipeline")
     doc = nlp.make_doc(text) if isinstance(text, str) else text.copy()
     spans: dict[Edges, _Span] = {}
-    ours, is_detected = enabled_pipes(nlp), False
+    linking_pipes, is_detected = enabled_pipes(nlp), False
     for _, pipe in nlp.pipeline:
-        if not (isinstance(pipe, LinkingPipe) and pipe in ours):
+        if not (isinstance(pipe, LinkingPipe) and pipe in linking_pipes):
             doc = pipe(doc)
             continue
         if isinstance(pipe, BertEntityLinker) or not is_detected:
@@ -118,7 +128,10 @@ def _row(text: str, edges: Edges, span: _Span, linked: Sequence[Edges]) -> Row:
         _outcome(span, mention.score < threshold, rivals),
         mention.score,
         threshold,
-        [Candidate(kb_id, Shown.of(kb_id, kb).name, score) for kb_id, score in mention.candidates],
+        [
+            Candidate(kb_id, DisplayedEntity.of(kb_id, kb).name, score)
+            for kb_id, score in mention.candidates
+        ],
         reasons,
     )
 
@@ -136,7 +149,7 @@ def _outcome(span: _Span, is_weak: bool, rivals: Sequence[str]) -> str:
 
 
 def _wiki_reasons(words: str, mention: Mention, kb: KnowledgeBase) -> Iterator[Reason]:
-    """A network weighs these together with the context, so none has a weight by itself."""
+    """Yield a wiki's evidence. It has no weights, as a network weighs it with the context."""
     if not mention.candidates:
         return
     senses, (row,) = kb.aliases.closest(words), kb.entities.rows([mention.best])

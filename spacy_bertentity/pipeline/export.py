@@ -12,7 +12,10 @@ from spacy_bertentity.storage.encoders import is_written_by, mark_encoder
 
 
 def export_encoder(pipeline: str, output: Path) -> None:
-    """With its tokenizer, and without the entity table. Only an earlier export is written over."""
+    """Write a saved linker's encoder and tokenizer to `output`, without the entity table.
+
+    A folder that has files is refused, unless they are an earlier export.
+    """
     is_taken = output.exists() and any(output.iterdir())
     if is_taken and not is_written_by(output, "export"):
         raise InputError(f"{output} has other files. Name a new or empty folder.")
@@ -25,7 +28,7 @@ def export_encoder(pipeline: str, output: Path) -> None:
 
 
 def _encoder(nlp: Language, pipeline: str) -> HFShim:
-    """The linker's own, or the one that it listens to."""
+    """Find the linker's transformer, or the shared one that it listens to."""
     linker = find_trained(nlp, BertEntityLinker)
     if linker is None:
         raise InputError(f"{pipeline} has no trained bert_entity_linker.")

@@ -13,13 +13,13 @@ from spacy_bertentity.pipe import LinkingPipe
 from spacy_bertentity.reranker.pipe import MprReranker
 from spacy_bertentity.storage.atomic import last_whole
 
-Pipe = TypeVar("Pipe", bound=LinkingPipe)
+_Pipe = TypeVar("_Pipe", bound=LinkingPipe)
 
 DEFAULT_NAMES = ("bert_entity_linker", "mpr_reranker")  # of the components
 
 
 def load_pipeline(name: str | Path) -> Language:
-    """`spacy.load`, with errors that the command line shows without a traceback."""
+    """Call `spacy.load`, raising `InputError` so that the command line shows no traceback."""
     folder = last_whole(Path(name))
     try:
         return spacy.load(name if folder == Path(name) else folder)
@@ -30,27 +30,30 @@ def load_pipeline(name: str | Path) -> Language:
 
 
 def last_trained(nlp: Language, name: str | Path) -> LinkingPipe:
-    """The component that has the last word: the reranker, or else the linker."""
+    """Return the enabled reranker that has entities, or else such a linker.
+
+    Without either, it raises an `InputError` that calls the pipeline `name`.
+    """
     pipe = find_trained(nlp, MprReranker) or find_trained(nlp, BertEntityLinker)
     if pipe is None:
         raise InputError(f"{name} has no trained bert_entity_linker or mpr_reranker.")
     return pipe
 
 
-def find_trained(nlp: Language, kind: type[Pipe]) -> Pipe | None:
-    """The first enabled component of this class that has entities."""
+def find_trained(nlp: Language, kind: type[_Pipe]) -> _Pipe | None:
+    """Return the first enabled component of this class that has entities, or `None`."""
     return next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, kind) and pipe.kb), None)
 
 
 def choose_mentions(nlp: Language, only_given: bool) -> None:
-    """Set the pipeline to find no mentions, or check that it can find some."""
-    ours = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, LinkingPipe)]
-    others = [name for name, pipe in nlp.pipeline if pipe not in ours]
+    """With `only_given`, stop the pipeline finding mentions. Else check that it can find some."""
+    linking = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, LinkingPipe)]
+    others = [name for name, pipe in nlp.pipeline if pipe not in linking]
     if only_given:
         nlp.select_pipes(disable=[n for n in others if "doc.ents" in nlp.get_pipe_meta(n).assigns])
-        for pipe in ours:
+        for pipe in linking:
             pipe.link_given_only()
-    elif not others and not _finds_mentions([pipe for pipe in ours if pipe.kb]):
+    elif not others and not _finds_mentions([pipe for pipe in linking if pipe.kb]):
         raise InputError('This pipeline finds no mentions. Give it "spans", with --given.')
 
 

@@ -17,13 +17,24 @@ def restrict_links(
     ids: Iterable[str] | None = None,
     types: Iterable[str] | None = None,
 ) -> None:
-    """Link only to entities with one of these `ids` and one of these `types`. `None` allows any.
+    """Link only to entities that have one of these ids and one of these types.
 
-    The target is a pipeline, one of its pipes, or a doc that has yet to be linked. A call replaces
-    the target's earlier restriction, and a doc's own holds as well as the pipe's:
+    A call replaces the target's earlier restriction. A doc's holds as well as the pipe's. For a
+    pipeline or a pipe, an id or a type that no entity has gives a warning.
 
-        restrict_links(doc := nlp.make_doc("Paris is hot."), ids=towns_of_texas)
-        nlp(doc).ents[0].kb_id_
+    Args:
+        target: A pipeline, one of its pipes, or a doc that has yet to be linked.
+        ids: The ids to allow, or `None` for any.
+        types: The types to allow, or `None` for any.
+
+    Raises:
+        InputError: If the target is none of those, or is a pipeline without our components.
+
+    Example:
+        >>> doc = nlp.make_doc("Exxon Mobil outbid Chevron.")
+        >>> restrict_links(doc, ids=["CVX"])
+        >>> [ent.kb_id_ for ent in nlp(doc).ents]
+        ['CVX']
     """
     from spacy.tokens import Doc
 

@@ -15,10 +15,20 @@ if TYPE_CHECKING:
 
 
 def save_pipeline(nlp: "Language", path: str | PathLike[str]) -> None:
-    """Write `nlp` to a folder, which holds the old pipeline or the new one whenever this stops.
+    """Write a pipeline to a folder, which holds the old one or the new one whenever this stops.
 
-    Files in the folder that are no part of the old pipeline are kept, and a save that would write
-    over one is refused. The words of the texts that `nlp` has read are left out.
+    Unlike `nlp.to_disk`, it leaves out the words of the texts that `nlp` has read.
+
+    Args:
+        nlp: The pipeline.
+        path: The folder. Files in it that are no part of the old pipeline are kept.
+
+    Raises:
+        InputError: If the save would write over such a file.
+
+    Example:
+        >>> save_pipeline(nlp, "shop")
+        >>> nlp = spacy.load("shop")
     """
     _save(nlp, Path(path))
 
@@ -34,16 +44,28 @@ def save_beside_earlier(nlp: "Language", output: Path) -> None:
 
 
 def check_output(nlp: "Language", path: Path) -> None:
-    """Refuse now, and not after long work, a folder that `nlp` cannot be saved to."""
+    """Raise `InputError` now, and not after long work, if `nlp` cannot be saved to `path`."""
     check_pipeline_output(path, [name for name, pipe in nlp.components if hasattr(pipe, "to_disk")])
 
 
 def verify_pipeline(path: str | PathLike[str]) -> list[str]:
-    """Read every byte of our components' files, and raise `InputError` for one that is damaged.
+    """Check every byte of our components' saved files against their checksums.
 
-    Returns the names of the components that were checked.
+    Args:
+        path: The pipeline's folder.
+
+    Returns:
+        The names of the components that were checked.
+
+    Raises:
+        InputError: If a file is damaged, or no component has checksums.
+
+    Example:
+        >>> save_pipeline(nlp, "shop")
+        >>> verify_pipeline("shop")
+        ['bert_entity_linker']
     """
-    folders = sorted(own.parent for own in Path(path).glob(f"[!.]*/{CHECKSUMS}"))
+    folders = sorted(file.parent for file in Path(path).glob(f"[!.]*/{CHECKSUMS}"))
     if not folders:
         raise InputError(
             f"{path} has no component with checksums. If it is a pipeline of an earlier release, "

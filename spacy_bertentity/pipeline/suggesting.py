@@ -17,14 +17,14 @@ from spacy_bertentity.pipe import overridden
 from spacy_bertentity.pipeline.answering import enabled_pipes
 from spacy_bertentity.pipeline.browsing import KbView, get_kb
 
-N_OPTIONS = 5
+_N_OPTIONS = 5
 _LEAST_SCORE = 0.02
 _CONTEXT = 2000  # characters on each side
 _CLEAR_RANK = 0.9  # the share of a phrase's uses that score below the one that is shown
 _REPEAT = 0.5  # what a mention is worth after one of the same entity, or from the same text
 
 
-class _Seen(NamedTuple):
+class _PhraseUse(NamedTuple):
     number: int  # of its text
     text: str
     start: int
@@ -32,69 +32,72 @@ class _Seen(NamedTuple):
     mention: Mention
 
     @property
-    def doubt(self) -> float:
-        """Squared, or common phrases that are nearly sure would crowd out the open ones."""
+    def uncertainty(self) -> float:
+        """The score's variance, squared lest common, nearly sure phrases crowd out open ones."""
         return (self.mention.score * (1 - self.mention.score)) ** 2
 
 
 def suggest_mentions(nlp: Language, docs: Iterable[Doc], count: int) -> list[Suggestion]:
-    """One use each of the phrases that are doubted most and used most, the most useful first."""
-    uses: defaultdict[str, list[_Seen]] = defaultdict(list)
-    for seen in _mentions(nlp, docs):
-        uses[loose_form(seen.text[seen.start : seen.end])].append(seen)
+    """Link the docs, and return up to `count` mentions to label, the most useful first.
+
+    Phrases come first whose score is near a half and that many texts use. Each is shown once, in
+    one of its clearest uses. One counts for less after another with the same best entity, or from
+    the same text. A name that the pipeline misses altogether cannot be suggested.
+    """
+    uses: defaultdict[str, list[_PhraseUse]] = defaultdict(list)
+    for use in _mentions(nlp, docs):
+        uses[loose_form(use.text[use.start : use.end])].append(use)
     kb = get_kb(nlp)
     return [
-        _suggestion(seen, kb)
-        for seen, _ in zip(_varied([*uses.values()]), range(count), strict=False)
+        _suggestion(use, kb)
+        for use, _ in zip(_varied([*uses.values()]), range(count), strict=False)
     ]
 
 
-def _mentions(nlp: Language, docs: Iterable[Doc]) -> Iterator[_Seen]:
+def _mentions(nlp: Language, docs: Iterable[Doc]) -> Iterator[_PhraseUse]:
     with ExitStack() as stack:
         for pipe in enabled_pipes(nlp):  # so that a mention inside a token is kept too
             stack.enter_context(overridden(pipe, threshold=min(pipe.thresholds.detected, 0.3)))
         for number, doc in enumerate(nlp.pipe(docs)):
             text = doc.text
-            for own in read_mentions(doc):
-                if own.candidates and (own.given or own.score >= _LEAST_SCORE):
-                    span = doc[own.start : own.end]
-                    yield _Seen(number, text, span.start_char, span.end_char, own)
+            for mention in read_mentions(doc):
+                if mention.candidates and (mention.given or mention.score >= _LEAST_SCORE):
+                    span = doc[mention.start : mention.end]
+                    yield _PhraseUse(number, text, span.start_char, span.end_char, mention)
 
 
-def _varied(phrases: list[list[_Seen]]) -> Iterator[_Seen]:
-    """Uses in one text are much alike, and count once."""
+def _varied(phrases: list[list[_PhraseUse]]) -> Iterator[_PhraseUse]:
+    """Yield one use of each phrase, by falling worth. The uses in one text count once."""
     chosen = [*map(_clear_use, phrases)]
     worths = [
-        len({own.number for own in uses}) * seen.doubt
-        for uses, seen in zip(phrases, chosen, strict=True)
+        len({x.number for x in uses}) * use.uncertainty
+        for uses, use in zip(phrases, chosen, strict=True)
     ]
     queue, taken = [(-worth, place) for place, worth in enumerate(worths)], Counter[str | int]()
     heapify(queue)
     while queue:
         key, place = heappop(queue)
-        seen = chosen[place]
-        worth = worths[place] * _REPEAT ** (taken[seen.mention.best] + taken[seen.number] / 2)
+        use = chosen[place]
+        worth = worths[place] * _REPEAT ** (taken[use.mention.best] + taken[use.number] / 2)
         if worth < -key:
             heappush(queue, (-worth, place))
         else:
-            taken.update((seen.mention.best, seen.number))
-            yield seen
+            taken.update((use.mention.best, use.number))
+            yield use
 
 
-def _clear_use(uses: list[_Seen]) -> _Seen:
-    """A NIL label holds for every use of its phrase, so it must not be given to an odd one."""
-    return sorted(uses, key=lambda seen: seen.mention.score)[int(_CLEAR_RANK * len(uses))]
+def _clear_use(uses: list[_PhraseUse]) -> _PhraseUse:
+    """Pick a high-scoring use, as a NIL label for an odd one would hold for the whole phrase."""
+    return sorted(uses, key=lambda use: use.mention.score)[int(_CLEAR_RANK * len(uses))]
 
 
-def _suggestion(seen: _Seen, kb: KbView) -> Suggestion:
+def _suggestion(use: _PhraseUse, kb: KbView) -> Suggestion:
     """The options are the pipeline's candidates, and then the entities with the nearest names."""
-    name = seen.text[seen.start : seen.end]
-    found = [*seen.mention.candidates, *kb.search(name[: _CONTEXT // 2], N_OPTIONS)]
-    ids = [kb_id for kb_id in dict(found) if kb_id in kb][:N_OPTIONS]
-    options = [Option(own.id, own.name, own.description) for own in map(kb.__getitem__, ids)]
-    first = (
-        seen.text.find(" ", seen.start - _CONTEXT, seen.start) + 1 if seen.start > _CONTEXT else 0
-    )
-    first = max(first, seen.start - _CONTEXT)
-    text = seen.text[first : seen.end + _CONTEXT]
-    return Suggestion(text, seen.start - first, seen.end - first, seen.mention.score, options)
+    name = use.text[use.start : use.end]
+    found = [*use.mention.candidates, *kb.search(name[: _CONTEXT // 2], _N_OPTIONS)]
+    ids = [kb_id for kb_id in dict(found) if kb_id in kb][:_N_OPTIONS]
+    options = [Option(x.id, x.name, x.description) for x in map(kb.__getitem__, ids)]
+    first = use.text.find(" ", use.start - _CONTEXT, use.start) + 1 if use.start > _CONTEXT else 0
+    first = max(first, use.start - _CONTEXT)
+    text = use.text[first : use.end + _CONTEXT]
+    return Suggestion(text, use.start - first, use.end - first, use.mention.score, options)

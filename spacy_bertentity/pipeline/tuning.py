@@ -29,11 +29,13 @@ from spacy_bertentity.pipeline.answering import answer, enabled_pipes
 from spacy_bertentity.pipeline.loading import last_trained
 
 # By the name of each in `Thresholds`.
-SETTINGS = {"detected": "threshold", "given": "nil_threshold"}
+_SETTINGS = {"detected": "threshold", "given": "nil_threshold"}
 _LEAST_GAIN = 2  # mentions, by which a few held-out texts must favour a new threshold
 
 
-class Choice(NamedTuple):
+class ThresholdChoice(NamedTuple):
+    """The threshold that is in force and the one that was chosen, each with its counts."""
+
     before: OperatingPoint
     after: OperatingPoint
 
@@ -47,8 +49,12 @@ class Choice(NamedTuple):
 
 def choose(
     nlp: Language, examples: Sequence[Example], precision: float | None = None
-) -> dict[str, Choice]:
-    """For each of the `SETTINGS` that the pipeline uses. With too few links there is none."""
+) -> dict[str, ThresholdChoice]:
+    """Choose the thresholds with the best F1 on the examples, or those that reach `precision`.
+
+    The result has a choice for "given" mentions, and one for "detected" ones if the pipeline finds
+    any. It is empty if the examples have too few links. The pipeline is not changed.
+    """
     last = last_trained(nlp, "The pipeline")
     present, known = last.thresholds, last.require_kb().entities
     n_gold = sum(len(read_truth(example.reference).links(known)) for example in examples)
@@ -56,29 +62,35 @@ def choose(
         return {}
     with ExitStack() as stack:
         for pipe in enabled_pipes(nlp):  # or mentions that might be linked would be passed over
-            lowest = dict.fromkeys(SETTINGS.values(), min(FINE_THRESHOLDS))
+            lowest = dict.fromkeys(_SETTINGS.values(), min(FINE_THRESHOLDS))
             stack.enter_context(overridden(pipe, **lowest))
         answers = answer(nlp, examples)
     outcomes = {"given": given_outcomes(answers)}
     if any(pipe.finds_mentions for pipe in enabled_pipes(nlp)):
         outcomes = {"detected": detected_outcomes(answers.examples, known), **outcomes}
     return {
-        kind: _choice(own, n_gold, getattr(present, kind), precision)
-        for kind, own in outcomes.items()
+        kind: _choice(of_kind, n_gold, getattr(present, kind), precision)
+        for kind, of_kind in outcomes.items()
     }
 
 
-def set_thresholds(nlp: Language, choices: dict[str, Choice]) -> None:
-    """As settings, which hold until the user changes them."""
+def set_thresholds(nlp: Language, choices: dict[str, ThresholdChoice]) -> None:
+    """Write the chosen thresholds to each enabled pipe's settings, which override tuned values."""
     for pipe in enabled_pipes(nlp):
         for kind, choice in choices.items():
-            setattr(pipe, SETTINGS[kind], choice.after.threshold)
+            setattr(pipe, _SETTINGS[kind], choice.after.threshold)
 
 
 def retune(nlp: Language, examples: Sequence[Example]) -> None:
-    """Take the thresholds that are clearly better. Any that the settings give stay in force."""
+    """Replace each pipe's tuned thresholds where the examples clearly favour others.
+
+    Thresholds in the settings stay in force. Picked mentions alone never move the threshold for
+    detected ones, as they are mostly hard cases.
+    """
     chosen = {
-        kind: own.after.threshold for kind, own in choose(nlp, examples).items() if own.is_clear
+        kind: choice.after.threshold
+        for kind, choice in choose(nlp, examples).items()
+        if choice.is_clear
     }
     if all(is_picked(example.reference) for example in examples):
         chosen.pop("detected", None)
@@ -88,10 +100,10 @@ def retune(nlp: Language, examples: Sequence[Example]) -> None:
 
 def _choice(
     outcomes: Sequence[Outcome], n_gold: int, present: float, precision: float | None
-) -> Choice:
+) -> ThresholdChoice:
     curve = curve_of(outcomes, n_gold, sorted({*FINE_THRESHOLDS, present}))
     after = for_precision(curve, precision, present) if precision else for_best_f1(curve, present)
-    return Choice(OperatingPoint(present, curve[present]), after)
+    return ThresholdChoice(OperatingPoint(present, curve[present]), after)
 
 
 def _errors(counts: Counts) -> int:

@@ -1,1 +1,1 @@
-"""Running a training config."""
+"""Training: running a config, fitting a catalogue, fine-tuning and pre-training."""

@@ -1,4 +1,4 @@
-"""Preparing annotated texts: holding some out, and refusing ids that are slips of the pen."""
+"""Preparing annotated texts: holding some out, and refusing mistyped ids."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -30,8 +30,11 @@ class Gain(NamedTuple):
 def split(
     examples: Sequence[Example], seed: int, share: float = USUAL_SHARE
 ) -> tuple[list[Example], list[Example]]:
-    """To learn from, and held out. None is held out of a few, which could neither spare any nor
-    choose a threshold. Examples of one text stay together."""
+    """Shuffle the examples, and return those to learn from and those that are held out.
+
+    `share` of the texts are held out, up to a limit. None is if they would be too few to choose a
+    threshold. Examples of one text stay together.
+    """
     texts = list(dict.fromkeys(example.text for example in examples))
     places = {text: at for at, text in enumerate(Random(seed).sample(texts, len(texts)))}
     size = min(int(share * len(texts)), _MOST_TEXTS)
@@ -42,25 +45,27 @@ def split(
 
 
 def refuse_mistyped_ids(annotated: Iterable[str], listed: Iterable[str]) -> None:
-    """Raise `InputError` for an unlisted id that is a listed one but for its letter case, spaces
-    around it, leading zeros, or a prefix that only one of them has."""
+    """Raise `InputError` if an annotated id is not listed, but is a variant of one that is.
+
+    Variants differ in letter case, outer spaces, leading zeros, or a prefix that only one has.
+    """
     known = set(listed) - {""}
-    if not (strangers := sorted(set(annotated) - known - {NIL})):
+    if not (unknown := sorted(set(annotated) - known - {NIL})):
         return
     by_form, by_local_part = {}, {}
     for kb_id in sorted(known):
         form = _plain(kb_id)
         by_form[form] = by_local_part[_PREFIX.sub("", form)] = kb_id
-    slips = []
-    for kb_id in strangers:
+    messages = []
+    for kb_id in unknown:
         form = _plain(kb_id)
         meant = by_form.get(form) or by_form.get(_PREFIX.sub("", form)) or by_local_part.get(form)
         if meant:
-            slips.append(f"The annotated id {kb_id!r} is not in the KB, but {meant!r} is.")
-    if slips:
-        more = f" {len(slips) - 1:,} more id(s) are like it." if slips[1:] else ""
+            messages.append(f"The annotated id {kb_id!r} is not in the KB, but {meant!r} is.")
+    if messages:
+        more = f" {len(messages) - 1:,} more id(s) are like it." if messages[1:] else ""
         raise InputError(
-            f"{slips[0]}{more} Write ids as the KB does. If another entity is meant, "
+            f"{messages[0]}{more} Write ids as the KB does. If another entity is meant, "
             "add it to the catalogue, or label its mentions NIL."
         )
 

@@ -15,12 +15,16 @@ from spacy_bertentity.errors import InputError
 
 
 class Position(NamedTuple):
+    """A batch's place in a run: its epoch, and its number in that epoch, both from 0."""
+
     epoch: int
     batch: int
 
 
 @dataclass(frozen=True)
 class Batches:
+    """The training corpus as a reproducible series of batches, epoch after epoch."""
+
     corpus: Any
     batcher: Callable[[Iterable[Example]], Iterable[Any]]
     max_epochs: int  # as in spaCy: -1 streams the corpus, and 0 is no bound
@@ -29,12 +33,18 @@ class Batches:
 
     @property
     def has_excerpts(self) -> bool:
+        """Whether the corpus is streamed, and can give excerpts for workers to prepare."""
         return self.max_epochs < 0 and hasattr(self.corpus, "read_excerpts")
 
     def read(
         self, nlp: Language, start: Position, as_excerpts: bool = False
     ) -> Iterator[tuple[Position, list[Any]]]:
-        """The batches before `start` are made again and dropped: those of its epoch, or all."""
+        """Yield each batch from `start` on, with its position.
+
+        The epoch's earlier batches are made again and dropped. So are all earlier epochs, if the
+        batch size follows a schedule or a streamed reader cannot seek an epoch. With `as_excerpts`,
+        a batch has excerpts in place of examples.
+        """
         reseed(self.seed, "corpus")
         listed = list(self.corpus(nlp)) if self.max_epochs >= 0 else None
         has_epochs = listed is not None or hasattr(self.corpus, "read_epoch")
@@ -65,5 +75,5 @@ class Batches:
 
 
 def reseed(*place: object) -> None:
-    """Chance depends on the place in a run alone, so no generator's state has to be saved."""
+    """Seed the global generators from a place in the run, so that their state need not be saved."""
     fix_random_seed(crc32(repr(place).encode()))

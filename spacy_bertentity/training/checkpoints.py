@@ -1,4 +1,9 @@
-"""A run's output folder. Until the run is finished, `model-last` also holds what resumes it."""
+"""A run's output folder. Until the run is finished, `model-last` also holds what resumes it.
+
+A checkpoint has the weights, every optimiser's state, the step and the position in the data. Both
+models are replaced whole, so a run needs disk for four copies of the pipeline and two of the
+optimisers' state.
+"""
 
 import os
 import shutil
@@ -30,25 +35,34 @@ _CHECKPOINT, _PROGRESS, _STATE = "checkpoint", "progress.json", "optimizers.safe
 
 @dataclass(frozen=True)
 class RunFolder:
+    """The folder with a run's `model-best`, `model-last` and checkpoint."""
+
     path: Path
     recipe: dict[str, Any]  # the settings and inputs, which tell one run from another
 
     def recover(self) -> None:
+        """Repair the models after a save that was cut short, and delete a resumed run's copy."""
         for name in (_BEST, _LAST):
             recover_folder(self.path / name)
         shutil.rmtree(self.path / _LOADED, ignore_errors=True)
 
     def is_finished(self) -> bool:
+        """Whether the folder holds a finished run with this recipe."""
         is_whole = all((self.path / name).exists() for name in (_FINISHED, _BEST))
         expected = {"format": _FORMAT, **self.recipe}
         return is_whole and read_meta(self.path / _FINISHED, _FORMAT) == expected
 
     def can_resume(self) -> bool:
+        """Whether the folder holds a checkpoint of a run with this recipe."""
         path = self.path / _LAST / _CHECKPOINT / _PROGRESS
         return path.exists() and read_meta(path, _CHECKPOINT_FORMAT).get("recipe") == self.recipe
 
     def resume(self, ranks: Ranks) -> Trainer:
-        """From a copy, as its files stay mapped: on a network's disk, they must not be deleted."""
+        """Load the checkpoint, and return a trainer that goes on from it. Every rank must call it.
+
+        The pipeline is loaded from a copy, as its files stay mapped, and on a network disk those
+        must not be deleted.
+        """
         folder = self.path / _LAST / _CHECKPOINT
         if ranks.is_first:
             shutil.copytree(
@@ -66,9 +80,10 @@ class RunFolder:
         return trainer
 
     def clear(self, overwrite: bool) -> Path | None:
-        """Moves an earlier run to a folder of its own, and returns that unless it is deleted.
+        """Move an earlier run to `earlier-N`, or with `overwrite` delete it.
 
-        Files that the run did not write are never deleted, and stay in that folder.
+        Files that the run did not write are never deleted. Returns that folder, if anything is left
+        in it.
         """
         earlier = [name for name in (_FINISHED, _LAST, _BEST) if (self.path / name).exists()]
         if not earlier:
@@ -82,7 +97,10 @@ class RunFolder:
         return kept if kept.exists() else None
 
     def save(self, trainer: Trainer, is_best: bool) -> None:
-        """The best model goes first, so that a run which stops between the two saves it again."""
+        """Write `model-last` with a checkpoint, and also `model-best` if `is_best`.
+
+        The best model goes first, so that a run which stops between the two saves it again.
+        """
         with updating_folder(self.path / _LAST, _earlier_model) as last:
             trainer.write_pipeline(last)
             if is_best:
@@ -94,6 +112,7 @@ class RunFolder:
             write_meta(last / _CHECKPOINT / _PROGRESS, {"format": _CHECKPOINT_FORMAT, **meta})
 
     def finish(self) -> None:
+        """Record that the run is finished, and delete its checkpoint."""
         write_meta(self.path / _FINISHED, {"format": _FORMAT, **self.recipe})
         (self.path / _LAST / _CHECKPOINT / _PROGRESS).unlink()
         for leftover in (self.path / _LAST / _CHECKPOINT, self.path / _LOADED):

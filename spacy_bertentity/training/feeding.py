@@ -1,4 +1,8 @@
-"""A step's batch, cut into parts, which worker processes can prepare while the model learns."""
+"""A step's batch, cut into parts, which worker processes can prepare while the model learns.
+
+The batches and their order are the same with any number of workers, so a run may be resumed with
+another. Workers share one copy of the KB and index in a temporary folder, and hold no model.
+"""
 
 import pickle
 from collections import deque
@@ -28,31 +32,36 @@ from spacy_bertentity.training.batches import Position
 
 
 class Step(NamedTuple):
+    """One training step: its place in the data, and this rank's parts of its batch."""
+
     position: Position
     n_words: int
-    parts: dict[
-        int, Any
-    ]  # this rank's, by number: examples, a `PreparedBatch` or a `SearchedBatch`
+    parts: dict[int, Any]  # by number: examples, a `PreparedBatch` or a `SearchedBatch`
 
     @classmethod
     def of(cls, position: Position, batch: Sequence[Any], numbers: range) -> "Step":
-        """Of `numbers.stop` parts, as equal as can be, and each with texts of like length."""
+        """Cut a batch into `numbers.stop` parts, and keep those whose number is in `numbers`.
+
+        The parts are as equal in size as can be, and each has texts of like length.
+        """
         ordered, count = sorted(batch, key=len), numbers.stop
         parts = {
             n: ordered[n * len(batch) // count : (n + 1) * len(batch) // count] for n in numbers
         }
-        return cls(position, sum(map(len, batch)), {n: own for n, own in parts.items() if own})
+        return cls(position, sum(map(len, batch)), {n: part for n, part in parts.items() if part})
 
 
 class SearchedBatch(NamedTuple):
+    """A reranker's examples, with the candidates that a worker found for their mentions."""
+
     examples: list[Example]
-    result: SearchResult | None  # unless they have no mention
+    result: SearchResult | None  # None if they have no mention
 
 
 def prepared_steps(
     steps: Iterable[Step], preparer: Preparer, kb: KnowledgeBase, workers: int
 ) -> Iterator[Step]:
-    """The same steps in the same order, with each part's excerpts made ready to learn from."""
+    """Yield the steps in order, with each part's excerpts turned into a `PreparedBatch`."""
     waiting: deque[Step] = deque()
 
     def jobs() -> Iterator[dict[int, list[Excerpt]]]:
@@ -67,7 +76,7 @@ def prepared_steps(
 
 
 def searched_steps(steps: Iterable[Step], reranker: MprReranker, workers: int) -> Iterator[Step]:
-    """The same steps in the same order, with the candidates for each part's mentions found."""
+    """Yield the steps in order, with each part as a `SearchedBatch` if the reranker can search."""
     searcher, search, waiting = reranker.searcher(), reranker.search, deque[Step]()
     if not (searcher and search):
         yield from steps
@@ -103,8 +112,10 @@ def _start(preparer: Preparer, kb_folder: str) -> None:
 
 
 def _prepare(parts: dict[int, list[Excerpt]]) -> bytes:
-    """As bytes, or torch would pass each small tensor through shared memory of its own."""
+    """Return the prepared parts as bytes, or torch would share memory for each small tensor."""
     if len(_worker["vocab"].strings) > MAX_STRINGS:
         _worker["vocab"] = Vocab()
-    examples = {n: [own.example(_worker["vocab"]) for own in part] for n, part in parts.items()}
-    return pickle.dumps({n: _worker["preparer"](own, _worker["kb"]) for n, own in examples.items()})
+    examples = {n: [x.example(_worker["vocab"]) for x in part] for n, part in parts.items()}
+    return pickle.dumps(
+        {n: _worker["preparer"](part, _worker["kb"]) for n, part in examples.items()}
+    )

@@ -1,4 +1,8 @@
-"""Teaching a pipeline a user's entities and annotations, without its forgetting the rest."""
+"""Teaching a pipeline a user's entities and annotations, without its forgetting the rest.
+
+To that end, entities are merged with those that it has, the encoders stay frozen unless the user
+asks, and the weights that all entities share learn slowly.
+"""
 
 import logging
 from collections import Counter
@@ -17,8 +21,7 @@ from thinc.api import Adam, fix_random_seed
 from tqdm import tqdm
 
 from spacy_bertentity import gold
-from spacy_bertentity.evaluation.given import score_given
-from spacy_bertentity.evaluation.scorer import gold_spans, score_links
+from spacy_bertentity.evaluation.scorer import gold_spans, score_given, score_links
 from spacy_bertentity.kb import NIL, Entity
 from spacy_bertentity.kb.changes import Entry
 from spacy_bertentity.pipe import LinkingPipe
@@ -32,10 +35,12 @@ logger = logging.getLogger(__name__)
 
 _ENCODER_RATE = 2e-5
 # Weights that all entities share learn at this share of their usual rate.
-_GENTLY = 0.1
+_SHARED_RATE_FACTOR = 0.1
 
 
 class FinetuneSettings(NamedTuple):
+    """How fine-tuning runs. With `max_steps` at 0, each pipe's steps fit the annotations."""
+
     max_steps: int = 0
     train_encoders: bool = False
     seed: int = 0
@@ -48,19 +53,26 @@ def finetune_and_measure(
     settings: FinetuneSettings,
     held_share: float = USUAL_SHARE,
 ) -> tuple[dict[str, int], list[Gain]]:
-    """Teach `nlp` the entries and the examples, which it changes, and count what it learnt from.
+    """Add the entries to `nlp`, and train its components on the examples, in place.
 
-    Some texts are held out, to measure the gain and to tune the thresholds.
+    A pipeline without our components gets both. An annotated id that is in no KB becomes an entity,
+    named after its commonest mention. `held_share` of the texts are held out, to measure the gain
+    and to tune the thresholds, and their mentions then become aliases too.
+
+    Returns:
+        The counts of what it learnt from, by their titles, and the held-out scores.
     """
     fix_random_seed(settings.seed)
     pipes = _pipes(nlp)
     for pipe in pipes if examples else ():
         pipe.check_finetuning()
-    links = [(name.text, name.kb_id) for example in examples for name in _own_links(example)]
+    links = [
+        (name.text, name.kb_id) for example in examples for name in _mark_counted_links(example)
+    ]
     refuse_mistyped_ids((kb_id for _, kb_id in links), _listed_ids(pipes, entries))
     for pipe in pipes:
         pipe.add_entries(entries, merge=True)
-    strangers = _add_annotated(pipes, links)
+    unknown = _add_annotated(pipes, links)
     taught = {entry.entity.id for entry in entries} | {kb_id for _, kb_id in links} - {NIL}
     training, held_out = split(examples, settings.seed, held_share if enabled_pipes(nlp) else 0)
     before = _figures(nlp, held_out)
@@ -69,12 +81,12 @@ def finetune_and_measure(
     after = _figures(nlp, held_out)  # before tuning, which would flatter it
     if held_out:
         retune(nlp, held_out)
-        for pipe in pipes:  # they have served, and are too good to leave out
+        for pipe in pipes:  # so that no label is wasted
             pipe.count_links(links_of(held_out))
     _warn_of_silenced_names(pipes[-1], links)
     counts = {
         "entities": len(entries),
-        "annotated ids in no KB, named after their mentions": strangers,
+        "annotated ids in no KB, named after their mentions": unknown,
         "texts": len(examples),
         "mentions": len(links),
         "of them NIL": sum(kb_id == NIL for _, kb_id in links),
@@ -90,7 +102,7 @@ def _listed_ids(pipes: Sequence[LinkingPipe], entries: Sequence[Entry]) -> Itera
 
 
 def _warn_of_silenced_names(pipe: LinkingPipe, links: Sequence[tuple[str, str]]) -> None:
-    """One slip of an annotator would otherwise go unnoticed."""
+    """Warn of names that were only labelled NIL, as one wrong label stops their being linked."""
     linked = {text for text, kb_id in links if kb_id != NIL}
     rejected = sorted({text for text, _ in links} - linked)
     if names := [text for text in rejected if pipe.require_kb().aliases.lookup(text).named]:
@@ -98,7 +110,7 @@ def _warn_of_silenced_names(pipe: LinkingPipe, links: Sequence[tuple[str, str]])
 
 
 def _figures(nlp: Language, examples: Sequence[Example]) -> dict[str, tuple[int, float]]:
-    """Each with the number of mentions that it is over."""
+    """Score the examples: each measure's number of mentions and its value, by its title."""
     if not examples:
         return {}
     answers = answer(nlp, examples)
@@ -108,7 +120,7 @@ def _figures(nlp: Language, examples: Sequence[Example]) -> dict[str, tuple[int,
         "Mentions given: accuracy": (given["gold"], given["accuracy"]),
         "Mentions given: NILs left alone": (given["nil_gold"], given["nil_accuracy"]),
     }
-    return {name: own for name, own in figures.items() if own[0]}
+    return {name: figure for name, figure in figures.items() if figure[0]}
 
 
 def teach(
@@ -117,7 +129,11 @@ def teach(
     taught: Container[str],
     settings: FinetuneSettings,
 ) -> None:
-    """Fit one pipe's matcher and its network to annotations of the `taught` entities."""
+    """Count the examples' mentions as aliases, and train a pipe's matcher and network on them.
+
+    `taught` has the ids that the user added or annotated. A linker rehearses its present links to
+    other entities, so as not to forget them.
+    """
     links = links_of(examples)
     if trains_network := pipe.trains_network_on(links):
         pipe.prepare_finetuning(examples, taught)
@@ -136,8 +152,8 @@ def _pipes(nlp: Language) -> list[LinkingPipe]:
     return our_pipes(nlp)
 
 
-def _own_links(example: Example) -> list[gold.PageName]:
-    """An example's links. It notes that they enter the KB's counts, to be trained without them."""
+def _mark_counted_links(example: Example) -> list[gold.PageName]:
+    """Return an example's links, and note that training must take them off the KB's counts."""
     spans = [span for span in gold_spans(example.reference) if span.label_ != gold.CONCEPT]
     names = [gold.PageName(span.text, span.kb_id_, counted=True) for span in spans]
     example.reference.user_data[gold.PAGE_NAMES] = names
@@ -145,7 +161,7 @@ def _own_links(example: Example) -> list[gold.PageName]:
 
 
 def _add_annotated(pipes: Sequence[LinkingPipe], links: Sequence[tuple[str, str]]) -> int:
-    """Gives each pipe the annotated entities that it lacks, and counts those that all lacked."""
+    """Give each pipe the annotated entities that it lacks, and count those that all lacked."""
     anchors = {kb_id: text for (text, kb_id), _ in reversed(Counter(links).most_common())}
     anchors.pop(NIL, None)
     known = {}
@@ -162,14 +178,18 @@ def _add_annotated(pipes: Sequence[LinkingPipe], links: Sequence[tuple[str, str]
             rows = np.array(kb.entities.rows([*anchors]), np.int64)
             concepts = rows[kb.are_concepts(rows)].tolist()
             pipe.add_entries([Entry(kb.entities[row]) for row in concepts], merge=True)
-    if strangers := sorted(anchors.keys() - known):
-        logger.warning("Annotated ids that are in no KB become entities: %r", strangers[:20])
-    return len(strangers)
+    if unknown := sorted(anchors.keys() - known):
+        logger.warning("Annotated ids that are in no KB become entities: %r", unknown[:20])
+    return len(unknown)
 
 
 def train_network(
     pipe: LinkingPipe, examples: Sequence[Example], settings: FinetuneSettings
 ) -> None:
+    """Update a pipe's network on shuffled examples, with a learning rate that falls to 0.
+
+    Unless `settings` has the number of steps, it follows the pipe's `finetuning_budget`.
+    """
     budget, n_mentions = pipe.finetuning_budget, max(len(links_of(examples)), 1)
     size = min(budget.mentions_a_step, ceil(budget.mentions_a_step * len(examples) / n_mentions))
     fitted = max(budget.least_steps, ceil(budget.epochs * len(examples) / size))
@@ -177,7 +197,7 @@ def train_network(
     epochs = chain.from_iterable(random.sample(examples, len(examples)) for _ in count())
     batches = islice(minibatch(epochs, min(size, len(examples))), steps)
     optimizer = Adam(_ENCODER_RATE, L2=0.0, use_averages=False)
-    with pipe.finetuning(_GENTLY, settings.train_encoders):
+    with pipe.finetuning(_SHARED_RATE_FACTOR, settings.train_encoders):
         for step, batch in enumerate(tqdm(batches, pipe.name, steps, unit="step", disable=None)):
             optimizer.learn_rate = _ENCODER_RATE * (1 - step / steps)
             pipe.update(batch, sgd=optimizer)

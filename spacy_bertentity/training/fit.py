@@ -30,8 +30,10 @@ _READER_STEPS = 30
 
 
 class FitSettings(NamedTuple):
+    """The language and the encoders of a new pipeline. An empty encoder is the default one."""
+
     lang: str = "en"
-    encoder: str = ""  # of the linker and of the reranker's matcher; empty: the default
+    encoder: str = ""  # of the linker, and of the reranker's matcher
     reranker_encoder: str = ""
 
 
@@ -42,7 +44,22 @@ def fit_pipeline(
     nlp: Language,
     seed: int,
 ) -> list[Gain]:
-    """Give the components of a `new_pipeline` the entries, and train them."""
+    """Add a catalogue to the components of a `new_pipeline`, and train them.
+
+    Only annotations change the matcher's general weights and the thresholds, and the encoder that
+    compares names is never trained. Some annotated texts are held out to choose the thresholds, and
+    are learnt from afterwards.
+
+    Args:
+        entries: The catalogue.
+        texts: Unlabelled texts.
+        examples: Annotated texts. An id that the catalogue lacks counts as NIL.
+        nlp: The pipeline, which is changed in place.
+        seed: Decides what is held out, and the order of the batches.
+
+    Returns:
+        The scores on the held-out texts before and after training, if any were held out.
+    """
     fix_random_seed(seed)
     linker, reranker = (pipe for _, pipe in nlp.pipeline)
     assert isinstance(linker, BertEntityLinker) and isinstance(reranker, MprReranker)
@@ -55,7 +72,7 @@ def fit_pipeline(
     texts = [*texts, *(example.text for example in training)]
     mentions = [mention for mention, _ in links_of(training)]
     gains: list[Gain] = []
-    linker.matcher = untaught = learn_from_texts(
+    linker.matcher = from_texts = learn_from_texts(
         _matcher(linker), [*dict.fromkeys(texts)], mentions
     )
     settings = FinetuneSettings(seed=seed)
@@ -71,15 +88,18 @@ def fit_pipeline(
         train_network(reranker, training, settings._replace(max_steps=_READER_STEPS))
     if held_out:
         reranker.tune(held_out, linked=linker.answer_gold_mentions(held_out))
-        count_links([linker, reranker], links_of(held_out))  # they are too good to leave out
+        count_links([linker, reranker], links_of(held_out))  # so that no label is wasted
     if held_out and _matcher(linker).learnt.weights:
-        linker.matcher = _matcher(linker).with_learnt(fit_to_annotations(untaught, examples).learnt)
+        linker.matcher = _matcher(linker).with_learnt(
+            fit_to_annotations(from_texts, examples).learnt
+        )
         _share_matcher(linker, reranker)
-    reranker.tuned = linker.tuned  # its reader only shares out the matcher's scores anew
+    reranker.tuned = linker.tuned  # its reader only redistributes the matcher's scores
     return gains
 
 
 def new_pipeline(settings: FitSettings) -> Language:
+    """Create a blank pipeline with a linker and a reranker that have no entities yet."""
     try:
         nlp = spacy.blank(settings.lang.lower())
     except ImportError as error:
@@ -100,14 +120,14 @@ def _check_ids(entries: Sequence[Entry], examples: Sequence[Example]) -> None:
         raise InputError("The catalogue has no entities.")
     annotated = {kb_id for _, kb_id in links_of(examples)} - {NIL}
     refuse_mistyped_ids(annotated, (entry.entity.id for entry in entries))
-    strangers = sorted(annotated - {entry.entity.id for entry in entries})
-    if strangers and len(strangers) == len(annotated):
-        raise InputError(f"The catalogue has none of the annotated ids, such as {strangers[0]!r}.")
-    if strangers:
+    unknown = sorted(annotated - {entry.entity.id for entry in entries})
+    if unknown and len(unknown) == len(annotated):
+        raise InputError(f"The catalogue has none of the annotated ids, such as {unknown[0]!r}.")
+    if unknown:
         logger.warning(
             "%d annotated id(s) are not in the catalogue, and count as NIL: %r",
-            len(strangers),
-            strangers[:10],
+            len(unknown),
+            unknown[:10],
         )
 
 
@@ -128,7 +148,7 @@ def _scores(linker: BertEntityLinker, examples: Sequence[Example]) -> dict[str, 
 
 
 def _share_matcher(linker: BertEntityLinker, reranker: MprReranker) -> None:
-    """Both match with the same pretrained encoder, so what one has learnt serves the other."""
+    """Copy the linker's fitted weights to the reranker, whose matcher has the same encoder."""
     reranker.matcher = _matcher(reranker).with_learnt(_matcher(linker).learnt)
 
 

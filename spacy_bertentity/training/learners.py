@@ -19,7 +19,11 @@ _ARRAYS, _COUNTS = ("mom1", "mom2", "averages"), ("nr_update", "last_seen")
 
 
 class Learners:
-    """Thinc's ids differ from process to process, so its nodes and shims go by their places."""
+    """The pipes that are being trained, with Thinc's optimiser and their shims' torch optimisers.
+
+    Thinc's ids differ from process to process, so the saved state numbers nodes and shims by their
+    places in the models.
+    """
 
     def __init__(self, nlp: Language, optimizer: Optimizer, frozen: list[str]) -> None:
         self.optimizer = optimizer
@@ -36,6 +40,7 @@ class Learners:
         self._ids: list[int] = [part.id for part in (*self._nodes, *self._shims)]
 
     def step(self, ranks: Ranks) -> None:
+        """Sum the gradients over the ranks, update the weights, and advance the schedules."""
         if ranks.count > 1:
             self._sum_gradients(ranks)
         for pipe in self.pipes.values():
@@ -43,25 +48,27 @@ class Learners:
         self.optimizer.step_schedules()
 
     def state(self) -> State:
+        """Return every optimiser's state as CPU tensors by name, for a safetensors file."""
         state = dict(self._thinc_state())
-        for place, shim in self._with_own_rates():
+        for place, shim in self._optimizing_shims():
             state[f"peak/{place}"] = torch.tensor(shim.decay.peak_rate, dtype=torch.float64)
             for number, optimizer in enumerate(shim.optimizers()):
-                for index, own in optimizer.state_dict()["state"].items():
-                    for name, value in own.items():
+                for index, moments in optimizer.state_dict()["state"].items():
+                    for name, value in moments.items():
                         state[f"torch/{place}/{number}/{index}/{name}"] = torch.as_tensor(value)
         return {name: tensor.cpu().contiguous() for name, tensor in state.items()}
 
     def restore(self, state: State, steps: int) -> None:
+        """Load what `state` returned, and advance the schedules by the `steps` that are done."""
         for _ in range(steps):
             self.optimizer.step_schedules()
         self._restore_thinc(state)
-        for place, shim in self._with_own_rates():
+        for place, shim in self._optimizing_shims():
             shim.decay.peak_rate = state[f"peak/{place}"].item()
             for number, optimizer in enumerate(shim.optimizers()):
                 saved: dict[int, dict[str, Any]] = {}
-                parameters = [own for group in optimizer.param_groups for own in group["params"]]
-                for index, name, stored in _under(state, f"torch/{place}/{number}"):
+                parameters = [x for group in optimizer.param_groups for x in group["params"]]
+                for index, name, stored in _entries_under(state, f"torch/{place}/{number}"):
                     value = shim.align_moment(parameters[index], stored)
                     saved.setdefault(index, {})[name] = (
                         value if value.is_floating_point() or value.dim() else int(value)
@@ -80,17 +87,19 @@ class Learners:
 
     def _restore_thinc(self, state: Mapping[str, Tensor]) -> None:
         for kind in (*_ARRAYS, *_COUNTS):
-            for place, name, value in _under(state, kind):
+            for place, name, value in _entries_under(state, kind):
                 restored = _as_array(value) if kind in _ARRAYS else int(value)
                 getattr(self.optimizer, kind)[self._ids[place], name] = restored
-        for place, name, value in _under(state, "weights"):
+        for place, name, value in _entries_under(state, "weights"):
             self._nodes[place].set_param(name, _as_array(value))
 
     def _sum_gradients(self, ranks: Ranks) -> None:
         shimmed = (shim._model for shim in self._shims if isinstance(shim, PyTorchShim))
         dense: list[Tensor] = [weights for model in shimmed for weights in model.parameters()]
-        for optimizer in (own for _, shim in self._with_own_rates() for own in shim.optimizers()):
-            parameters = [own for group in optimizer.param_groups for own in group["params"]]
+        for optimizer in (x for _, shim in self._optimizing_shims() for x in shim.optimizers()):
+            parameters = [
+                weights for group in optimizer.param_groups for weights in group["params"]
+            ]
             if isinstance(optimizer, torch.optim.SparseAdam):
                 ranks.sum_row_gradients(*parameters)
             else:
@@ -107,11 +116,11 @@ class Learners:
         for place, node in enumerate(self._nodes):
             yield from ((place, node, name) for name in node.param_names if node.has_param(name))
 
-    def _with_own_rates(self) -> list[tuple[int, OwnRatesShim]]:
+    def _optimizing_shims(self) -> list[tuple[int, OwnRatesShim]]:
         return [(n, shim) for n, shim in enumerate(self._shims) if isinstance(shim, OwnRatesShim)]
 
 
-def _under(state: Mapping[str, Tensor], prefix: str) -> Iterator[tuple[int, str, Tensor]]:
+def _entries_under(state: Mapping[str, Tensor], prefix: str) -> Iterator[tuple[int, str, Tensor]]:
     for key, value in state.items():
         if key.startswith(f"{prefix}/"):
             place, name = key.removeprefix(f"{prefix}/").split("/", 1)

@@ -22,12 +22,17 @@ _OPENING_SHARE = 1 / 3
 
 
 def counts_epochs(config: Config) -> bool:
-    """Whether its steps stand for `vars.epochs`, and so keep their proportions at any length."""
+    """Whether a config's steps stand for `vars.epochs`, so that its phases scale with the run."""
     return "epochs" in config.get("vars", {})
 
 
 def of_steps(config: Config, max_steps: int) -> dict[str, Any]:
-    """spaCy scores only every `eval_frequency` steps, so the last step is made one of those."""
+    """Return the overrides for a run of `max_steps`, whose last step is an evaluation.
+
+    spaCy scores only every `eval_frequency` steps, so later ones would be wasted. The warm-up and
+    the frozen steps are cut to a third of a short run. If the config counts epochs, they and the
+    patience keep their shares of the run instead.
+    """
     if counts_epochs(config):
         return _scaled(config, max_steps)
     evaluations = next(n for n in range(_EVALUATIONS, 0, -1) if max_steps % n == 0)
@@ -38,7 +43,10 @@ def of_steps(config: Config, max_steps: int) -> dict[str, Any]:
 
 
 def of_epochs(config: Config) -> dict[str, Any]:
-    """Reads an epoch, as only that tells how many fragments its rule keeps."""
+    """Return the overrides for a run of `vars.epochs`.
+
+    This reads a whole epoch, as only that tells how many fragments the corpus's rule keeps.
+    """
     (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
     batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
     batches = batcher(corpus(spacy.blank(config["nlp"]["lang"])))
@@ -47,6 +55,12 @@ def of_epochs(config: Config) -> dict[str, Any]:
 
 
 def of_corpus(config: Config, manifest: dict[str, Any]) -> dict[str, Any]:
+    """Return the overrides for a run whose length fits the corpus with this manifest.
+
+    A reranker takes a step for every `vars.mentions_a_step` mentions, up to the config's steps. A
+    linker takes `vars.steps_scale` times the cube root of its vocabulary's size, if it has enough
+    links for that.
+    """
     try:
         kb, settings = KnowledgeBase.from_disk(config["paths"]["kb"]), config["vars"]
         if "mentions_a_step" in settings:
@@ -63,7 +77,7 @@ def of_corpus(config: Config, manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def _scaled(config: Config, max_steps: int) -> dict[str, Any]:
-    """The run is cut back to its last evaluation."""
+    """Scale every phase to `max_steps`, and cut the run back to its last evaluation."""
     whole = config["training"]["max_steps"]
     period = max(1, config["training"]["eval_frequency"] * max_steps // whole)
     max_steps -= max_steps % period

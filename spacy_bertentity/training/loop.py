@@ -26,11 +26,13 @@ from spacy_bertentity.training.distributed import Ranks
 from spacy_bertentity.training.feeding import SearchedBatch, Step, prepared_steps, searched_steps
 from spacy_bertentity.training.learners import Learners, State
 
-Pipe = TypeVar("Pipe", bound=LinkingPipe)
+_Pipe = TypeVar("_Pipe", bound=LinkingPipe)
 
 
 @dataclass
 class Progress:
+    """How far a run has come, as its checkpoint records it."""
+
     steps: int = 0  # that are done
     epoch: int = 0
     batch: int = 0  # the next one's number in the epoch
@@ -42,6 +44,13 @@ class Progress:
 
 
 class Trainer:
+    """Trains an initialised pipeline as its config's `[training]` block says.
+
+    A batch is cut into `accumulate_gradient` parts, rounded up to a multiple of the ranks. Each
+    part mines its own negatives and has its own mean loss, so two ranks equal one process with
+    `accumulate_gradient = 2`. Ranks do not enlarge the batch.
+    """
+
     def __init__(self, nlp: Language, ranks: Ranks) -> None:
         config = nlp.config.interpolate()
         if ranks.gpu_id >= 0 and config["training"]["gpu_allocator"]:
@@ -49,7 +58,9 @@ class Trainer:
         self.nlp, self.ranks, self.progress = nlp, ranks, Progress()
         self.settings = settings = registry.resolve(config["training"], schema=ConfigSchemaTraining)
         train, dev = resolve_dot_names(config, [settings["train_corpus"], settings["dev_corpus"]])
-        has_schedule = any(isinstance(own, dict) for own in config["training"]["batcher"].values())
+        has_schedule = any(
+            isinstance(size, dict) for size in config["training"]["batcher"].values()
+        )
         self._batches = Batches(
             train, settings["batcher"], settings["max_epochs"], settings["seed"], has_schedule
         )
@@ -60,10 +71,12 @@ class Trainer:
                 pipe.prepare_training()
 
     def restore(self, progress: Progress, state: State) -> None:
+        """Take up a checkpoint's progress, and the state of its optimisers."""
         self.progress = progress
         self.learners.restore(state, progress.steps)
 
     def write_pipeline(self, path: Path) -> None:
+        """Save the pipeline to a folder, with averaged weights if the optimiser keeps those."""
         before_to_disk = loop.create_before_to_disk_callback(self.settings["before_to_disk"])
         with self.nlp.use_params(self.learners.optimizer.averages):
             save_pipeline(before_to_disk(self.nlp), path)
@@ -74,9 +87,14 @@ class Trainer:
         seconds_between_saves: float,
         workers: int = 0,
     ) -> None:
-        """The first rank evaluates, logs and saves. `save` is told whether this is the best yet.
+        """Train until the steps, the epochs or the patience run out.
 
-        `workers` are processes that prepare a lone component's batches. They change no result.
+        Args:
+            save: Is called on the first rank, at each evaluation and at the end, with the trainer
+                and whether its score is the best yet.
+            seconds_between_saves: The time after which `save` is called without an evaluation.
+            workers: Processes that prepare the batches, if one of our components trains alone. A
+                linker also needs its own encoder, and a `Fragments.v1` corpus.
         """
         with closing(self._steps(workers)) as steps:
             self._train(steps, save, seconds_between_saves)
@@ -87,7 +105,8 @@ class Trainer:
         linker = self._lone(BertEntityLinker) if workers and self._batches.has_excerpts else None
         preparer = linker and linker.preparer()
         batches = self._batches.read(self.nlp, start, as_excerpts=bool(preparer))
-        steps = (Step.of(*own, range(ranks.own, n_parts, ranks.count)) for own in batches)
+        numbers = range(ranks.rank, n_parts, ranks.count)
+        steps = (Step.of(position, batch, numbers) for position, batch in batches)
         if linker and preparer:
             yield from prepared_steps(steps, preparer, linker.require_kb(), workers)
         elif workers and (reranker := self._lone(MprReranker)):
@@ -95,7 +114,7 @@ class Trainer:
         else:
             yield from steps
 
-    def _lone(self, kind: type[Pipe]) -> Pipe | None:
+    def _lone(self, kind: type[_Pipe]) -> _Pipe | None:
         """The component of that kind, if nothing else learns or annotates in a step."""
         pipes = [*self.learners.pipes.values()]
         is_alone = len(pipes) == 1 and not self.settings["annotating_components"]
@@ -167,7 +186,7 @@ class Trainer:
         progress.epoch, progress.batch = position.epoch, position.batch + 1
 
     def _evaluate(self, step: int) -> dict[str, Any]:
-        """What spaCy's loggers take."""
+        """Score the dev corpus, and return the report that spaCy's loggers take."""
         progress = self.progress
         reseed(self.settings["seed"], "dev")
         with self.nlp.use_params(self.learners.optimizer.averages):

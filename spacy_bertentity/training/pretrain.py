@@ -37,15 +37,17 @@ _NOT_PREDICTED = -100
 _NEW_HEAD_RATE, _NEW_HEAD_STEPS = 2e-3, 200
 
 
-MaskedBatches = Iterator[dict[str, np.ndarray]]
+_MaskedBatches = Iterator[dict[str, np.ndarray]]
 
 
 @dataclass(frozen=True)
 class PretrainSettings:
-    whole_entities: bool = True
+    """How an encoder is pre-trained. The defaults are those of Tang et al. (2021)."""
+
+    whole_entities: bool = True  # Whole Entity Masking, or else single word pieces only
     steps: int = 10_000  # of each stage
     batch_size: int = 16
-    length: int = 256
+    length: int = 256  # the most word pieces in a paragraph
     rate: float = 2e-5
     seed: int = 0
 
@@ -59,7 +61,11 @@ def pretrain_encoder(
     *,
     first_stage: bool = True,
 ) -> list[list[float]]:
-    """Write the encoder to `output`, and return each stage's loss at each step."""
+    """Train an encoder as a masked language model, and write it to the folder `output`.
+
+    The first stage reads all of the corpus, unless `first_stage` is off. A second one reads the
+    `worlds`, if there are any. Returns each stage's loss at each step.
+    """
     require_manifest(corpus)
     kb = KnowledgeBase.from_disk(corpus / "kb")
     if unknown := set(worlds).difference(kb.worlds):
@@ -92,11 +98,11 @@ class _Texts:
         self.corpus, self.kb, self.splitter, self.settings = corpus, kb, splitter, settings
         self.random = np.random.default_rng(settings.seed)
 
-    def batches(self, worlds: Sequence[str]) -> MaskedBatches:
+    def batches(self, worlds: Sequence[str]) -> _MaskedBatches:
         return map(self._masked, minibatch(self._paragraphs(worlds), self.settings.batch_size))
 
     def _paragraphs(self, worlds: Sequence[str]) -> Iterator[Paragraph]:
-        """Without end."""
+        """Yield shuffled paragraphs without end."""
         names = self.kb if self.settings.whole_entities else None
         length, n_found = self.settings.length, 0
         while True:
@@ -133,8 +139,8 @@ class _Texts:
         }
 
 
-def _fit_new_head(model: Any, new: Collection[str], batches: MaskedBatches, steps: int) -> None:
-    """Alone, or a random head's gradients would undo what the encoder knows."""
+def _fit_new_head(model: Any, new: Collection[str], batches: _MaskedBatches, steps: int) -> None:
+    """Train the `new` weights alone, or a random head's gradients would damage the encoder."""
     if new:
         for name, weights in model.named_parameters():
             weights.requires_grad_(name in new)
@@ -142,7 +148,7 @@ def _fit_new_head(model: Any, new: Collection[str], batches: MaskedBatches, step
         model.requires_grad_(True)
 
 
-def _run_stage(model: Any, batches: MaskedBatches, steps: int, rate: float) -> list[float]:
+def _run_stage(model: Any, batches: _MaskedBatches, steps: int, rate: float) -> list[float]:
     optimizer = torch.optim.Adam(model.parameters(), rate)
     schedule = get_linear_schedule_with_warmup(optimizer, int(WARM_UP_SHARE * steps), steps)
     useful = (batch for batch in batches if (batch["labels"] != _NOT_PREDICTED).any())
@@ -170,7 +176,7 @@ def _masked_loss(model: Any, labels: torch.Tensor, **inputs: torch.Tensor) -> to
 
 
 def _other_weights(encoder: str) -> dict[str, torch.Tensor]:
-    """A ranking head and a pooler, which the masked language model lacks and the reranker uses."""
+    """Load any ranking head and pooler, which the reranker uses and the language model lacks."""
     ranker, report = load_transformer(
         AutoModelForSequenceClassification, encoder, dtype=torch.float32, output_loading_info=True
     )

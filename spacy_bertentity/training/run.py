@@ -35,9 +35,22 @@ def run_training(
     checkpoint_minutes: float = 10,
     workers: int | None = None,
 ) -> None:
-    """Goes on with the output's run if that is this one, and unfinished.
+    """Train a preset, or resume it if `output` holds an unfinished run of the same inputs.
 
-    `workers` prepare the batches: by default none on a CPU, whose cores torch needs.
+    A run starts afresh if the config, its corpus or another file that it names has changed. On a
+    CPU, a resumed run gives the same weights as an unbroken one.
+
+    Args:
+        path: The preset's file.
+        output: The folder for `model-best` and `model-last`.
+        overrides: Values for the config, by dotted name.
+        gpu_id: The GPU of a machine's first rank, or -1.
+        max_steps: The run's length. 0 fits it to the corpus, and `None` keeps the config's.
+        skip_finished: Whether to do nothing if `output` holds this run, finished.
+        overwrite: Whether another run in `output` is deleted, and not moved aside.
+        checkpoint_minutes: The longest time between two saves.
+        workers: Processes that prepare batches. By default there is one for each spare core beside
+            a GPU, and none on a CPU, whose cores torch needs.
     """
     if workers is None:
         workers = available_cores() - 1 if gpu_id >= 0 else 0
@@ -113,7 +126,7 @@ def _other_inputs(config: Config, output: Path) -> list[list[Any]]:
     )
     named = [
         *config["paths"].values(),
-        *(own.get(key) for own in blocks for key in ("source", "kb", "entities")),
+        *(block.get(key) for block in blocks for key in ("source", "kb", "entities")),
     ]
     places = {Path(name).resolve() for name in named if name and isinstance(name, str)}
     places -= {output.resolve(), *output.resolve().parents}
@@ -121,14 +134,14 @@ def _other_inputs(config: Config, output: Path) -> list[list[Any]]:
         places = {place for place in places if not place.is_relative_to(Path(known).resolve())}
     # By contents, or a new copy of the file would start weeks of training again.
     benchmarks = places & {Path(x).resolve() for x in map(config["paths"].get, _BENCHMARKS) if x}
-    files = (own for place in sorted(places - benchmarks) for own in files_in(place))
+    files = (file for place in sorted(places - benchmarks) for file in files_in(place))
     return fingerprints(filter(Path.exists, files)) + [
         digests(files_in(x)) for x in sorted(benchmarks)
     ]
 
 
 def _local_encoders(config: Config) -> list[list[Any]]:
-    """Their files, as pre-training again changes a folder and not its name."""
+    """Fingerprint local encoders, as pre-training again changes a folder but not its name."""
     models = config.interpolate().get("vars", {})
     folders = [Path(models[name]) for name in ("encoder", "search_encoder") if name in models]
     return fingerprints(path for folder in folders for path in sorted(folder.glob("*")))

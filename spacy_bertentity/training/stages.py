@@ -1,4 +1,7 @@
-"""The pre-training that a preset asks for. Runs that ask for the same share one encoder."""
+"""The pre-training that a preset asks for. Runs that ask for the same share one encoder.
+
+`[preset.pretrain]` has the fields of `PretrainSettings`, and may list the target `worlds`.
+"""
 
 import json
 from collections.abc import Mapping
@@ -21,7 +24,12 @@ from spacy_bertentity.training.pretrain import PretrainSettings, pretrain_encode
 def pretrained_encoder(
     preset: Preset, overrides: Mapping[str, Any], runs: Path, max_steps: int | None
 ) -> Path:
-    """All of the corpus first, and then the target worlds: by default, those of dev and test."""
+    """Pre-train the preset's `vars.encoder`, and return the folder of the result.
+
+    The first stage reads all of the corpus, and the second the target worlds: by default, those of
+    dev and test. Finished stages are kept in `runs/encoders`, and an interrupted one starts again.
+    `max_steps` caps each stage.
+    """
     config, asked = preset.config(overrides).interpolate(), preset.about(overrides)["pretrain"]
     corpus, worlds = Path(config["paths"]["corpus"]), asked.pop("worlds", None)
     require_manifest(corpus)
@@ -31,23 +39,23 @@ def pretrained_encoder(
     except (KeyError, TypeError) as error:
         raise InputError(f"{preset.path}: [preset.pretrain] does not fit ({error}).") from error
     if worlds is None:
-        worlds = worlds_of(corpus / "dev") + worlds_of(corpus / "test")
+        worlds = _worlds_of(corpus / "dev") + _worlds_of(corpus / "test")
     folder = runs / "encoders"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / LOCK):  # one rank does the work, and the others find it done
-        general = _once(corpus, config["vars"]["encoder"], folder, [], settings)
-        return _once(corpus, str(general), folder, worlds, settings) if worlds else general
+        general = _cached_stage(corpus, config["vars"]["encoder"], folder, [], settings)
+        return _cached_stage(corpus, str(general), folder, worlds, settings) if worlds else general
 
 
-def worlds_of(split: Path) -> list[str]:
+def _worlds_of(split: Path) -> list[str]:
     docs = (doc for shard in list_shards(split) for doc in read_shard(shard, Vocab()))
     return sorted({doc.user_data[WORLD] for doc in docs if WORLD in doc.user_data})
 
 
-def _once(
+def _cached_stage(
     corpus: Path, encoder: str, folder: Path, worlds: list[str], settings: PretrainSettings
 ) -> Path:
-    """One stage. Its folder is named for all that it depends on, and appears when it is whole."""
+    """Run one stage, unless it is done. Its folder is named for all that it depends on."""
     source = fingerprints(sorted(Path(encoder).glob("*"))) or encoder
     recipe = json.dumps([require_manifest(corpus), source, worlds, asdict(settings)])
     masking = "entity" if settings.whole_entities else "vanilla"

@@ -50,7 +50,7 @@ def test_fragments_hold_every_link_of_their_split_and_no_other():
     whole, cut = list(whole), list(cut)
     assert len(cut) > len(whole) == 2
     assert max(map(len, cut)) == 8
-    ids = [{ent.kb_id_ for eg in own for ent in eg.reference.ents} for own in (whole, cut)]
+    ids = [{ent.kb_id_ for eg in split for ent in eg.reference.ents} for split in (whole, cut)]
     assert ids[0] == ids[1]
 
 

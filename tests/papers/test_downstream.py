@@ -69,10 +69,12 @@ def test_a_task_learns_a_small_example(task, encoder, tmp_path):
 
 def test_the_settings_are_the_papers(encoder):
     assert {settings_for(TASKS[name]).epochs for name in TASKS if name != "wmt14"} == {3}
-    own = settings_for(TASKS["wmt14"])
-    assert (own.epochs, own.rate, own.batch_size) == (4, 5e-5, 1000)
-    assert (own.clip, own.label_smoothing) == (0.1, 0.1)
-    model = translation.translation_job(TASKS["wmt14"], [encoder], [TaskRow(("a", "b"))], own).model
+    settings = settings_for(TASKS["wmt14"])
+    assert (settings.epochs, settings.rate, settings.batch_size) == (4, 5e-5, 1000)
+    assert (settings.clip, settings.label_smoothing) == (0.1, 0.1)
+    model = translation.translation_job(
+        TASKS["wmt14"], [encoder], [TaskRow(("a", "b"))], settings
+    ).model
     assert {layer.p for layer in model.modules() if isinstance(layer, torch.nn.Dropout)} == {0.2}
 
 
@@ -93,7 +95,9 @@ def test_an_ensemble_concatenates_and_loads_as_it_was_saved(encoder, tmp_path):
     apart = [AutoModel.from_pretrained(name)(pieces) for name in (encoder, other)]
     together = model.eval().bert(pieces)
     for output in (0, 1):
-        torch.testing.assert_close(together[output], torch.cat([own[output] for own in apart], -1))
+        torch.testing.assert_close(
+            together[output], torch.cat([alone[output] for alone in apart], -1)
+        )
     model.save_pretrained(tmp_path / "saved")
     assert load_ensemble(tmp_path / "saved")(pieces[None]).logits.equal(model(pieces[None]).logits)
 
@@ -126,10 +130,12 @@ def test_windows_cover_the_context_and_point_at_the_answer(tokenizer, asked, bef
     row = TaskRow(("we " * asked, context), answers=(GoldAnswer(3 * before, text),))
     windows = list(answering.cut_windows(tokenizer, 384, [row]))
     assert max(len(window.inputs["input_ids"]) for window in windows) <= 384
-    assert len({start for own in windows for start, _ in own.offsets}) == before + size + after
+    assert (
+        len({start for window in windows for start, _ in window.offsets}) == before + size + after
+    )
     found = [
-        tokenizer.decode(own.inputs["input_ids"][own.answer[0] : own.answer[1] + 1])
-        for own in windows
+        tokenizer.decode(window.inputs["input_ids"][window.answer[0] : window.answer[1] + 1])
+        for window in windows
     ]
     assert text in found
     assert set(found) <= {text, "[CLS]"}

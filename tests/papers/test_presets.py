@@ -6,7 +6,7 @@ from spacy.util import dict_to_dot, load_config, load_config_from_str
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.reranker import masking
 from spacy_bertentity.training import length, pretrain
-from spacy_bertentity.training.presets import Preset, own_or_base
+from spacy_bertentity.training.presets import Preset, preset_or_base
 from tests.helpers import ROOT
 
 CONFIGS = ROOT / "configs"
@@ -65,14 +65,14 @@ FROZEN = {"training.before_update.always_frozen": True}
 
 
 def reader(kind, size, l_p, l_q=None, wem=True):
-    own = {"reader": kind, "m": size, "n": size, "l_p": l_p, "encoder": BERT, "n_train": 64}
-    own |= {"add_first_stage": False, "use_relevance": False, "nil_rate": 0}
-    own |= {"train_embeddings": True}
-    own |= {"l_q": l_q} if l_q else {}
+    settings = {"reader": kind, "m": size, "n": size, "l_p": l_p, "encoder": BERT, "n_train": 64}
+    settings |= {"add_first_stage": False, "use_relevance": False, "nil_rate": 0}
+    settings |= {"train_embeddings": True}
+    settings |= {"l_q": l_q} if l_q else {}
     schedule = {"whole_entities": wem, "steps": 10_000, "batch_size": 16}
     schedule |= {"length": 256, "rate": 2e-5}
     return (
-        {f"{RERANKER}.{key}": value for key, value in own.items()}
+        {f"{RERANKER}.{key}": value for key, value in settings.items()}
         | {f"preset.pretrain.{key}": value for key, value in schedule.items()}
         | {"components.mpr_reranker.n_read": 64, "corpora.train.listed": True}
     )
@@ -160,8 +160,8 @@ def test_epochs_are_counted_on_the_corpus(demo_corpus):
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("**/ablations/*.cfg")), ids=lambda p: p.stem)
 def test_an_ablation_changes_one_setting(path):
     default = dict_to_dot(load_config(path.parent.parent / "cpu.cfg"))
-    own = dict_to_dot(Preset.read(path).config())
-    assert len([key for key in own if own[key] != default.get(key)]) == (
+    settings = dict_to_dot(Preset.read(path).config())
+    assert len([key for key in settings if settings[key] != default.get(key)]) == (
         not path.stem.startswith("bi-mpr")  # that is the default reader
     )
 
@@ -186,12 +186,12 @@ def test_later_files_win_and_a_shared_ancestor_is_laid_once(tmp_path):
 
 @pytest.mark.parametrize(
     ("extends", "cause"),
-    [('["gone.cfg"]', "does not exist"), ('["own.cfg"]', "itself"), ("cpu.cfg", "must be a list")],
+    [('["gone.cfg"]', "does not exist"), ('["mine.cfg"]', "itself"), ("cpu.cfg", "must be a list")],
 )
 def test_a_wrong_ancestor_is_named(tmp_path, extends, cause):
-    write(tmp_path, own=f"[preset]\nextends = {extends}")
-    with pytest.raises(InputError, match=rf"own\.cfg.*{cause}"):
-        Preset.read(tmp_path / "own.cfg")
+    write(tmp_path, mine=f"[preset]\nextends = {extends}")
+    with pytest.raises(InputError, match=rf"mine\.cfg.*{cause}"):
+        Preset.read(tmp_path / "mine.cfg")
 
 
 @pytest.mark.parametrize("name", ["cpu", "gpu", "reranker/cpu", "reranker/gpu"])
@@ -216,10 +216,10 @@ def test_a_printed_preset_is_whole():
     ],
 )
 def test_a_name_that_only_the_other_component_has_leads_to_its_base(name, used):
-    assert own_or_base(CONFIGS / f"{name}.cfg") == CONFIGS / f"{used}.cfg"
+    assert preset_or_base(CONFIGS / f"{name}.cfg") == CONFIGS / f"{used}.cfg"
 
 
 def test_a_misspelt_section_is_named(tmp_path):
-    write(tmp_path, own="[component.linker]\nx = 1")
-    with pytest.raises(InputError, match=r"(?s)own\.cfg.*component"):
-        Preset.read(tmp_path / "own.cfg").config()
+    write(tmp_path, mine="[component.linker]\nx = 1")
+    with pytest.raises(InputError, match=r"(?s)mine\.cfg.*component"):
+        Preset.read(tmp_path / "mine.cfg").config()

@@ -30,6 +30,7 @@ class QuestionWindow(NamedTuple):
 def answering_job(
     task: Task, encoders: Sequence[str], train: list[TaskRow], settings: Settings
 ) -> TrainerJob:
+    """Set up an ensemble with a question-answering head, to train on windows of the contexts."""
     model, tokenizer = build_ensemble(BertForQuestionAnswering, encoders, settings.length, 2)
     cut = partial(cut_windows, tokenizer, settings.length)
     collate = partial(_collate, tokenizer)
@@ -37,6 +38,7 @@ def answering_job(
 
 
 def cut_windows(tokenizer: Any, length: int, rows: Sequence[TaskRow]) -> Iterator[QuestionWindow]:
+    """Yield overlapping windows of at most `length` word pieces, which cover each row's context."""
     for number, row in enumerate(rows):
         pair = tokenizer(
             *([text] for text in row.texts), return_offsets_mapping=True, verbose=False
@@ -51,9 +53,9 @@ def cut_windows(tokenizer: Any, length: int, rows: Sequence[TaskRow]) -> Iterato
             stretch = context[start : start + room]
             places = np.union1d(frame, stretch)
             first = int(places.searchsorted(stretch[0])) if len(stretch) else 0
-            own = {name: values[places] for name, values in inputs.items()}
+            window_inputs = {name: values[places] for name, values in inputs.items()}
             yield QuestionWindow(
-                number, own, first, offsets[stretch], _find(row, offsets[stretch], first)
+                number, window_inputs, first, offsets[stretch], _find(row, offsets[stretch], first)
             )
 
 
@@ -76,7 +78,10 @@ def _collate(tokenizer: Any, windows: list[QuestionWindow]) -> dict[str, torch.T
 
 
 def _score(cut: Any, trainer: Any, rows: Sequence[TaskRow]) -> Scores:
-    """The best span of any window, if it beats the lowest score that any gives to no answer."""
+    """Score each row's best span, or no answer if every window scores that higher.
+
+    The threshold between the two is not tuned.
+    """
     windows, best, none = list(cut(rows)), [(-np.inf, "")] * len(rows), [np.inf] * len(rows)
     for window, starts, ends in zip(windows, *trainer.predict(windows).predictions, strict=True):
         none[window.row] = min(none[window.row], starts[0] + ends[0])

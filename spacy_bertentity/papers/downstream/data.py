@@ -1,4 +1,4 @@
-"""A task's rows, from JSON Lines or Parquet files."""
+"""A task's rows, from JSON Lines or Parquet files. They are held in memory."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -17,15 +17,19 @@ from spacy_bertentity.papers.downstream.tasks import TASKS, Scores, Task
 from spacy_bertentity.readers.lines import read_lines
 from spacy_bertentity.readers.messages import at_line
 
-HUB = "hub"
+_HUB = "hub"
 
 
 class GoldAnswer(NamedTuple):
+    """A right answer to a SQuAD question, as a span of its context."""
+
     start: int  # in the context's characters
     text: str
 
 
 class TaskRow(NamedTuple):
+    """One example: the values of its task's text columns, and its label or its answers."""
+
     texts: tuple[str, ...]
     label: float = 0
     answers: tuple[GoldAnswer, ...] = ()
@@ -33,6 +37,8 @@ class TaskRow(NamedTuple):
 
 @dataclass
 class TrainerJob:
+    """What one kind of task gives to transformers' `Trainer`, and how its result is scored."""
+
     model: Any
     tokenizers: dict[str, Any]  # by the folder that each is saved in, within the model's
     train: Sequence[Any]
@@ -43,8 +49,8 @@ class TrainerJob:
 
 
 def tasks_in(data: str) -> dict[Task, Path]:
-    """Each with its folder, which has all of its splits."""
-    tasks = [task for task in TASKS.values() if data == HUB or task.name in _folders(Path(data))]
+    """Return the folder of each task that `data` has, once it is seen to have all of its splits."""
+    tasks = [task for task in TASKS.values() if data == _HUB or task.name in _folders(Path(data))]
     if not tasks:
         raise InputError(f"{data} has no folder that is named for a task: {', '.join(TASKS)}.")
     folders = {task: task_folder(task, data) for task in tasks}
@@ -55,7 +61,8 @@ def tasks_in(data: str) -> dict[Task, Path]:
 
 
 def task_folder(task: Task, data: str) -> Path:
-    if data != HUB:
+    """Return a task's folder within `data`, or download it if `data` is "hub"."""
+    if data != _HUB:
         return _folders(Path(data)).get(task.name, Path(data, task.name))
     subset = task.subset or task.name
     try:
@@ -67,6 +74,7 @@ def task_folder(task: Task, data: str) -> Path:
 
 
 def split_files(folder: Path, split: str) -> list[Path]:
+    """Return a split's JSON Lines or Parquet files, which may be shards such as `train-0.jsonl`."""
     name = re.compile(rf"{split}(-.*)?\.(jsonl|parquet)", re.I)
     files = sorted(path for path in folder.glob("*") if name.fullmatch(path.name))
     if not files:
@@ -77,6 +85,7 @@ def split_files(folder: Path, split: str) -> list[Path]:
 
 
 def read_split(task: Task, folder: Path, split: str) -> list[TaskRow]:
+    """Read all rows of a split. A faulty one raises `InputError` with its file and line."""
     files = split_files(folder, split)
     rows = [row for path in files for row in _read(task, path)]
     if not rows:
@@ -141,7 +150,7 @@ def _answers(value: Any, context: str) -> tuple[GoldAnswer, ...]:
 
 
 def _nearest(answer: GoldAnswer, context: str) -> GoldAnswer:
-    """Offsets are often a little out, as when a context's spaces were trimmed."""
+    """Move an answer to the nearest place that has its text, as offsets are often a little out."""
     places = [found.start() for found in re.finditer(f"(?={re.escape(answer.text)})", context)]
     if not places:
         raise ValueError(f"the context does not have the answer {answer.text!r}.")

@@ -21,23 +21,24 @@ _FORMAT = 1
 
 
 class Ensemble(nn.Module):
-    """Stands in for a head's `bert`."""
+    """Several encoders side by side, which stand in for the `bert` of a transformers head."""
 
     def __init__(self, members: Sequence[Any]) -> None:
         super().__init__()
         self.members = nn.ModuleList(members)
 
     def forward(self, input_ids: Tensor, **inputs: Any) -> BaseModelOutputWithPooling:
+        """Run every encoder, and concatenate their hidden states and their pooled outputs."""
         given = {name: value for name, value in inputs.items() if isinstance(value, Tensor)}
         given.pop("num_items_in_batch", None)  # Trainer's note for the loss
         outputs = [member(input_ids, **given) for member in self.members]
-        pooled = [own.get("pooler_output", own.last_hidden_state[:, 0]) for own in outputs]
-        states = [own.last_hidden_state for own in outputs]
+        pooled = [x.get("pooler_output", x.last_hidden_state[:, 0]) for x in outputs]
+        states = [x.last_hidden_state for x in outputs]
         return BaseModelOutputWithPooling(torch.cat(states, -1), torch.cat(pooled, -1))
 
 
 def load_encoder(name: str, length: int) -> tuple[Any, Any]:
-    """With its tokenizer. `length` counts the special pieces too."""
+    """Load an encoder and its tokenizer, and check that it takes `length` pieces in all."""
     if Path(name, "config.cfg").exists():
         raise InputError(f"{name} is a pipeline. Give what `bertentity export` makes of it.")
     if Path(name, RESULT).exists():
@@ -50,7 +51,10 @@ def load_encoder(name: str, length: int) -> tuple[Any, Any]:
 
 
 def build_ensemble(head: Any, names: Sequence[str], length: int, n_labels: int) -> tuple[Any, Any]:
-    """A new `head`, such as `BertForMultipleChoice`, on the encoders; and their tokenizer."""
+    """Put a new `head`, such as `BertForMultipleChoice`, on the encoders.
+
+    Returns the model, and the tokenizer that they must share.
+    """
     members, tokenizers = zip(*(load_encoder(name, length) for name in names), strict=True)
     if any(other.get_vocab() != tokenizers[0].get_vocab() for other in tokenizers[1:]):
         raise InputError(f"An ensemble needs one tokenizer, and {' and '.join(names)} differ.")
@@ -61,7 +65,7 @@ def build_ensemble(head: Any, names: Sequence[str], length: int, n_labels: int) 
         num_attention_heads=1,
         vocab_size=1,
     )
-    config.update({"format": _FORMAT, "members": [own.config.to_dict() for own in members]})
+    config.update({"format": _FORMAT, "members": [x.config.to_dict() for x in members]})
     config.num_labels = n_labels
     model = head(config)
     model.bert = Ensemble(members)
@@ -69,7 +73,17 @@ def build_ensemble(head: Any, names: Sequence[str], length: int, n_labels: int) 
 
 
 def load_ensemble(folder: Path | str) -> Any:
-    """The model that `bertentity downstream` wrote for any task but translation."""
+    """Load the model that `bertentity downstream` wrote for any task but translation.
+
+    Args:
+        folder: The command's output.
+
+    Returns:
+        The transformers model, in evaluation mode.
+
+    Raises:
+        InputError: If its files are damaged or of a newer format.
+    """
     saved = read_meta(Path(folder, "config.json"), _FORMAT)
     with reading(folder):
         model = getattr(transformers, saved["architectures"][0])(BertConfig.from_dict(saved))

@@ -17,6 +17,7 @@ from spacy_bertentity.papers.downstream.tasks import Scores, Settings, Task
 def labelling_job(
     task: Task, encoders: Sequence[str], train: list[TaskRow], settings: Settings
 ) -> TrainerJob:
+    """Set up an ensemble with a classification, regression or multiple-choice head."""
     head = BertForMultipleChoice if task.kind == "choice" else BertForSequenceClassification
     model, tokenizer = build_ensemble(head, encoders, settings.length, task.n_labels)
     encode = partial(

@@ -8,44 +8,46 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-Values = NDArray[np.float64]
+_Values = NDArray[np.float64]
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
-def accuracy(predicted: Values, gold: Values) -> float:
+def _accuracy(predicted: _Values, gold: _Values) -> float:
     return float(np.mean(predicted == gold))
 
 
-def f1(predicted: Values, gold: Values) -> float:
+def f1(predicted: _Values, gold: _Values) -> float:
+    """Return the F1 of class 1, for labels that are 0 or 1."""
     return float(2 * (predicted * gold).sum() / max(predicted.sum() + gold.sum(), 1))
 
 
-def pearson(predicted: Values, gold: Values) -> float:
-    """0 where either side is constant."""
+def _pearson(predicted: _Values, gold: _Values) -> float:
+    """Return Pearson's correlation, or 0 if either side is constant."""
     return float(np.corrcoef(predicted, gold)[0, 1]) if np.ptp(predicted) and np.ptp(gold) else 0.0
 
 
-def spearman(predicted: Values, gold: Values) -> float:
-    return pearson(_mean_ranks(predicted), _mean_ranks(gold))
+def spearman(predicted: _Values, gold: _Values) -> float:
+    """Return Spearman's correlation, in which tied values share their mean rank."""
+    return _pearson(_mean_ranks(predicted), _mean_ranks(gold))
 
 
-OF_LABELS: dict[str, Callable[[Values, Values], float]] = {
-    "accuracy": accuracy,
+OF_LABELS: dict[str, Callable[[_Values, _Values], float]] = {
+    "accuracy": _accuracy,
     "f1": f1,
-    "matthews": pearson,  # which it equals for two classes
-    "pearson": pearson,
+    "matthews": _pearson,  # which it equals for two classes
+    "pearson": _pearson,
     "spearman": spearman,
 }
 
 
 def answer_scores(predicted: str, gold: Sequence[str]) -> tuple[float, float]:
-    """Exact match and word F1, each against the gold answer that suits it best."""
-    words, wanted = _words(predicted), [own for own in map(_words, gold) if own] or [[]]
-    return float(words in wanted), max(_overlap(words, own) for own in wanted)
+    """Return SQuAD's exact match and word F1, each against the gold answer that suits it best."""
+    words, wanted = _words(predicted), [x for x in map(_words, gold) if x] or [[]]
+    return float(words in wanted), max(_overlap(words, x) for x in wanted)
 
 
-def _mean_ranks(values: Values) -> Values:
+def _mean_ranks(values: _Values) -> _Values:
     ordered = np.sort(values)
     return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
 

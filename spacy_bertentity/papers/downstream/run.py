@@ -28,7 +28,7 @@ _JOBS = {"answering": answering_job, "translation": translation_job}
 
 
 def settings_for(task: Task, **changes: Any) -> Settings:
-    """The paper's, but for the `changes` that are not None."""
+    """Return the paper's settings for a task, with those `changes` that are not `None`."""
     papers = {"answering": ANSWERING, "translation": TRANSLATION}.get(task.kind, Settings())
     return replace(papers, **{name: x for name, x in changes.items() if x is not None})
 
@@ -36,7 +36,11 @@ def settings_for(task: Task, **changes: Any) -> Settings:
 def run_task(
     task: Task, encoders: Sequence[str], data: Path, output: Path, settings: Settings, on_gpu: bool
 ) -> Scores:
-    """Write the model and its scores to `output`, unless this very run is there already."""
+    """Train the encoders on a task, write the model to `output`, and return its scores.
+
+    If this very run is there already, its scores are returned. An interrupted one starts again, and
+    another is moved aside.
+    """
     if task.kind == "translation" and len(encoders) != 1:
         raise InputError("Translation takes one encoder, not an ensemble.")
     if on_gpu and not torch.cuda.is_available():

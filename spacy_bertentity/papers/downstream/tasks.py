@@ -1,4 +1,8 @@
-"""The tasks of the paper's Table 3, with their columns as the Hugging Face Hub has them."""
+"""The tasks of the paper's Table 3, with their columns as the Hugging Face Hub has them.
+
+The paper does not say which split its GLUE scores are on. Here it is dev, as the test labels are
+not public.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -9,12 +13,12 @@ RESULT = "downstream.json"  # beside a trained model
 
 Scores = dict[str, float]
 
-TaskKind = Literal["classes", "similarity", "choice", "answering", "translation"]
+_TaskKind = Literal["classes", "similarity", "choice", "answering", "translation"]
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The paper takes these from pytorch-pretrained-BERT's examples."""
+    """A task's hyperparameters, which the paper takes from pytorch-pretrained-BERT's examples."""
 
     epochs: float = 3
     rate: float = 5e-5
@@ -37,8 +41,10 @@ TRANSLATION = Settings(
 
 @dataclass(frozen=True)
 class Task:
+    """A downstream task: its columns, its measures, and where the Hub has its data."""
+
     name: str
-    kind: TaskKind
+    kind: _TaskKind
     texts: tuple[str, ...]  # the columns that the model reads
     measures: tuple[str, ...] = ("accuracy",)
     n_labels: int = 2
@@ -87,7 +93,7 @@ TASKS = {task.name: task for task in _ALL}
 
 
 def find_task(name: str) -> Task:
-    """However the papers spell it: "SST-2" is `sst2`."""
+    """Return the task of this name, ignoring case and punctuation: "SST-2" is `sst2`."""
     by_letters = {_letters(task.name): task for task in _ALL}
     if _letters(name) not in by_letters:
         raise InputError(f"There is no task '{name}'. The tasks are {', '.join(TASKS)}.")

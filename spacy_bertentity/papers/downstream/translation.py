@@ -1,4 +1,11 @@
-"""BERT-2Seq: one encoder, and a new Transformer decoder with a vocabulary of its own."""
+"""BERT-2Seq: one encoder, and a new Transformer decoder with a vocabulary of its own.
+
+The paper adapts fairseq's decoder, of no stated size, and names no schedule, beam or kind of BLEU.
+Here the decoder has BERT layers with cross-attention, as wide as the encoder, and the rate decays
+linearly. The score is sacreBLEU, which does not compare with tokenized BLEU.
+
+`EncoderDecoderModel.from_pretrained` loads the result, whose German tokenizer is in `target/`.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -27,7 +34,7 @@ _PAD, _START, _END = range(3)
 _NOT_PREDICTED = -100
 
 
-class FrozenAtFirst(TrainerCallback):
+class _FrozenAtFirst(TrainerCallback):
     def on_step_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         kwargs["model"].encoder.requires_grad_(state.epoch >= FROZEN_EPOCHS)
 
@@ -35,6 +42,7 @@ class FrozenAtFirst(TrainerCallback):
 def translation_job(
     task: Task, encoders: Sequence[str], train: list[TaskRow], settings: Settings
 ) -> TrainerJob:
+    """Set up an encoder with a new decoder. The encoder is frozen for the first epoch."""
     encoder, source = load_encoder(encoders[0], settings.length)
     target = _target_tokenizer(train)
     model = EncoderDecoderModel(encoder=encoder, decoder=_decoder(encoder, target, settings.length))
@@ -44,14 +52,14 @@ def translation_job(
     for layer in model.modules():
         if isinstance(layer, torch.nn.Dropout):
             layer.p = DROPOUT
-    sides = [partial(own, truncation=True, max_length=settings.length) for own in (source, target)]
+    sides = [partial(x, truncation=True, max_length=settings.length) for x in (source, target)]
     return TrainerJob(
         model,
         {"": source, "target": target},
         list(in_batches(train, sides, settings.batch_size)),
         lambda batches: _collate(model, sides, *batches),
         partial(_score, sides[0], target, settings.length),
-        [FrozenAtFirst()],
+        [_FrozenAtFirst()],
         is_batched=True,
     )
 
@@ -59,7 +67,10 @@ def translation_job(
 def in_batches(
     rows: Sequence[TaskRow], sides: Sequence[Any], budget: int
 ) -> Iterator[list[TaskRow]]:
-    """Rows of like lengths. Padded, neither side of a batch has more pieces than the budget."""
+    """Yield batches of rows of like lengths, with at most `budget` padded pieces on either side.
+
+    `sides` has the source's tokenizer and the target's.
+    """
     lengths = np.concatenate([_lengths(part, sides) for part in minibatch(rows, 10_000)])
     batch: list[TaskRow] = []
     for place in lengths.argsort(kind="stable"):
@@ -72,11 +83,11 @@ def in_batches(
 
 def _lengths(rows: Sequence[TaskRow], sides: Sequence[Any]) -> Any:
     pieces = (side([row.texts[n] for row in rows])["input_ids"] for n, side in enumerate(sides))
-    return np.max([[*map(len, own)] for own in pieces], 0)
+    return np.max([[*map(len, of_side)] for of_side in pieces], 0)
 
 
 def _target_tokenizer(rows: Sequence[TaskRow]) -> Any:
-    """An English, uncased vocabulary cannot write German."""
+    """Learn a byte-level BPE of the targets, as an English vocabulary cannot write German."""
     special = {"pad_token": "<pad>", "bos_token": "<s>", "eos_token": "</s>"}
     learner = ByteLevelBPETokenizer()
     learner.train_from_iterator(

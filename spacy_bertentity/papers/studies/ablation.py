@@ -15,48 +15,51 @@ from spacy_bertentity.evaluation.retrieval import outcomes_of
 from spacy_bertentity.evaluation.scorer import given_answers, gold_spans, read_truth, to_link
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.linker.pipe import BertEntityLinker
-from spacy_bertentity.papers.studies.lab import Lab
 from spacy_bertentity.papers.studies.results import ResultRow, Tables, Tally, estimate
+from spacy_bertentity.papers.studies.runner import StudyRunner
 from spacy_bertentity.pipeline.assess import EvaluationSample, select_examples
 from spacy_bertentity.pipeline.loading import last_trained, load_pipeline
 from spacy_bertentity.reranker.pipe import MprReranker
 
 
-class Measured(NamedTuple):
+class _Measured(NamedTuple):
     tallies: dict[str, Tally]  # by measure
     milliseconds: float  # a mention
     steps: int
 
 
-def compare(lab: Lab, names: Sequence[str], selection: EvaluationSample) -> Tables:
-    """Scores each run's last model, so that all have had the same budget."""
-    presets = [lab.preset(name) for name in names]
+def compare(runner: StudyRunner, names: Sequence[str], selection: EvaluationSample) -> Tables:
+    """Train the named presets, and tabulate dev and test scores with changes from the first.
+
+    Each run's last model is scored, so that all have had the same budget.
+    """
+    presets = [runner.preset(name) for name in names]
     if len({tuple(preset.config()["nlp"]["pipeline"]) for preset in presets}) != 1:
         raise InputError("Name some presets: all of the linker, or all of the reranker.")
-    models = [lab.train(name) / "model-last" for name in names]
+    models = [runner.train(name) / "model-last" for name in names]
     tables: Tables = {}
     for split in ("dev", "test"):
-        found = [_measure(model, lab.corpus / split, selection) for model in models]
+        found = [_measure(model, runner.corpus / split, selection) for model in models]
         pages, mentions = len(found[0].tallies["Accuracy"]), found[0].tallies["Accuracy"][:, 1]
         title = f"{split}: {mentions.sum():,.0f} mentions on {pages:,} pages, with 95% intervals"
         tables[title] = [
-            {"System": preset.title, **_row(own, found[0], selection.seed)}
-            for preset, own in zip(presets, found, strict=True)
+            {"System": preset.title, **_row(measured, found[0], selection.seed)}
+            for preset, measured in zip(presets, found, strict=True)
         ]
     return tables
 
 
-def _row(own: Measured, first: Measured, seed: int) -> ResultRow:
-    row: ResultRow = {"Steps": own.steps}
-    for name, tally in own.tallies.items():
+def _row(measured: _Measured, first: _Measured, seed: int) -> ResultRow:
+    row: ResultRow = {"Steps": measured.steps}
+    for name, tally in measured.tallies.items():
         row[name] = estimate(tally, seed)
         row[f"{name}, change"] = (
-            None if own is first else estimate(tally, seed, first.tallies[name])
+            None if measured is first else estimate(tally, seed, first.tallies[name])
         )
-    return row | {"ms a mention": own.milliseconds}
+    return row | {"ms a mention": measured.milliseconds}
 
 
-def _measure(model: Path, data: Path, selection: EvaluationSample) -> Measured:
+def _measure(model: Path, data: Path, selection: EvaluationSample) -> _Measured:
     nlp = load_pipeline(model)
     pipe, examples = last_trained(nlp, model), select_examples(data, nlp, selection)
     count = _count_reranked if isinstance(pipe, MprReranker) else _count_linked
@@ -64,8 +67,8 @@ def _measure(model: Path, data: Path, selection: EvaluationSample) -> Measured:
     start = perf_counter()
     counts = count(nlp, pipe, examples)
     seconds, mentions = perf_counter() - start, sum(len(gold_spans(x.reference)) for x in examples)
-    tallies = {name: _by_page(examples, own) for name, own in counts.items()}
-    return Measured(tallies, 1000 * seconds / mentions, nlp.config["training"]["max_steps"])
+    tallies = {name: _by_page(examples, of_measure) for name, of_measure in counts.items()}
+    return _Measured(tallies, 1000 * seconds / mentions, nlp.config["training"]["max_steps"])
 
 
 def _count_linked(
@@ -104,6 +107,6 @@ def _count_reranked(
 def _by_page(examples: Sequence[Example], counts: Sequence[tuple[int, int]]) -> Tally:
     """A sample has an example for each mention, so several may be of one page."""
     pages: defaultdict[str, Tally] = defaultdict(lambda: np.zeros(2))
-    for example, own in zip(examples, counts, strict=True):
-        pages[example.reference.text] += own
+    for example, pair in zip(examples, counts, strict=True):
+        pages[example.reference.text] += pair
     return np.stack(list(pages.values()))

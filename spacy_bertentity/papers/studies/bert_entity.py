@@ -4,32 +4,38 @@ from pathlib import Path
 
 from spacy_bertentity.corpora.benchmark import BenchmarkReader
 from spacy_bertentity.linker.pipe import BertEntityLinker
-from spacy_bertentity.papers.studies.lab import Lab
 from spacy_bertentity.papers.studies.results import ResultRow, Tables
+from spacy_bertentity.papers.studies.runner import StudyRunner
 from spacy_bertentity.pipeline.loading import find_trained, load_pipeline
 from spacy_bertentity.text.tokens import blank_pipeline
 
-SYSTEMS = ("bert", "setting-1-frozen", "setting-1", "setting-2-frozen", "setting-2")
+_SYSTEMS = ("bert", "setting-1-frozen", "setting-1", "setting-2-frozen", "setting-2")
 _SCORED = ("testa", "testb")
 _MEASURES = {"strong F1": "link_f", "weak F1": "link_weak_f", "ED": "link_top1"}
 
 
-def table_1(lab: Lab, benchmark: Path, add_entities: bool) -> Tables:
+def table_1(runner: StudyRunner, benchmark: Path, add_entities: bool) -> Tables:
+    """Train the paper's five systems, and tabulate their AIDA scores and their vocabularies.
+
+    `benchmark` is AIDA's file. With `add_entities`, its entities join Setting II's vocabulary.
+    """
     for split in ("train", *_SCORED):  # now, and not after weeks of training
         next(BenchmarkReader(str(benchmark), split)(blank_pipeline("en")))
     paths = {"paths.benchmark": str(benchmark)}
     if add_entities:
         paths["paths.add_entities_of"] = str(benchmark)
     scores, vocabularies = [], []
-    for name in (f"aida/{system}" for system in SYSTEMS):
-        title: ResultRow = {"System": lab.preset(name).title}
-        own, vocabulary = _rows(lab.train(name, paths) / "model-best", benchmark, lab)
-        scores.append(title | own)
+    for name in (f"aida/{system}" for system in _SYSTEMS):
+        title: ResultRow = {"System": runner.preset(name).title}
+        system_scores, vocabulary = _rows(
+            runner.train(name, paths) / "model-best", benchmark, runner
+        )
+        scores.append(title | system_scores)
         vocabularies.append(title | vocabulary)
     return {"Table 1: InKB scores": scores, "Vocabularies": vocabularies}
 
 
-def _rows(model: Path, benchmark: Path, lab: Lab) -> tuple[ResultRow, ResultRow]:
+def _rows(model: Path, benchmark: Path, runner: StudyRunner) -> tuple[ResultRow, ResultRow]:
     """The system's scores, and what they are over."""
     nlp = load_pipeline(model)
     linker = find_trained(nlp, BertEntityLinker)
@@ -40,7 +46,7 @@ def _rows(model: Path, benchmark: Path, lab: Lab) -> tuple[ResultRow, ResultRow]
         "Added from the benchmark": sum(linker.from_benchmarks.values()),
     }
     for split in _SCORED:
-        found = nlp.evaluate(BenchmarkReader(str(benchmark), split, str(lab.corpus / "kb"))(nlp))
+        found = nlp.evaluate(BenchmarkReader(str(benchmark), split, str(runner.corpus / "kb"))(nlp))
         scores |= {f"{split} {name}": 100.0 * found[key] for name, key in _MEASURES.items()}
         vocabulary[f"{split} links"] = found["link_all_gold"]
         vocabulary[f"{split} InKB"] = found["link_gold"]

@@ -18,8 +18,8 @@ from spacy_bertentity.evaluation.retrieval import score_ranks
 from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.gold import WORLD
 from spacy_bertentity.mentions import Mention, Thresholds
-from spacy_bertentity.papers.studies.lab import Lab
 from spacy_bertentity.papers.studies.results import ResultRow, Tables
+from spacy_bertentity.papers.studies.runner import StudyRunner
 from spacy_bertentity.pipeline.assess import EvaluationSample, select_examples
 from spacy_bertentity.pipeline.loading import find_trained, load_pipeline
 from spacy_bertentity.reranker.masking import paragraphs_of
@@ -29,8 +29,8 @@ from spacy_bertentity.reranker.query import Query, Source
 from spacy_bertentity.reranker.ranking import Ranker
 from spacy_bertentity.text.tokens import blank_pipeline
 
-SYSTEMS = ("baseline", "baseline-wem", "uni-mpr-no-wem", "uni-mpr", "bi-mpr-no-wem", "bi-mpr")
-LENGTHS = tuple(f"length-{number}" for number in range(1, 7))
+_SYSTEMS = ("baseline", "baseline-wem", "uni-mpr-no-wem", "uni-mpr", "bi-mpr-no-wem", "bi-mpr")
+_LENGTHS = tuple(f"length-{number}" for number in range(1, 7))
 _TABLE_4, _TIME = "Table 4: lengths, on the validation set", "ms a pair"
 _SPLITS = {"dev": "validation", "test": "test"}
 _CATEGORIES = {
@@ -41,13 +41,13 @@ _CATEGORIES = {
 }
 _TIMED_MENTIONS, _COUNTED_DOCUMENTS, _PARAGRAPH = 16, 2000, 256
 
-Worlds = Mapping[str, Sequence[Example]]
+_Worlds = Mapping[str, Sequence[Example]]
 
 
 @dataclass
 class _Study:
-    lab: Lab
-    splits: Mapping[str, Worlds]
+    runner: StudyRunner
+    splits: Mapping[str, _Worlds]
     together: bool  # one model for all target worlds, and not one for each
     _linked: dict[tuple[Path, str, str], list[list[Mention]]] = field(default_factory=dict)
 
@@ -56,7 +56,7 @@ class _Study:
         settings: dict[str, Any] = {"initialize.components.mpr_reranker.index_descriptions": False}
         if not self.together:
             settings["preset.pretrain.worlds"] = [world]
-        return self.lab.train(f"reranker/{name}", settings, "" if self.together else world)
+        return self.runner.train(f"reranker/{name}", settings, "" if self.together else world)
 
     def model(self, name: str, world: str) -> MprReranker:
         reranker = find_trained(load_pipeline(self.run(name, world) / "model-best"), MprReranker)
@@ -69,41 +69,49 @@ class _Study:
             if (key := (self.run(name, world), split, world)) not in self._linked:
                 self._linked[key] = self.model(name, world).link_gold_mentions(examples)
             given += self._linked[key]
-        return score_ranks([x for own in worlds.values() for x in own], given, Thresholds())
+        return score_ranks(
+            [x for of_world in worlds.values() for x in of_world], given, Thresholds()
+        )
 
     def title(self, name: str) -> ResultRow:
-        return {"System": self.lab.preset(f"reranker/{name}").title}
+        return {"System": self.runner.preset(f"reranker/{name}").title}
 
 
-def bi_mpr_tables(lab: Lab, selection: EvaluationSample, together: bool) -> Tables:
-    splits = {split: _by_world(lab.corpus, split, selection) for split in _SPLITS}
-    study, tables = _Study(lab, splits, together), dict[str, list[ResultRow]]()
-    ranks = {(split, name): study.ranks(name, split) for split in _SPLITS for name in SYSTEMS}
+def bi_mpr_tables(runner: StudyRunner, selection: EvaluationSample, together: bool) -> Tables:
+    """Train the paper's systems on a corpus with worlds, and return its Tables 1 to 4.
+
+    With `together`, one model serves all target worlds, and not one each. No model indexes the
+    descriptions, so in a pipeline they search by names alone.
+    """
+    splits = {split: _by_world(runner.corpus, split, selection) for split in _SPLITS}
+    study, tables = _Study(runner, splits, together), dict[str, list[ResultRow]]()
+    ranks = {(split, name): study.ranks(name, split) for split in _SPLITS for name in _SYSTEMS}
     world, examples = next(iter(splits["dev"].items()))
     tables["Table 1: the mean document"] = _documents(study.model("bi-mpr", world), selection.seed)
     for split, title in _SPLITS.items():
         tables[f"Table 2: normalized accuracy on the {title} set"] = [
-            study.title(name) | _of_worlds(ranks[split, name]) for name in SYSTEMS
+            study.title(name) | _of_worlds(ranks[split, name]) for name in _SYSTEMS
         ]
     tables["Table 3: categories of the test set"] = [
-        study.title(name) | _of_categories(ranks["test", name]["per_category"]) for name in SYSTEMS
+        study.title(name) | _of_categories(ranks["test", name]["per_category"]) for name in _SYSTEMS
     ]
     tables[_TABLE_4] = [
         study.title(name)
         | _cost(study.model(name, world), examples)
         | {"Accuracy": 100.0 * study.ranks(name, "dev")["normalized"]}
-        for name in LENGTHS
+        for name in _LENGTHS
     ]
     return tables
 
 
 def plot_lengths(tables: Tables) -> str:
+    """Return an SVG plot of Table 4's accuracy against inference time."""
     rows: list[Any] = tables[_TABLE_4]
     points = [Point(row["System"], row["Reader"], row[_TIME], row["Accuracy"]) for row in rows]
     return render_plot(points, "Milliseconds for a mention and a candidate", "Accuracy")
 
 
-def _by_world(corpus: Path, split: str, selection: EvaluationSample) -> Worlds:
+def _by_world(corpus: Path, split: str, selection: EvaluationSample) -> _Worlds:
     nlp, worlds = blank_pipeline(require_manifest(corpus)["lang"]), defaultdict(list)
     for example in select_examples(corpus / split, nlp, selection):
         if WORLD not in example.reference.user_data:
@@ -113,7 +121,7 @@ def _by_world(corpus: Path, split: str, selection: EvaluationSample) -> Worlds:
 
 
 def _of_worlds(ranks: dict[str, Any]) -> ResultRow:
-    shares = {world: own["normalized"] for world, own in ranks["per_world"].items()}
+    shares = {world: scores["normalized"] for world, scores in ranks["per_world"].items()}
     shares |= {"Macro": ranks["macro_normalized"], "Micro": ranks["normalized"]}
     return {column: 100.0 * share for column, share in shares.items()}
 

@@ -13,6 +13,11 @@ PLAIN_BERT = "google-bert/bert-base-uncased"
 def table_3(
     plain: str, exported: str, data: str, output: Path, on_gpu: bool, **changes: Any
 ) -> Tables:
+    """Train each task that `data` has with the `plain` encoder and with the `exported` one.
+
+    Each joins the plain encoder in an ensemble, except for translation. `changes` replace the
+    paper's settings. Returns the table of both scores.
+    """
     rows: list[ResultRow] = []
     for task, folder in tasks_in(data).items():
         partner = [] if task.kind == "translation" else [plain]

@@ -12,7 +12,7 @@ from spacy_bertentity.storage import read_meta, unused, write_meta
 
 _FORMAT = 1
 
-DRAWS = 2000
+_DRAWS = 2000
 
 # A row for each page: what it adds to a measure's numerator, and to its denominator.
 Tally = NDArray[np.float64]
@@ -20,7 +20,7 @@ Tally = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Estimate:
-    """With its 95% confidence interval."""
+    """A value, with the ends of its 95% confidence interval."""
 
     value: float
     low: float
@@ -33,13 +33,13 @@ Tables = dict[str, list[ResultRow]]  # by title
 
 
 def shown(rows: Sequence[ResultRow]) -> tuple[list[str], list[list[str]]]:
-    """The header, and the rows as text."""
+    """Return a table's header, and its rows with every cell formatted for print."""
     header = list(dict.fromkeys(column for row in rows for column in row))
     return header, [[_text(row.get(column)) for column in header] for row in rows]
 
 
 def write_tables(tables: Tables, options: dict[str, Any], path: Path) -> None:
-    """Tables that were made with other options are moved aside."""
+    """Write tables and their options as JSON. A file made with other options is moved aside."""
     if path.exists() and read_meta(path, _FORMAT).get("options") != options:
         print(f"The earlier tables are now in {path.rename(unused(f'{path}.earlier'))}")
     plain = {
@@ -60,13 +60,16 @@ def _text(cell: Cell) -> str:
 
 
 def estimate(tally: Tally, seed: int, less: Tally | None = None) -> Estimate:
-    """In percent. With `less`, of the difference between two systems on the same pages."""
+    """Return a tally's percentage, with an interval from bootstrap draws of whole pages.
+
+    With `less`, it is the difference from that system's, on the same draws.
+    """
     random, pages = np.random.default_rng(seed), len(tally)
 
     def measure(drawn: NDArray[np.int64]) -> float:
         return _percent(tally[drawn]) - (0 if less is None else _percent(less[drawn]))
 
-    draws = [measure(random.integers(pages, size=pages)) for _ in range(DRAWS)]
+    draws = [measure(random.integers(pages, size=pages)) for _ in range(_DRAWS)]
     return Estimate(measure(np.arange(pages)), *np.percentile(draws, [2.5, 97.5]).tolist())
 
 

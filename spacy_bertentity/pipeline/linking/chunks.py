@@ -20,17 +20,17 @@ from spacy_bertentity.pipeline.devices import use_device
 from spacy_bertentity.pipeline.loading import choose_mentions, last_trained, load_pipeline
 from spacy_bertentity.readers.texts import Origin, TextFormat, TextReader
 
-_OWN = [field.name for field in fields(KbEntity)]
+_ENTITY_ATTRIBUTES = [field.name for field in fields(KbEntity)]
 
 
 def entity_fields(nlp: Language, names: Sequence[str]) -> EntityFields | None:
-    """Each name is one of an entity's fields, or a key of its `meta`."""
+    """Return the look-up of these attributes or `meta` keys of an entity, if any is named."""
     return EntityFields(names, partial(_values, get_kb(nlp), names)) if names else None
 
 
-def check_entity_fields(nlp: Language, names: Sequence[str]) -> None:
-    """A mistyped name would give an empty column, which is noticed only after the run."""
-    known = dict.fromkeys(_OWN)
+def _check_entity_fields(nlp: Language, names: Sequence[str]) -> None:
+    """Refuse a name that no entity has, as it would give an empty column."""
+    known = dict.fromkeys(_ENTITY_ATTRIBUTES)
     for pipe in enabled_pipes(nlp):
         table = pipe.require_kb().entities.table
         for meta in table["meta"].drop_null() if "meta" in table.column_names else ():
@@ -50,6 +50,8 @@ def _values(kb: KbView, names: Sequence[str], kb_id: str) -> dict[str, Any] | No
 
 @dataclass(frozen=True)
 class LinkSettings:
+    """All that a process needs to load the pipeline, link records and write them out."""
+
     pipeline: str
     texts: TextFormat
     output_format: str  # "jsonl", "csv", "tsv", "table" or "html"
@@ -57,26 +59,28 @@ class LinkSettings:
     gpu_id: int = -1
     threads: int = 0  # for a worker that shares its machine
     is_terminal: bool = False
-    run: str = ""  # Ray's workers may outlive one, with the pipeline that they have loaded
+    run: str = ""  # a unique id, as Ray's workers may keep an earlier run's pipeline loaded
     kept: tuple[str, ...] = ()  # the records' fields that a CSV's rows repeat
     entity_fields: tuple[str, ...] = ()
     threshold: float | None = None  # for detected and given mentions alike
 
 
 class Chunk(NamedTuple):
+    """A worker's job: some records, with the settings to link them by."""
+
     settings: LinkSettings
     records: Sequence[Origin]
 
 
 def output_ends(settings: LinkSettings) -> tuple[str, str]:
-    """What comes before the chunks, and after."""
+    """Return the text that goes before all chunks, such as a CSV header, and that which follows."""
     if settings.output_format in rows.SEPARATORS:
         return rows.header(settings.output_format, settings.kept, settings.entity_fields), ""
     return links.page_ends() if settings.output_format == "html" else ("", "")
 
 
 def link_chunk(chunk: Chunk) -> str:
-    """Its part of the output. A record with too long a text is marked as not linked."""
+    """Link a chunk's records, and return their output. Too long a text is marked as not linked."""
     (nlp, kb), (settings, records) = loaded(chunk.settings), chunk
     reader, out = TextReader(nlp, **vars(settings.texts)), io.StringIO()
     fields = entity_fields(nlp, settings.entity_fields)
@@ -100,6 +104,7 @@ def link_chunk(chunk: Chunk) -> str:
 
 @lru_cache(maxsize=1)
 def loaded(settings: LinkSettings) -> tuple[Language, KnowledgeBase]:
+    """Load and set up the pipeline, once a process, and return it with its last component's KB."""
     if settings.threads:
         torch.set_num_threads(settings.threads)
     use_device(settings.gpu_id)
@@ -109,5 +114,5 @@ def loaded(settings: LinkSettings) -> tuple[Language, KnowledgeBase]:
     choose_mentions(nlp, settings.texts.given)
     for pipe in enabled_pipes(nlp) if settings.threshold is not None else ():
         pipe.threshold = pipe.nil_threshold = settings.threshold
-    check_entity_fields(nlp, settings.entity_fields)
+    _check_entity_fields(nlp, settings.entity_fields)
     return nlp, kb

@@ -15,7 +15,7 @@ _OWNER_ONLY = 0o600
 
 
 class Journal:
-    """Each line has a chunk's digest, and the output's length after it."""
+    """A partial `output`, and the file of `lines` that lists each chunk's digest and end offset."""
 
     def __init__(self, output: BinaryIO, lines: BinaryIO) -> None:
         self._output, self._lines = output, lines
@@ -27,7 +27,10 @@ class Journal:
             lines.write(_HEADER)
 
     def has(self, digest: str) -> bool:
-        """Whether this is the earlier run's next chunk. After one that is not, none is."""
+        """Step over the earlier run's next chunk if it has this digest, and say whether it did.
+
+        After one mismatch, the answer is always no.
+        """
         if self._is_replaying:
             place, line = self._lines.tell(), self._lines.readline()
             known, _, length = line.partition(b" ")
@@ -39,13 +42,17 @@ class Journal:
         return False
 
     def cut(self) -> None:
-        """Drops the earlier run's other chunks: not before there is one to take their place."""
+        """Drop the earlier run's chunks that were not stepped over. Later calls do nothing.
+
+        This is put off until there is output to take their place.
+        """
         if not self._is_cut:
             self._is_cut = True
             self._lines.truncate(self._lines.tell())
             self._output.truncate(self._length)
 
     def add(self, digest: str, data: bytes) -> None:
+        """Append a chunk's bytes to the output, and then list it under its digest."""
         self.cut()
         self._length += self._output.write(data)
         self._output.flush()
@@ -55,7 +62,11 @@ class Journal:
 
 @contextmanager
 def journalled(path: Path) -> Iterator[Journal]:
-    """The file takes its name only when it is whole, so it may even be one of the inputs."""
+    """Lock `path` and yield a journal in `.NAME.partial`, whose output replaces it at the end.
+
+    The file takes its name only when it is whole, so it may even be one of the inputs. It keeps the
+    replaced file's mode and owner, and the partial output is open to no more users than that was.
+    """
     folder = path.with_name(f".{path.name}.partial")
     with locked(folder, path):
         try:
@@ -76,12 +87,12 @@ def journalled(path: Path) -> Iterator[Journal]:
 
 
 def _copy_access(source: Path, target: Path, also: int = 0) -> None:
-    """Gives `target` the mode of `source`, and its owner and group as far as that is allowed."""
-    wanted, own = source.stat(), target.stat()
-    if own.st_gid != wanted.st_gid:
+    """Give `target` the mode of `source`, and its owner and group as far as that is allowed."""
+    wanted, present = source.stat(), target.stat()
+    if present.st_gid != wanted.st_gid:
         with suppress(OSError):
             os.chown(target, -1, wanted.st_gid)
-    if own.st_uid != wanted.st_uid:
+    if present.st_uid != wanted.st_uid:
         with suppress(OSError):
             os.chown(target, wanted.st_uid, -1)
     mode = S_IMODE(wanted.st_mode) | also

@@ -38,7 +38,7 @@ from spacy_bertentity.storage.guards import refuse_overwriting
 
 logger = logging.getLogger(__name__)
 
-STANDARD = Path("-")
+_STANDARD = Path("-")
 
 _CHUNK_CHARACTERS = 1_000_000
 # Each lets a file be a series of compressed chunks, so it can be resumed like any other.
@@ -49,7 +49,7 @@ _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
 }
 
 
-class Stream:
+class _StreamOutput:
     """An output that cannot be resumed, such as a pipe."""
 
     def __init__(self, output: BinaryIO) -> None:
@@ -65,6 +65,12 @@ class Stream:
 
 @dataclass
 class LinkRun:
+    """One run of `bertentity link`, which streams records through `workers` or a `ray` cluster.
+
+    An output file can be resumed, and then has the same bytes as after an unbroken run. A changed
+    input is linked again from its first changed chunk, so mending a bad line loses nothing.
+    """
+
     settings: LinkSettings
     batch_size: int = 64
     workers: int = 1
@@ -72,16 +78,19 @@ class LinkRun:
     n_too_long: int = 0
 
     def link(self, paths: Sequence[Path], output: Path) -> None:
-        """Raises `InputError` once the output is whole, if any text was too long to link."""
+        """Link the texts of `paths`, and write them to `output`. `-` is stdin or stdout.
+
+        Raises `InputError` once the output is whole, if any text was too long to link.
+        """
         self._check_output(paths, output)
         with ExitStack() as stack:
             stack.callback(loaded.cache_clear)
             if self.workers == 1 and not self.ray:
                 loaded(self.settings)  # a wrong pipeline fails before any input is waited for
-            if output == STANDARD:
-                out: Stream | Journal = Stream(sys.stdout.buffer)
+            if output == _STANDARD:
+                out: _StreamOutput | Journal = _StreamOutput(sys.stdout.buffer)
             elif output.exists() and not output.is_file():
-                out = Stream(stack.enter_context(output.open("wb")))
+                out = _StreamOutput(stack.enter_context(output.open("wb")))
             else:
                 out = stack.enter_context(journalled(output.resolve()))
             self._write(self._records(paths), out, output)
@@ -92,15 +101,15 @@ class LinkRun:
             )
 
     def _check_output(self, paths: Sequence[Path], output: Path) -> None:
-        """Refuses an output that would destroy an input."""
-        if output != STANDARD:
+        """Refuse an output that would destroy an input, by whatever link or path it is named."""
+        if output != _STANDARD:
             refuse_overwriting(output, self.settings.pipeline)
         written = _file_id(output, sys.stdout)
         same = [path for path in paths if written and _file_id(path, sys.stdin) == written]
         if not same:
             return
-        name = "the file on stdin" if same[0] == STANDARD else same[0]
-        if output == STANDARD:
+        name = "the file on stdin" if same[0] == _STANDARD else same[0]
+        if output == _STANDARD:
             raise InputError(f"Stdout goes to the input, {name}. To link in place, use --output.")
         if self.settings.output_format != "jsonl":
             raise InputError(
@@ -113,10 +122,10 @@ class LinkRun:
                 "Name another output."
             )
 
-    def _write(self, records: Iterable[Origin], out: Stream | Journal, output: Path) -> None:
+    def _write(self, records: Iterable[Origin], out: _StreamOutput | Journal, output: Path) -> None:
         identity, digests = self._identity(), deque[str]()
         head, tail = output_ends(self.settings)
-        if self.settings.output_format in SEPARATORS and output != STANDARD:
+        if self.settings.output_format in SEPARATORS and output != _STANDARD:
             head = f"\ufeff{head}"  # without which Excel does not take a file for UTF-8
         compress = _COMPRESSORS.get(output.suffix.lower(), bytes)
 
@@ -139,7 +148,7 @@ class LinkRun:
     def _records(self, paths: Sequence[Path]) -> Iterator[Origin]:
         texts = self.settings.texts
         for path in paths:
-            if path == STANDARD:
+            if path == _STANDARD:
                 origins = texts.records(sys.stdin.buffer, "stdin")
             else:
                 origins = texts.read_file(path)
@@ -152,7 +161,7 @@ class LinkRun:
                 yield origin
 
     def _check_kept(self, first: Origin) -> None:
-        """A mistyped name would give an empty column, which is noticed only after the run."""
+        """Refuse a `--keep` field that the record lacks, as it would give an empty column."""
         if missing := [field for field in self.settings.kept if field not in first.record]:
             fields = ", ".join(f'"{field:.60}"' for field in first.record)
             raise InputError(f'{first.place}: there is no "{missing[0]}" to keep, only {fields}.')
@@ -192,7 +201,7 @@ class LinkRun:
 def _file_id(path: Path, standard: TextIO) -> tuple[int, int] | None:
     """The device and inode of a regular file, which for `-` is the one behind a standard stream."""
     with suppress(OSError, ValueError):
-        status = os.fstat(standard.fileno()) if path == STANDARD else path.resolve().stat()
+        status = os.fstat(standard.fileno()) if path == _STANDARD else path.resolve().stat()
         if S_ISREG(status.st_mode):
             return status.st_dev, status.st_ino
     return None

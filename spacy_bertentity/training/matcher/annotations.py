@@ -20,27 +20,28 @@ _MOST_TEXTS = 3000
 
 
 def links_of(examples: Sequence[Example]) -> list[tuple[str, str]]:
-    """The text and the id of each annotated mention."""
+    """Return the text and the id of each gold mention, NILs included, but not a wiki's concepts."""
     spans = (span for example in examples for span in gold_spans(example.reference))
     return [(span.text, span.kb_id_) for span in spans if span.label_ != CONCEPT]
 
 
-def with_anchors(matcher: Matcher, examples: Sequence[Example]) -> Matcher:
-    """A copy to which the annotated mentions are further names of their entities."""
+def _with_anchors(matcher: Matcher, examples: Sequence[Example]) -> Matcher:
+    """Return a copy of the matcher that has the annotated mentions as aliases."""
     kb, links = matcher.kb, links_of(examples)
     rows = sorted(set(kb.entities.rows([kb_id for _, kb_id in links])))
     return matcher.edited(with_links(kb, links), rows)
 
 
 def fit_to_annotations(matcher: Matcher, examples: Sequence[Example]) -> Matcher:
-    """A copy with new weights, which are meant for a catalogue that has the examples' anchors.
+    """Return a copy of the matcher with its ranking and detection weights fitted to the examples.
 
-    Each text is read with the anchors of the others only, or every mention would be a known name.
+    The weights are meant for a catalogue that has the examples' mentions as aliases. Each text is
+    read with the aliases of the other folds only, or every mention would be a known name.
     """
     lessons = []
     for fold in trange(min(_FOLDS, len(examples)), desc="Learning", leave=False, disable=None):
         others = [example for place, example in enumerate(examples) if place % _FOLDS != fold]
-        lessons.append(Lesson(with_anchors(matcher, others), examples[fold:_MOST_TEXTS:_FOLDS]))
+        lessons.append(Lesson(_with_anchors(matcher, others), examples[fold:_MOST_TEXTS:_FOLDS]))
     links = [lesson.link_choices(matcher.scorer) for lesson in lessons]
     weights = fit_weights(links, matcher.scorer.weights, _LINK_SPREAD)
     learnt = replace(matcher.learnt, weights={**matcher.scorer.weights, **weights}, is_fitted=True)

@@ -25,10 +25,13 @@ _CANDIDATES = 8  # among which a span must have the right entity, to count as a 
 
 
 class Lesson:
-    """Annotated texts with their candidates: once with the mentions `given`, and once `bare`."""
+    """Annotated texts with a matcher's candidates, from which each model's `Choices` are made.
+
+    `given` has the candidates of the gold mentions, and `bare` those of the spans that the matcher
+    proposes in the plain texts. Without `detect`, the texts teach only how to link.
+    """
 
     def __init__(self, matcher: Matcher, examples: Sequence[Example], *, detect: bool = True):
-        """Without `detect`, the texts teach only how to link."""
         references = [example.reference for example in examples]
         self.kb, self.truths = matcher.kb, [*map(read_truth, references)]
         self._is_whole = np.array([not is_picked(reference) for reference in references], bool)
@@ -46,7 +49,11 @@ class Lesson:
         )
 
     def link_choices(self, scorer: Scorer) -> Choices:
-        """Which candidate each given mention is. Only whole texts teach how often none is."""
+        """Return the choices among each gold mention's candidates.
+
+        Only fully annotated texts teach how often the answer is NIL, as picked mentions are mostly
+        hard cases.
+        """
         ranking, rows = Ranking(self.given, scorer), np.arange(self.given.n_given)
         options = np.flatnonzero(ranking.pairs.span < len(rows))
         pairs = ranking.pairs[options]
@@ -60,7 +67,7 @@ class Lesson:
         )
 
     def sentences(self, scorer: Scorer) -> Sentences:
-        """The given mentions as the reranker gets them from a matcher with these weights."""
+        """Return the gold mentions as the reranker gets them from a matcher with this scorer."""
         ranked = [
             x.candidates for x in answers(Ranking(self.given, scorer), _CANDIDATES, detect=False)
         ]
@@ -70,14 +77,14 @@ class Lesson:
         )
 
     def reading_choices(self, scorer: Scorer) -> Choices:
-        """Which candidate each given mention is whose sense the matcher leaves open."""
+        """Return the choices among namesakes, with the sentence encoder's evidence for each."""
         sentences = self.sentences(scorer)
         is_right, _ = self._judged(sentences.mention, sentences.pairs.entity)
         weight, may_be_none = sentences.has_namesakes, np.zeros(sentences.size, bool)
         return Choices(sentences.evidence(), sentences.mention, is_right, weight * 1.0, may_be_none)
 
     def listed_choices(self, scorer: Scorer) -> Choices:
-        """Whether each given word that may be in an unlisted sense has its entity in the KB."""
+        """Return the choices of whether an everyday word is used in a sense that the KB lists."""
         sentences, size = self.sentences(scorer), self.given.n_given
         is_right, _ = self._judged(sentences.mention, sentences.pairs.entity)
         is_listed = group_max(sentences.mention, is_right, size) > 0
@@ -98,9 +105,10 @@ class Lesson:
     def mention_choices(
         self, scorer: Scorer, keeps: Callable[[str], bool] | None = None
     ) -> Choices:
-        """Whether each proposed span is a mention of one of its candidates.
+        """Return the choices of whether each proposed span is a mention of one of its candidates.
 
-        The features of particular words are added if `keeps` says which of them may be learnt.
+        Lexical features are added if there is a `keeps`, which says by its name whether one may be
+        learnt.
         """
         ranking, truths = Ranking(self.bare, scorer), [x.without_nils() for x in self.truths]
         gold, is_judged, is_right = [truth.links() for truth in truths], [], []
@@ -122,6 +130,6 @@ class Lesson:
 
 
 def _discounts(ranking: Ranking, rows: Array) -> Array:
-    """A phrase that is repeated says less each time."""
+    """Weigh down the spans of a phrase that is repeated, as it says less each time."""
     keys = ranking.spans.joined[rows]
     return totals(keys, None, keys) ** -_REPEAT_DISCOUNT

@@ -1,8 +1,10 @@
 """Learning from unlabelled texts which phrases are mentions, by how the texts use them.
 
 The matcher's sure spans and those that it rejects serve as labels. One linear discriminant learns
-to tell them apart by their surroundings, and another by their own words. Each phrase is held out
-of the labels while it is judged, so that the matcher's mistakes cannot vouch for themselves.
+to tell them apart by the static embeddings of their surroundings, and another by those of their
+words. Each phrase is held out of the labels while it is judged, so that the matcher's mistakes
+cannot vouch for themselves. The weights bear only on detection, and grow with how well held-out
+phrases are told apart. That check has no true labels, so a catalogue can still lose a little.
 """
 
 import numpy as np
@@ -28,9 +30,10 @@ _MOST_GAIN, _FEW_TEXTS = 1.5, 2
 
 
 def phrase_weights(ranking: Ranking) -> Weights:
-    """What each phrase's uses add to its logit of being a mention.
+    """Return what each phrase of a ranking adds to its logit of being a mention, by feature name.
 
-    There are none unless the surroundings tell held-out sure phrases from rejected ones.
+    There are no weights if either class has too few phrases, or if the surroundings tell held-out
+    sure phrases from rejected ones no better than chance.
     """
     facts, features = ranking.facts, phrase_features(ranking.facts)
     names, phrases = np.unique(np.array([x[2] for x in features], object), return_inverse=True)

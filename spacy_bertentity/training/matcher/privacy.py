@@ -8,7 +8,7 @@ from spacy_bertentity.text.normalizing import WORD
 
 
 class StorableWords:
-    """Those that the language's frequency table, the catalogue or an annotation has.
+    """The words that may be saved: those of the frequency table, the catalogue or the `mentions`.
 
     How often the texts have a word is no guide, as an address or a patient's name recurs.
     """
@@ -30,13 +30,13 @@ class StorableWords:
         }
 
     def allows(self, passage: str) -> bool:
-        """An address is no word, but a passage may have one between its words."""
+        """Whether a passage has only storable words, and no address or the like between them."""
         parts = WORD.split(passage)
         are_known = all(self._analyzer.normal(word).plain in self._plain for word in parts[1::2])
         return are_known and _is_punctuation("".join(parts[::2]))
 
     def allows_feature(self, name: str) -> bool:
-        """Whether the name of a feature of particular words may be stored."""
+        """Whether a lexical feature may be stored, as its name spells out words or an ending."""
         kind, _, words = name.partition(":")
         if kind.startswith("ending"):
             return not words or words in self._endings

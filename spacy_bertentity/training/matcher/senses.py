@@ -13,13 +13,14 @@ _LEAST_USES = 10  # of a name
 _PRIOR_ROUNDS, _ROUNDS = 10, 6  # for the senses' shares alone, and then with their contexts
 _SKEWED = 0.7, 0.85  # the share of a name's commonest sense, from which the shares are trusted
 _STRENGTH, _SKEWED_STRENGTH = 25.0, 10.0  # of the contexts, which would swamp a rare sense
-_DOUBT = 3  # made-up uses, which draw a rare sense's context to the name's mean
+_PSEUDO_COUNT = 3  # of uses, which draws a rare sense's context to the name's mean
 
 
 def learn_senses(ranking: Ranking) -> pa.Table | None:
-    """For each listed sense of a much used name: a bias and a vector, which give a logit.
+    """Estimate a bias and a context embedding for each listed sense of a much used name.
 
-    This is expectation-maximisation, from the matcher's own scores. A use never votes for itself.
+    This is expectation-maximisation from the matcher's scores, in which a use never votes for
+    itself. Returns a table of `key`, `bias` and `vector`, or `None` if no name is used enough.
     """
     pairs, match = ranking.pairs, ranking.matches[ranking.pairs.match]
     is_kept = match.is_name & pairs.is_in_doubt
@@ -48,10 +49,12 @@ def learn_senses(ranking: Ranking) -> pa.Table | None:
         shares = shares_of(use, logits, len(spans))
         sizes, sums = group_sum(sense, shares, 0), _sums(sense, shares, contexts)
         spread = row_products(sums, sums) - group_sum(sense, shares**2 * lengths, 0)
-        bias = skew * np.log(sizes + 1) - scale * spread.clip(0) / (sizes + _DOUBT) ** 2 / 2
+        bias = skew * np.log(sizes + 1) - scale * spread.clip(0) / (sizes + _PSEUDO_COUNT) ** 2 / 2
         others = row_products(contexts, sums[sense]) - shares * lengths
-        logits = first + bias[sense] + scale[sense] * others / (sizes[sense] - shares + _DOUBT)
-    vectors = sums * (scale / (sizes + _DOUBT))[:, None]
+        logits = (
+            first + bias[sense] + scale[sense] * others / (sizes[sense] - shares + _PSEUDO_COUNT)
+        )
+    vectors = sums * (scale / (sizes + _PSEUDO_COUNT))[:, None]
     flat = pa.FixedSizeListArray.from_arrays(vectors.astype(np.float16).ravel(), vectors.shape[1])
     return pa.table({"key": keys, "bias": bias - row_products(means, vectors), "vector": flat})
 

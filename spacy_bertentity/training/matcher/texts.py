@@ -24,14 +24,20 @@ _MOST_LINKED_CHARACTERS = 10_000_000  # as all of their spans are in memory at o
 _KNOWN_WITHOUT_TABLE = 0.1  # the most of the texts' content words
 _AGREEMENT = 0.75
 _SURE = 0.6
-_DOUBT = 2  # made-up observations, which draw the weights of rare words towards 0
-_OF_NEIGHBOUR, _OF_NAME, _FAINT = 0.5, 1.8, 0.1
+_PSEUDO_COUNT = 2  # which draws the weights of rare words towards 0
+_OF_NEIGHBOUR, _OF_NAME, _LEAST_WEIGHT = 0.5, 1.8, 0.1
 
 
 def learn_from_texts(
     matcher: Matcher, texts: Sequence[str], mentions: Iterable[str] = ()
 ) -> Matcher:
-    """`mentions` are annotated ones, whose words may be kept however rare they are."""
+    """Return a copy of the matcher that has learnt from unlabelled texts.
+
+    It learns abbreviations, which phrases are used like mentions, and the frequency and context of
+    each sense of a much used name. In a large catalogue it also learns which neighbours speak for a
+    proper name, and in a language without a frequency table, which names are common words. No rare
+    word is stored, unless it is in the catalogue or in the annotated `mentions`.
+    """
     analyzer = matcher.index.analyzer
     words, storable = analyzer.split(texts), StorableWords(matcher, texts, mentions)
     counts = {word: n for word, n in _count_words(words).items() if storable.allows(word)}
@@ -46,16 +52,16 @@ def learn_from_texts(
     matcher = matcher.with_learnt(learnt)
     n_linked = int(np.cumsum([*map(len, texts)]).searchsorted(_MOST_LINKED_CHARACTERS)) + 1
     ranking = Ranking(matcher.candidates(texts[:n_linked]), matcher.scorer, least_logit=-np.inf)
-    weights = _company_weights(ranking) if matcher.index.crowding else {}
+    weights = _neighbour_weights(ranking) if matcher.index.crowding else {}
     kept = {
         name: [round(x, 2) for x in pair]
         for name, pair in sorted({**weights, **phrase_weights(ranking)}.items())
-        if max(map(abs, pair)) > _FAINT and storable.allows_feature(name)
+        if max(map(abs, pair)) > _LEAST_WEIGHT and storable.allows_feature(name)
     }
     return matcher.with_learnt(replace(learnt, senses=learn_senses(ranking), word_weights=kept))
 
 
-def _company_weights(ranking: Ranking) -> Weights:
+def _neighbour_weights(ranking: Ranking) -> Weights:
     """Weights for proper names, by the words that stand beside them.
 
     A neighbouring word gets the log of how much likelier it is beside a sure mention than beside
@@ -80,11 +86,14 @@ def _company_weights(ranking: Ranking) -> Weights:
         uses[phrase] += [before, after] * bool(is_keyed)
         sure.update([(phrase, before), (phrase, after)] * bool(is_keyed and is_sure))
     seen, rate = Counter(word for _, word in sure), len(sure) / max(chance.total(), 1)
-    lifts = {word: log((seen[word] + _DOUBT) / (rate * n + _DOUBT)) for word, n in chance.items()}
+    lifts = {
+        word: log((seen[word] + _PSEUDO_COUNT) / (rate * n + _PSEUDO_COUNT))
+        for word, n in chance.items()
+    }
     weights = {word: _OF_NEIGHBOUR * lift for word, lift in lifts.items()}
     for phrase, around in uses.items():
         weights[phrase] = (
-            _OF_NAME * sum(lifts.get(x, 0) for x in around) / (len(around) / 2 + _DOUBT)
+            _OF_NAME * sum(lifts.get(x, 0) for x in around) / (len(around) / 2 + _PSEUDO_COUNT)
         )
     scale = min(index.crowding, 1)
     return {name: [scale * x, 0] for name, x in weights.items()}

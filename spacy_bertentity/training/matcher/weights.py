@@ -12,14 +12,14 @@ from spacy_bertentity.model.scorer import Evidence, Weights
 
 
 class Choices(NamedTuple):
-    """Options in `groups`. Of each group, one option `is_right`, or else none of them is."""
+    """Training data for a log-linear model: options in groups, with at most one right in each."""
 
     evidence: Evidence
     groups: Array  # for each option
     is_right: Array
     weight: Array  # for each group
-    may_be_none: Array
-    words: Sequence[Sequence[str]] = ()  # each option's features of particular words, if any
+    may_be_none: Array  # whether a group's answer may be that no option is right
+    words: Sequence[Sequence[str]] = ()  # each option's lexical features, if any
 
 
 def fit_weights(
@@ -29,10 +29,17 @@ def fit_weights(
     signed: Container[str] = (),
     free: Container[str] | None = None,
 ) -> dict[str, list[float]]:
-    """The likeliest weights, if each is about `spread` from the `prior`'s, or else from 0.
+    """Fit a log-linear model with a Gaussian prior, by L-BFGS.
 
-    The `signed` features' weights keep the signs of their priors, so a prior of 0 stays. If `free`
-    is given, only those features' weights change.
+    Args:
+        lessons: The choices, which all have the same dense features.
+        prior: The prior's means. A feature that it lacks has 0.
+        spread: The prior's standard deviation.
+        signed: Features whose weights keep the signs of their priors, so that a prior of 0 stays.
+        free: The only features whose weights may change, or `None` for all.
+
+    Returns:
+        Each feature's weights for proper names and for terms. Without any choice, it is empty.
     """
     if not (lessons := [choices for choices in lessons if len(choices.groups)]):
         return {}

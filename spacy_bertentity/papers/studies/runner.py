@@ -12,7 +12,9 @@ from spacy_bertentity.training.run import run_training
 
 
 @dataclass
-class Lab:
+class StudyRunner:
+    """Trains a study's presets on one corpus, each in a folder of `output`, and each only once."""
+
     configs: Path
     output: Path
     corpus: Path
@@ -22,27 +24,32 @@ class Lab:
     _done: dict[str, Path] = field(default_factory=dict)  # by what was trained
 
     def preset(self, name: str) -> Preset:
+        """Read the preset that has this name within `configs`."""
         return Preset.read(self.configs / f"{self._plain(name)}.cfg")
 
     def train(self, name: str, settings: Mapping[str, Any] | None = None, part: str = "") -> Path:
-        """The run's folder. Of the `paths.*` among the settings, a preset gets those it has."""
+        """Train a preset, after any that its `after` names, and return the run's folder.
+
+        A finished run is reused, and an interrupted one goes on. Of the `paths.*` among the
+        `settings`, a preset gets those that it has. `part` is a suffix for the folder's name.
+        """
         preset, settings = self.preset(name), {"paths.corpus": str(self.corpus), **(settings or {})}
         paths = {f"paths.{key}" for key in preset.config().get("paths", ())}
-        own = {key: x for key, x in settings.items() if key in paths or "paths." not in key}
-        own |= self.overrides
+        overrides = {key: x for key, x in settings.items() if key in paths or "paths." not in key}
+        overrides |= self.overrides
         if earlier := preset.about().get("after"):
             if "after" in self.preset(earlier).about():
                 raise InputError(f"{preset.path} comes after {earlier}, which has an `after` too.")
-            own["paths.start"] = str(self.train(earlier, settings, part) / "model-last")
+            overrides["paths.start"] = str(self.train(earlier, settings, part) / "model-last")
         # Presets that differ only in their titles, as some of Tables 2 and 4 do, share a run.
-        recipe = json.dumps([preset.config(own), preset.about(own).get("pretrain")])
+        recipe = json.dumps([preset.config(overrides), preset.about(overrides).get("pretrain")])
         if recipe not in self._done:
             folder = self.output / "-".join(filter(None, (self._plain(name), part)))
             print(f"Training {preset.path} to {folder}")
             run_training(
                 preset.path,
                 folder,
-                own,
+                overrides,
                 gpu_id=self.gpu_id,
                 max_steps=self.max_steps,
                 skip_finished=True,
