@@ -87,6 +87,7 @@ def _options(
 
 
 def main() -> None:
+    """Run the command line, and report bad input or a dead worker without a traceback."""
     logging.basicConfig(format="%(message)s")
     try:
         app()

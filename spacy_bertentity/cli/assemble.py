@@ -1,3 +1,5 @@
+"""The `assemble` command."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -15,12 +17,17 @@ def assemble(
     corpus: Annotated[
         Path | None,
         Option(
-            help="The linker's corpus: the reranker takes its KB, and a margin from its dev pages."
+            help="The linker's corpus. The reranker takes its KB, whatever it was trained on, "
+            "and chooses its margin and thresholds on the dev pages."
         ),
     ] = None,
     gpu_id: GpuId = -1,
 ) -> None:
-    """Write trained components as the pipeline to use, apart from their training runs."""
+    """Join a trained linker and reranker into the pipeline to use.
+
+    The reranker takes the linker's labels_discard, overwrite and output_key. An earlier pipeline in
+    the output is replaced, as it can be made again from the two runs.
+    """
     from spacy_bertentity.pipeline.assemble import assemble_pipeline
     from spacy_bertentity.pipeline.devices import use_device
     from spacy_bertentity.pipeline.loading import DEFAULT_NAMES

@@ -1,3 +1,5 @@
+"""The `convert` commands."""
+
 import json
 from enum import StrEnum
 from pathlib import Path
@@ -19,56 +21,74 @@ app = Typer(
 )
 
 
-class RedLinks(StrEnum):
+class _RedLinks(StrEnum):
     drop = "drop"
     keep = "keep"
 
 
-class Split(StrEnum):
+class _AidaSplit(StrEnum):
     train = "train"
     testa = "testa"
     testb = "testb"
 
 
-class Entities(StrEnum):
+class _EntityKinds(StrEnum):
     auto = "auto"
     named = "named"
     all = "all"
     preset = "preset"
 
 
-CorpusFolder = Annotated[Path, Option("--output", "-o", help="The corpus folder to write.")]
-MinLinks = Annotated[
-    int, Option(min=0, help="Links on training pages that an entity needs to be linkable.")
+_CorpusFolder = Annotated[Path, Option("--output", "-o", help="The corpus folder to write.")]
+_MinLinks = Annotated[
+    int, Option(min=0, help="The links on training pages that an entity needs for a learnt row.")
 ]
-RedLinksOption = Annotated[
-    RedLinks, Option(case_sensitive=False, help="Links to pages that the source lacks.")
-]
-EntitiesOption = Annotated[
-    Entities,
+_RedLinksOption = Annotated[
+    _RedLinks,
     Option(
         case_sensitive=False,
-        help="Whether common nouns are found too. auto: if most links are to those.",
+        help="What becomes of links to pages that the source lacks. Keep them for a part of "
+        "a wiki.",
     ),
 ]
-PresetFile = Annotated[
-    Path | None, Option(help="The config whose vars stand in for options left to it.")
+_EntitiesOption = Annotated[
+    _EntityKinds,
+    Option(
+        case_sensitive=False,
+        help="Whether the linker learns to find only names, or all that is linked, such as "
+        "common nouns and dates. auto is all if most links are in lower case. preset "
+        "takes vars.entities of --preset.",
+    ),
 ]
-Lang = Annotated[str, Option(help="The tokenizer's language, if not the source's own.")]
-Workers = Annotated[int, Option(min=0, help="Processes to use; 0 is one a core.")]
+_PresetFile = Annotated[
+    Path | None,
+    Option(
+        help="The config whose vars stand in for --entities preset, and for a dump's --max-pages."
+    ),
+]
+_Lang = Annotated[
+    str,
+    Option(
+        help="spaCy's code for the tokenizer's language, if not the source's own. xx stands "
+        "in where spaCy lacks it."
+    ),
+]
+_Workers = Annotated[int, Option(min=0, help="Processes to use; 0 is one a core.")]
 
 
 @app.command(cls=Command)
 def wiki(
     dumps: Annotated[
         list[Path],
-        Argument(help="Dump files (xml, bz2, gz, zip), folders of them, or one folder of notes."),
+        Argument(
+            help="Dump files (xml, bz2, gz, xz, zip), folders of them, or one folder of notes."
+        ),
     ],
-    output: CorpusFolder,
-    min_links: MinLinks = 2,
-    red_links: RedLinksOption = RedLinks.drop,
-    entities: EntitiesOption = Entities.auto,
-    preset: PresetFile = None,
+    output: _CorpusFolder,
+    min_links: _MinLinks = 2,
+    red_links: _RedLinksOption = _RedLinks.drop,
+    entities: _EntitiesOption = _EntityKinds.auto,
+    preset: _PresetFile = None,
     page_props: Annotated[
         Path | None,
         Option(
@@ -76,11 +96,15 @@ def wiki(
             "page_props.titles.sql.gz. Found by itself in a dump folder."
         ),
     ] = None,
-    lang: Lang = "",
-    workers: Workers = 0,
+    lang: _Lang = "",
+    workers: _Workers = 0,
     ray: RayAddress = "",
     namespaces: Annotated[
-        str, Option(help="Further namespaces that hold articles, by name or number: Lore,3000.")
+        str,
+        Option(
+            help="Further namespaces that hold articles, by name or number, as in Lore,3000. "
+            "Their ids keep the prefix, and their names do not."
+        ),
     ] = "",
     max_pages: Annotated[
         str,
@@ -91,7 +115,12 @@ def wiki(
         ),
     ] = "",
 ) -> None:
-    """Convert a MediaWiki XML dump."""
+    """Convert a MediaWiki XML dump to a corpus and a KB.
+
+    Any wiki's export will do. Of a history, only each page's newest revision is read. The workers
+    share out a .bz2 file, so compress a large dump with bzip2. A page with too much text or markup
+    is skipped and counted. After a stop, run the same command to go on.
+    """
     from spacy_bertentity.corpora.notes.convert import is_notes
     from spacy_bertentity.corpora.wiki.convert import WikiSettings, convert_wiki
 
@@ -116,13 +145,13 @@ def wiki(
 @app.command(cls=Command)
 def notes(
     folder: Annotated[Path, Argument(help="Markdown notes or HTML pages that link to each other.")],
-    output: CorpusFolder,
-    min_links: MinLinks = 2,
-    red_links: RedLinksOption = RedLinks.drop,
-    entities: EntitiesOption = Entities.auto,
-    preset: PresetFile = None,
-    lang: Lang = "",
-    workers: Workers = 0,
+    output: _CorpusFolder,
+    min_links: _MinLinks = 2,
+    red_links: _RedLinksOption = _RedLinks.drop,
+    entities: _EntitiesOption = _EntityKinds.auto,
+    preset: _PresetFile = None,
+    lang: _Lang = "",
+    workers: _Workers = 0,
     ray: RayAddress = "",
 ) -> None:
     """Convert a vault of notes, or a documentation site."""
@@ -137,12 +166,17 @@ def notes(
 @app.command(cls=Command)
 def zeshel(
     source: Annotated[Path, Argument(help="Zeshel's tar archive, or its folder.")],
-    output: CorpusFolder,
+    output: _CorpusFolder,
     candidates: Annotated[
         str, Option(metavar="PATH", help="The archive or folder of tfidf_candidates, if apart.")
     ] = "",
 ) -> None:
-    """Convert Zeshel, or data in its layout."""
+    """Convert Zeshel, or data in its layout.
+
+    The source has documents/WORLD.json, and train.json, val.json and test.json in mentions/. A
+    mention without a list of candidates gets the 64 best documents of its world by BM25. An
+    interrupted run starts again.
+    """
     from spacy_bertentity.corpora.zeshel.convert import convert_zeshel
 
     _check_corpus_folder(output, source, Path(candidates) if candidates else None)
@@ -162,10 +196,14 @@ def annotations(
     output: Annotated[Path, Option("--output", "-o", help="The .spacy file to write.")],
     lang: Annotated[str, Option(help="The tokenizer's language.")] = "en",
     split: Annotated[
-        Split | None, Option(case_sensitive=False, help="Only this part of AIDA-CoNLL.")
+        _AidaSplit | None, Option(case_sensitive=False, help="Only this part of AIDA-CoNLL.")
     ] = None,
 ) -> None:
-    """Convert annotated texts. The format is told from the file."""
+    """Convert annotated texts to a .spacy file.
+
+    The format is told from the file. fit, finetune, tune and evaluate read these formats as they
+    are, so only spaCy's own commands need this.
+    """
     from spacy_bertentity.corpora.annotations import convert_annotations
 
     counts = convert_annotations(source, output, lang, split or "")
@@ -187,8 +225,8 @@ def _listed(names: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, names.split(","))))
 
 
-def _kept(entities: Entities, preset: Path | None) -> Any:
-    if entities != Entities.preset:
+def _kept(entities: _EntityKinds, preset: Path | None) -> Any:
+    if entities != _EntityKinds.preset:
         return entities.value
     if (kept := _variables(preset).get("entities", "auto")) not in ("auto", "named", "all"):
         raise InputError(f'{preset}: vars.entities is "auto", "named" or "all", not {kept!r}.')
@@ -205,9 +243,9 @@ def _page_limit(given: str, preset: Path | None) -> int:
 def _variables(preset: Path | None) -> dict[str, Any]:
     if not preset:
         return {}
-    from spacy_bertentity.training.presets import Preset, own_or_base
+    from spacy_bertentity.training.presets import Preset, preset_or_base
 
-    return Preset.read(own_or_base(preset)).config().get("vars", {})
+    return Preset.read(preset_or_base(preset)).config().get("vars", {})
 
 
 def _print_report(report: "Report", output: Path) -> None:
@@ -229,15 +267,30 @@ def wikidata(
     ],
     classes: Annotated[
         list[str] | None,
-        Option("--class", metavar="QID", help="Keep this class's instances. Repeat it for more."),
+        Option(
+            "--class",
+            metavar="QID",
+            help="Keep the instances (P31) of this class, such as Q5. Repeat it for more.",
+        ),
     ] = None,
     subclasses: Annotated[
-        bool, Option(help="Also instances of their subclasses, which reads the dump twice.")
+        bool,
+        Option(
+            help="Also keep the instances of their subclasses (P279), as far as the file lists "
+            "those. This reads the dump twice."
+        ),
     ] = True,
-    min_sitelinks: Annotated[int, Option(min=0, help="Sitelinks that an item needs.")] = 0,
+    min_sitelinks: Annotated[
+        int,
+        Option(min=0, help="Keep the items that have pages on at least this many Wikimedia sites."),
+    ] = 0,
     lang: Annotated[str, Option(help="The language of names and descriptions.")] = "en",
 ) -> None:
-    """Filter Wikidata's JSON dump into a file of entities."""
+    """Filter Wikidata's JSON dump into a file of entities.
+
+    fit and add_entities read the result. An entity's count is its number of sitelinks.
+    Disambiguation pages, categories, lists and the like are left out, unless their class is named.
+    """
     from spacy_bertentity.readers.entities.vocabularies.wikidata import read_wikidata
     from spacy_bertentity.storage.atomic import replacing
     from spacy_bertentity.storage.guards import refuse_overwriting

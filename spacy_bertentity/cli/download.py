@@ -1,3 +1,5 @@
+"""The `download` command."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +9,9 @@ from typer import Argument, Option
 def download(
     wiki: Annotated[str, Argument(help="A Wikimedia wiki: simplewiki, enwiki, dewiki...")],
     output: Annotated[Path, Option("--output", "-o", help="The folder for the dump's shards.")],
-    date: Annotated[str, Option(help="The dump's month, as YYYY-MM-01.")] = "latest",
+    date: Annotated[
+        str, Option(help="The dump's month, as YYYY-MM-01, or latest for the newest finished one.")
+    ] = "latest",
     mirror: Annotated[
         str, Option(help="The server to fetch from.")
     ] = "https://dumps.wikimedia.org",
@@ -26,7 +30,12 @@ def download(
         ),
     ] = "",
 ) -> None:
-    """Download a wiki's dump, checksummed. Run it again to resume."""
+    """Download a Wikimedia wiki's dump.
+
+    It fetches a monthly export, and checks each shard's checksum. Run it again to resume. A folder
+    stays with the wiki and the month that it began with, and cannot be converted until every file
+    is verified.
+    """
     from spacy_bertentity.corpora.wiki.download import download_wiki
     from spacy_bertentity.errors import InputError
 

@@ -1,3 +1,5 @@
+"""The `export` and `downstream` commands, which try a linker's encoder on other tasks."""
+
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +12,12 @@ from spacy_bertentity.cli.tables import print_table
 from spacy_bertentity.errors import InputError
 
 TaskData = Annotated[
-    str, Option(help='A folder with a folder for each task, or "hub" to download them.')
+    str,
+    Option(
+        help='A folder with TASK/train.jsonl and a file for each scored split, or "hub" to '
+        "download them. Parquet will do, and so will shards. The columns are those of "
+        "the Hugging Face Hub's copies."
+    ),
 ]
 TaskSteps = Annotated[int, Option(min=0, help="Steps to train; 0 is as many as the epochs have.")]
 
@@ -19,7 +26,11 @@ def export(
     pipeline: Annotated[str, Argument(help="A trained pipeline's folder or package name.")],
     output: Annotated[Path, Option("--output", "-o", help="The Hugging Face folder to write.")],
 ) -> None:
-    """Write the linker's encoder, with its tokenizer, as a Hugging Face folder."""
+    """Write the linker's encoder as a Hugging Face folder.
+
+    The folder has the tokenizer too, but not the entity table. It must be new, empty, or an earlier
+    export.
+    """
     from spacy_bertentity.pipeline.export import export_encoder
 
     export_encoder(pipeline, output)
@@ -27,22 +38,47 @@ def export(
 
 
 def downstream(
-    task: Annotated[str, Argument(help="A GLUE task such as rte; or squad_v2, swag or wmt14.")],
+    task: Annotated[
+        str,
+        Argument(
+            help="cola, sst2, mrpc, stsb, qqp, mnli, qnli, rte, wnli, squad_v2, swag or wmt14."
+        ),
+    ],
     encoder: Annotated[
-        list[str], Option(help="A Hugging Face model or folder. Give two for an ensemble.")
+        list[str],
+        Option(
+            help="A Hugging Face model or folder. Repeat it for an ensemble, whose encoders must "
+            "share a tokenizer. Translation takes one."
+        ),
     ],
     data: TaskData,
     output: Annotated[Path, Option("--output", "-o", help="Where the model and its scores go.")],
-    epochs: Annotated[float | None, Option(min=0.001, help="In place of the paper's.")] = None,
-    rate: Annotated[float | None, Option(min=0, help="The same, of learning.")] = None,
+    epochs: Annotated[
+        float | None, Option(min=0.001, help="Epochs, in place of 3, or 4 for translation.")
+    ] = None,
+    rate: Annotated[
+        float | None, Option(min=0, help="The learning rate, in place of 5e-5.")
+    ] = None,
     batch_size: Annotated[
-        int | None, Option(min=1, help="The same, in rows; for translation, in word pieces.")
+        int | None,
+        Option(
+            min=1,
+            help="Rows in a batch, in place of 32. For translation, word pieces, in place of "
+            "1,000.",
+        ),
     ] = None,
     max_steps: TaskSteps = 0,
-    seed: Annotated[int, Option(min=0, help="Of the new layers and the order of rows.")] = 0,
+    seed: Annotated[
+        int, Option(min=0, help="The seed for the new layers and the rows' order.")
+    ] = 0,
     gpu_id: GpuId = -1,
 ) -> None:
-    """Train and score encoders on a task other than linking."""
+    """Train and score encoders on a task other than linking.
+
+    This needs the downstream extra. The settings are the BERT+Entity paper's. A task is scored on
+    its validation split, but mnli on validation_matched and validation_mismatched, and wmt14 on
+    test. A finished run is not repeated.
+    """
     prepare_trainer(gpu_id)
     from spacy_bertentity.papers.downstream.data import task_folder
     from spacy_bertentity.papers.downstream.run import run_task, settings_for
@@ -58,7 +94,10 @@ def downstream(
 
 
 def prepare_trainer(gpu_id: int) -> None:
-    """Call this before importing torch: Trainer takes every GPU that it can see."""
+    """Check that the `downstream` extra is installed, and hide every GPU but the chosen one.
+
+    Call this before importing torch, as transformers' Trainer takes every GPU that it can see.
+    """
     if not all(map(find_spec, ("accelerate", "sacrebleu"))):
         raise InputError('This needs the `downstream` extra: pip install ".[downstream]"')
     if gpu_id >= 0:

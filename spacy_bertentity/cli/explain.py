@@ -1,3 +1,5 @@
+"""The `explain` command."""
+
 from typing import Annotated
 
 from typer import Argument
@@ -7,7 +9,12 @@ def explain(
     pipeline: Annotated[str, Argument(help="A pipeline's folder or package name.")],
     text: Annotated[str, Argument(help="The text itself, in quotes.")],
 ) -> None:
-    """Show every span of a text that was considered, and why it was linked or not."""
+    """Show why each span of a text was linked or not.
+
+    It lists every span that was considered, with its outcome, score, threshold, candidates and
+    weightiest evidence. A name that is not listed resembled none of the KB's, so add it as an
+    alias.
+    """
     from spacy_bertentity.pipeline import explaining
     from spacy_bertentity.pipeline.loading import last_trained, load_pipeline
 

@@ -1,3 +1,5 @@
+"""The `finetune` command."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -21,26 +23,60 @@ def finetune(
         str, Argument(help="A pipeline. One without our components, such as blank:en, gets both.")
     ],
     output: PipelineOutput,
-    kb: Annotated[str, Option(metavar="PATH", help=f"Entities to add: {ENTITY_FILES}.")] = "",
+    kb: Annotated[
+        str,
+        Option(
+            metavar="PATH",
+            help=f"Entities to add: {ENTITY_FILES}. One that the pipeline has keeps its aliases, "
+            "and any field that the file leaves empty.",
+        ),
+    ] = "",
     annotations: Annotated[
         str, Option(metavar="PATH", help=f"Texts to learn from: {ANNOTATION_FILES}.")
     ] = "",
     max_steps: Annotated[
-        int, Option(min=0, help="Of each component; 0 fits them to the annotations.")
+        int,
+        Option(
+            min=0,
+            help="Steps of each component. With 0, the linker takes 10 passes, in 100 to 2,000 "
+            "steps, and the reranker 2, in 10 to 400.",
+        ),
     ] = 0,
     train_encoders: Annotated[
-        bool, Option("--train-encoders", help="Learn more from much data, and forget more.")
+        bool,
+        Option(
+            "--train-encoders",
+            help="Train the encoders too, which learns more from thousands of annotations, and "
+            "forgets more.",
+        ),
     ] = False,
-    seed: Annotated[int, Option(min=0, help="Of the order of the texts.")] = 0,
+    seed: Annotated[
+        int, Option(min=0, help="The seed for what is held out, and for the batches.")
+    ] = 0,
     gpu_id: GpuId = -1,
     column: ColumnsOption = None,
     source: Sources = None,
     hold_out: Annotated[
         float,
-        Option(min=0, max=0.5, help="The share of the texts that measures the gain, and tunes."),
+        Option(
+            min=0,
+            max=0.5,
+            help="The share of the texts that measures the gain and may move the thresholds: at "
+            "most 200, and none if it is fewer than 5. Their mentions become aliases "
+            "afterwards. With 0, the thresholds stay.",
+        ),
     ] = 0.15,
 ) -> None:
-    """Teach a pipeline your entities and annotations. It keeps what it knew."""
+    """Teach a pipeline your entities and annotations.
+
+    It adds the entities, counts the annotated mentions as aliases, and trains each component, which
+    keeps what it knew. An annotated id that is in no KB becomes an entity, named after its
+    commonest mention. Only fully annotated texts teach how likely a mention is, so answers to
+    suggest do not.
+
+    Words that were only ever labelled NIL are not linked again, in that letter case. To undo a
+    wrong label, fine-tune the earlier pipeline with the mended file.
+    """
     if not kb and not annotations:
         raise InputError("There is nothing to learn. Give --kb, --annotations or both.")
     columns = read_columns(column)

@@ -1,3 +1,5 @@
+"""The `fit` command."""
+
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -8,6 +10,7 @@ from typer import Argument, Option
 from spacy_bertentity.cli.options import (
     ANNOTATION_FILES,
     ENTITY_FILES,
+    TEXT_FILES,
     ColumnsOption,
     GpuId,
     PipelineOutput,
@@ -22,25 +25,54 @@ def fit(
     kb: Annotated[str, Argument(help=f"The catalogue: {ENTITY_FILES}.")],
     output: PipelineOutput,
     texts: Annotated[
-        str, Option(metavar="PATH", help="Unlabelled texts: one a line, JSON, CSV or Parquet.")
+        str,
+        Option(
+            metavar="PATH",
+            help=f"Unlabelled texts: {TEXT_FILES}. The first 2,000 are read. They teach "
+            "abbreviations, which phrases are used like mentions, and the senses of "
+            "everyday words.",
+        ),
     ] = "",
     annotations: Annotated[
-        str, Option(metavar="PATH", help=f"Labelled texts: {ANNOTATION_FILES}.")
+        str,
+        Option(
+            metavar="PATH",
+            help=f"Labelled texts: {ANNOTATION_FILES}. They teach further names, and the weights "
+            "of detection and ranking. An id that the catalogue lacks counts as NIL.",
+        ),
     ] = "",
-    lang: Annotated[str, Option(help="The texts' language, as spaCy's code. Empty is en.")] = "",
+    lang: Annotated[
+        str, Option(help="spaCy's code for the texts' language, such as de. Empty is en.")
+    ] = "",
     encoder: Annotated[
-        str, Option(help="A Hugging Face model or folder. The default knows English only.")
+        str,
+        Option(
+            help="The Hugging Face model or folder that compares names. It is not trained. The "
+            "default knows English only, so for other languages name one such as "
+            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
+        ),
     ] = "",
-    reranker_encoder: Annotated[str, Option(help="That of the reranker's reader.")] = "",
+    reranker_encoder: Annotated[
+        str, Option(help="The Hugging Face model or folder for the reranker's reader.")
+    ] = "",
     column: ColumnsOption = None,
     source: Sources = None,
     field: Annotated[
         str, Option(help="The field or column of --texts that has the text.")
     ] = "text",
-    seed: Annotated[int, Option(min=0, help="Of what is held out, and of the batches.")] = 0,
+    seed: Annotated[
+        int, Option(min=0, help="The seed for what is held out, and for the batches.")
+    ] = 0,
     gpu_id: GpuId = -1,
 ) -> None:
-    """Train a pipeline on a catalogue. It needs no labels."""
+    """Train a pipeline on a catalogue. It needs no labels.
+
+    The pipeline has a linker and a reranker. It keeps what it learnt when entities are added or
+    removed, and stores no rare word of your texts that is outside the names and the annotations.
+
+    Of 34 or more annotated texts, some are held out to choose the thresholds. Their scores are
+    printed, before and after, and they are then learnt from too.
+    """
     columns = read_columns(column)
     if texts and not Path(texts).is_file():
         raise InputError(f"{texts} is not a file.")
@@ -76,7 +108,7 @@ def fit(
 
 
 def _read_texts(path: Path, field: str) -> Iterator[str]:
-    """The first ones, up to a limit."""
+    """Yield the texts of a file, up to `MOST_TEXTS`."""
     from spacy_bertentity.readers.lines import without_surrogates
     from spacy_bertentity.readers.texts import TOO_LONG, TextFormat
     from spacy_bertentity.training.fit import MOST_TEXTS

@@ -1,5 +1,6 @@
 """Options that several commands have."""
 
+from inspect import cleandoc
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,12 +12,27 @@ from spacy_bertentity.errors import InputError
 TAKES_OVERRIDES = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 RayAddress = Annotated[
-    str, Option(metavar="ADDRESS", help="A Ray cluster to work on, whose machines share the files.")
+    str,
+    Option(
+        metavar="ADDRESS",
+        help="A Ray cluster to work on, as HEAD:6379. It needs the ray extra. Run the "
+        "command on one of its machines, which must all see the files at the same "
+        "paths. Ray has no authentication by default, so keep it on a trusted network.",
+    ),
 ]
-GpuId = Annotated[int, Option("--gpu-id", "-g", help="A GPU's number, or -1.")]
+GpuId = Annotated[
+    int, Option("--gpu-id", "-g", help="The number of the GPU to use, or -1 for the CPU.")
+]
 PipelineOutput = Annotated[
-    Path, Option("--output", "-o", file_okay=False, help="The pipeline folder to write.")
+    Path,
+    Option(
+        "--output",
+        "-o",
+        file_okay=False,
+        help="The pipeline folder to write. An earlier pipeline is moved to OUTPUT.earlier-N.",
+    ),
 ]
+TEXT_FILES = "one a line, or JSON, JSONL, CSV or Parquet"
 ENTITY_FILES = "CSV, Excel, Parquet, JSON, a vocabulary such as OBO or SKOS, or a spaCy KB"
 ANNOTATION_FILES = (
     "JSONL, PubTator, BioC, brat, Label Studio, doccano, AIDA, .spacy, or answers to suggest"
@@ -27,21 +43,30 @@ ColumnsOption = Annotated[
     Option(
         "--column",
         metavar="FIELD=HEADING",
-        help="The entity file's heading for a field, as in id=Symbol. Repeat it for each.",
+        help="The entity file's heading for a field, as in id=Symbol. Repeat it for each field.",
     ),
 ]
 Sources = Annotated[
     list[str] | None,
     Option(
-        "--source", metavar="SAB", help="A vocabulary to take from UMLS, such as MSH. Repeat it."
+        "--source",
+        metavar="SAB",
+        help="A vocabulary to take from UMLS's MRCONSO.RRF, such as MSH. Repeat it for each.",
     ),
 ]
 
 
 class Command(TyperCommand):
-    """A command whose help shows no type beside a flag, as a flag takes no value."""
+    """A command whose help fills the terminal's width, and shows no type beside a flag."""
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        # Typer would keep a docstring's line breaks, and wrap each line again.
+        paragraphs = cleandoc(self.help or "").split("\n\n")
+        self.help = "\n\n".join(paragraph.replace("\n", " ") for paragraph in paragraphs)
 
     def get_params(self, ctx: Any) -> list[Any]:
+        """Return the command's parameters, with no metavar for those that are flags."""
         return _with_bare_flags(super().get_params(ctx))
 
 
@@ -49,6 +74,7 @@ class Group(TyperGroup):
     """A group of commands whose help shows no type beside a flag."""
 
     def get_params(self, ctx: Any) -> list[Any]:
+        """Return the group's parameters, with no metavar for those that are flags."""
         return _with_bare_flags(super().get_params(ctx))
 
 
@@ -60,18 +86,21 @@ def _with_bare_flags(parameters: list[Any]) -> list[Any]:
 
 
 def read_columns(values: list[str] | None) -> dict[str, str | list[str]]:
-    """The `columns` of `read_entries`, from each --column. Only aliases may be given again."""
+    """Turn each --column FIELD=HEADING into the `columns` of `read_entries`."""
     headings: dict[str, list[str]] = {}
     for value in values or []:
         field, equals, heading = (part.strip() for part in value.partition("="))
         if not field or not equals:
             raise InputError(f"--column takes FIELD=HEADING, such as id=Symbol; not {value!r}.")
         headings.setdefault(field.lower(), []).extend([heading] if heading else [])
-    return {field: own[0] if len(own) == 1 else own for field, own in headings.items()}
+    return {field: x[0] if len(x) == 1 else x for field, x in headings.items()}
 
 
 def read_overrides(context: Context, **variables: Any) -> dict[str, Any]:
-    """Settings such as --paths.corpus, and those of the config's `[vars]` that are not empty."""
+    """Return the config's overrides: extra arguments such as --paths.corpus, and `variables`.
+
+    Those go to the config's `[vars]`, unless they are empty.
+    """
     from spacy.cli._util import parse_config_overrides
 
     for option in context.args:

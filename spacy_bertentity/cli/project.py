@@ -14,7 +14,11 @@ _FILES = ("project.yml", "configs/**/*.cfg", "assets/*.*", "assets/demo-*/**/*.*
 
 
 def init(folder: Annotated[Path, Argument(help="Where to write them.")] = Path()) -> None:
-    """Write the spaCy project's file, configs and demo data, to train outside a checkout."""
+    """Write the spaCy project's file, configs and demo data.
+
+    With them, `spacy project run` trains outside a checkout. If one of the files exists and
+    differs, nothing is written.
+    """
     source = _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.parent
     names = [path.relative_to(source) for pattern in _FILES for path in source.glob(pattern)]
     for name in names:

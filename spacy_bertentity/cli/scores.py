@@ -21,10 +21,11 @@ _MEASURES = {
 }
 
 
-ScoreTable = tuple[list[str], list[list[str]]]  # its header and rows
+_ScoreTable = tuple[list[str], list[list[str]]]  # its header and rows
 
 
 def print_scores(scores: dict[str, dict[str, Any]]) -> None:
+    """Print the scores of `assess` as tables, and the thresholds that they were made with."""
     for table in score_tables(scores):
         print_table(*table)
     if "model" in scores:
@@ -34,7 +35,8 @@ def print_scores(scores: dict[str, dict[str, Any]]) -> None:
         )
 
 
-def score_tables(scores: dict[str, dict[str, Any]]) -> Iterator[ScoreTable]:
+def score_tables(scores: dict[str, dict[str, Any]]) -> Iterator[_ScoreTable]:
+    """Yield the header and the rows of each table that the scores of `assess` can fill."""
     if "given" in scores:
         yield _headline(scores)
         yield from _types(scores["types"])
@@ -59,9 +61,9 @@ def score_tables(scores: dict[str, dict[str, Any]]) -> Iterator[ScoreTable]:
     yield from _ranks(scores["ranks"])
 
 
-def _headline(scores: dict[str, dict[str, Any]]) -> ScoreTable:
+def _headline(scores: dict[str, dict[str, Any]]) -> _ScoreTable:
     """Over all gold, as a user meets it, whether or not the KB has the entity."""
-    given, ours = scores["given"], scores["given"]["model"]
+    given, model = scores["given"], scores["given"]["model"]
     sides = [side for side in _HEADLINE_SIDES if side in given]
     of_found = {"F1": "link_all_f", "precision": "link_all_p", "recall": "link_all_r"}
     rows = [
@@ -75,21 +77,21 @@ def _headline(scores: dict[str, dict[str, Any]]) -> ScoreTable:
         "Mentions given: NILs left alone": "nil_accuracy",
     }
     rows += [(name, [given[side][key] for side in sides]) for name, key in of_given.items()]
-    errors = [own["error"] for own in scores["calibration"].values() if own["error"] is not None]
+    errors = [x["error"] for x in scores["calibration"].values() if x["error"] is not None]
     rows += (
         [("Calibration error, at worst", [max(errors), *[None] * len(sides[1:])])] if errors else []
     )
-    title = f"{ours['gold']:,} links and {ours['nil_gold']:,} NILs"
+    title = f"{model['gold']:,} links and {model['nil_gold']:,} NILs"
     shown = [[name, *map(_share, values)] for name, values in rows if values[0] is not None]
     return [title, *map(_HEADLINE_SIDES.__getitem__, sides)], shown
 
 
-def _types(types: dict[str, dict[str, Any]]) -> Iterator[ScoreTable]:
+def _types(types: dict[str, dict[str, Any]]) -> Iterator[_ScoreTable]:
     keys = {"accuracy": "Accuracy, given", "p": "Precision", "r": "Recall", "f": "F1"}
-    keys = {key: title for key, title in keys.items() if any(key in own for own in types.values())}
+    keys = {key: title for key, title in keys.items() if any(key in x for x in types.values())}
     rows = [
-        [printable(kind), f"{own['gold']:,}", *(_share(own[key]) for key in keys)]
-        for kind, own in types.items()
+        [printable(kind), f"{x['gold']:,}", *(_share(x[key]) for key in keys)]
+        for kind, x in types.items()
     ]
     if len(rows) > 1:
         title = f"The {_MOST_TYPES} commonest types" if len(rows) > _MOST_TYPES else "Type"
@@ -100,7 +102,7 @@ def _share(value: float | None) -> str:
     return "" if value is None else f"{100 * value:.1f}"
 
 
-def _links(sides: dict[str, dict[str, Any]]) -> Iterator[ScoreTable]:
+def _links(sides: dict[str, dict[str, Any]]) -> Iterator[_ScoreTable]:
     kinds = {"In-vocabulary gold": "link_", "All gold": "link_all_"}
     is_all_known = sides["Model"]["link_gold"] == sides["Model"]["link_all_gold"]
     for title, prefix in [*kinds.items()][is_all_known:]:
@@ -111,7 +113,7 @@ def _links(sides: dict[str, dict[str, Any]]) -> Iterator[ScoreTable]:
         yield [f"{title}: {sides['Model'][prefix + 'gold']:,} links", *sides], rows
 
 
-def _ranks(ranks: dict[str, Any]) -> Iterator[ScoreTable]:
+def _ranks(ranks: dict[str, Any]) -> Iterator[_ScoreTable]:
     recalls = [key for key in ranks if key.startswith("recall_")]
     header = ["Before reading", *(key.replace("recall_", "@") for key in recalls)]
     yield header, [["Recall", *_percent(ranks, *recalls)]]

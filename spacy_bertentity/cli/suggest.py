@@ -1,3 +1,5 @@
+"""The `suggest` command."""
+
 import sys
 from enum import StrEnum
 from itertools import islice
@@ -6,32 +8,44 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from spacy_bertentity.cli.options import GpuId
+from spacy_bertentity.cli.options import TEXT_FILES, GpuId
 from spacy_bertentity.errors import InputError
 
 
-class TaskFormat(StrEnum):
+class _TaskFormat(StrEnum):
     prodigy = "prodigy"
     label_studio = "label-studio"
     csv = "csv"
 
 
-_SUFFIXES = {".jsonl": TaskFormat.prodigy, ".json": TaskFormat.label_studio, ".csv": TaskFormat.csv}
+_SUFFIXES = {
+    ".jsonl": _TaskFormat.prodigy,
+    ".json": _TaskFormat.label_studio,
+    ".csv": _TaskFormat.csv,
+}
 
 
 def suggest(
     pipeline: Annotated[str, Argument(help="A pipeline's folder or package name.")],
-    texts: Annotated[Path, Argument(help="Unlabelled texts: one a line, JSON, CSV or Parquet.")],
+    texts: Annotated[Path, Argument(help=f"Unlabelled texts: {TEXT_FILES}.")],
     output: Annotated[
-        Path | None, Option("--output", "-o", dir_okay=False, help="A new file. Else stdout.")
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            dir_okay=False,
+            help="A new file, as an existing one may hold answers. Without it, stdout.",
+        ),
     ] = None,
     output_format: Annotated[
-        TaskFormat | None,
+        _TaskFormat | None,
         Option(
             "--format",
             "-f",
+            metavar="FORMAT",
             case_sensitive=False,
-            help="Without it: csv for .csv, label-studio for .json, else prodigy.",
+            help="The default is csv for .csv, label-studio for .json, and prodigy for .jsonl "
+            "and stdout.",
         ),
     ] = None,
     count: Annotated[int, Option("--count", "-n", min=1, help="Mentions to suggest.")] = 100,
@@ -39,17 +53,29 @@ def suggest(
     given: Annotated[
         bool, Option("--given", help='Choose among each record\'s "spans", and detect no others.')
     ] = False,
-    max_texts: Annotated[int, Option(min=1, help="How many of the first are read.")] = 5000,
+    max_texts: Annotated[int, Option(min=1, help="How many of the first texts are read.")] = 5000,
     gpu_id: GpuId = -1,
 ) -> None:
-    """Pick the mentions that are most worth labelling. `finetune` reads the answers."""
+    """Pick the mentions that are most worth labelling.
+
+    It prefers phrases that the pipeline is unsure of and that many texts use. Each task offers up
+    to five entities, and NIL. A name that the pipeline misses altogether is never suggested, so add
+    it to the catalogue.
+
+    In a CSV file, write an option's number or NIL under "choice", or another entity's id under
+    "other_id". Leave the "task" column as it is. Rows may be sorted, deleted or left open. From
+    Prodigy, export the answers with db-out, and from Label Studio as JSON.
+
+    finetune, evaluate and tune read the answers as they are. These mentions are the hard ones, so
+    scores on them are lower than on your texts as a whole.
+    """
     if not texts.exists() or texts.is_dir():
         raise InputError(f"{texts} is not a file.")
     if output and output.is_file():
         raise InputError(f"{output} exists, and may hold someone's answers. Name a new file.")
     if output and not output_format and output.suffix.lower() not in _SUFFIXES:
         raise InputError(f"Name a .csv, .jsonl or .json file, or give --format for {output}.")
-    chosen = output_format or (_SUFFIXES[output.suffix.lower()] if output else TaskFormat.prodigy)
+    chosen = output_format or (_SUFFIXES[output.suffix.lower()] if output else _TaskFormat.prodigy)
 
     from tqdm import tqdm
 
@@ -72,9 +98,9 @@ def suggest(
     if not suggestions:
         raise InputError(f"The pipeline finds nothing in {texts} that may be a mention.")
     writer = {
-        TaskFormat.prodigy: prodigy,
-        TaskFormat.label_studio: label_studio,
-        TaskFormat.csv: sheet,
+        _TaskFormat.prodigy: prodigy,
+        _TaskFormat.label_studio: label_studio,
+        _TaskFormat.csv: sheet,
     }[chosen]
     data = writer.render(suggestions).encode()
     if output:
@@ -83,8 +109,10 @@ def suggest(
     else:
         sys.stdout.buffer.write(data)
     advice = {
-        TaskFormat.prodigy: "Label them with: prodigy mark DATASET FILE --view-id choice",
-        TaskFormat.label_studio: f"Import them with this interface:\n{label_studio.INTERFACE}",
-        TaskFormat.csv: 'Under "choice", write an option\'s number or NIL. Or write an "other_id".',
+        _TaskFormat.prodigy: "Label them with: prodigy mark DATASET FILE --view-id choice",
+        _TaskFormat.label_studio: f"Import them with this interface:\n{label_studio.INTERFACE}",
+        _TaskFormat.csv: (
+            'Under "choice", write an option\'s number or NIL. Or write an "other_id".'
+        ),
     }
     print(f"Suggested {len(suggestions):,} mention(s). {advice[chosen]}", file=sys.stderr)

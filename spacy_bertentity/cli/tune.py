@@ -1,3 +1,5 @@
+"""The `tune` command."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,11 +19,23 @@ def tune(
     output: PipelineOutput,
     precision: Annotated[
         float | None,
-        Option(help="The share of links that should be right, such as 0.95. Else the best F1."),
+        Option(
+            help="The share of links that should be right, such as 0.95. It takes the best F1 "
+            "that reaches this with a standard error to spare, or else the safest "
+            "threshold. Without it, the best F1."
+        ),
     ] = None,
     gpu_id: GpuId = -1,
 ) -> None:
-    """Choose a pipeline's thresholds, for the best F1 or for a wanted precision."""
+    """Choose a pipeline's thresholds, for the best F1 or for a wanted precision.
+
+    One threshold is for the mentions that it detects, and one for those that it is given. They are
+    saved as each pipe's settings threshold and nil_threshold, and hold until you change them or
+    tune again.
+
+    It prints precision with its 95% interval, recall and F1, before and after. With fewer than 10
+    links in the data it changes nothing, and it says when there are too few to be sure.
+    """
     if precision is not None and not 0 < precision <= 1:
         raise InputError(f"--precision is a share, such as 0.95; not {precision:g}.")
 

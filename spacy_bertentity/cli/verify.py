@@ -1,3 +1,5 @@
+"""The `verify` command."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +9,11 @@ from typer import Argument
 def verify(
     pipeline: Annotated[Path, Argument(exists=True, file_okay=False, help="A pipeline's folder.")],
 ) -> None:
-    """Check every byte of a saved pipeline's components, and that they load together."""
+    """Check that a saved pipeline is undamaged.
+
+    It compares every byte of the linker's and the reranker's files with their checksums, and then
+    loads the pipeline.
+    """
     from spacy_bertentity.pipeline.loading import load_pipeline
     from spacy_bertentity.pipeline.saving import verify_pipeline
 

@@ -116,10 +116,10 @@ def test_label_studios_answers_are_read(tasks):
     records = json.loads((path := tasks("tasks.json")).read_text("utf-8"))
     values = {"Blue Kettle": {"choices": ["008"]}, "Acme": {"text": ["007"]}}
     for record in records:
-        own = [
+        values = [
             value for name, value in values.items() if f"[[{name}]]" in record["data"]["excerpt"]
         ]
-        record["annotations"] = [{"result": [{"value": value}]} for value in own]
+        record["annotations"] = [{"result": [{"value": value}]} for value in values]
     path.write_text(json.dumps(records))
     assert answers(path) == {"Blue Kettle": "008", "Acme": "007"}
 
@@ -127,8 +127,10 @@ def test_label_studios_answers_are_read(tasks):
 def test_a_long_text_is_cut_around_the_mention(shop, monkeypatch):
     monkeypatch.setattr(suggesting, "_CONTEXT", 20)
     nlp = spacy.load(shop)
-    (own,) = suggesting.suggest_mentions(nlp, [nlp.make_doc("of it " * 9 + "Acme" + " it" * 20)], 1)
-    assert (own.mention, own.text[:6], len(own.text)) == ("Acme", "of it ", 42)
+    (task,) = suggesting.suggest_mentions(
+        nlp, [nlp.make_doc("of it " * 9 + "Acme" + " it" * 20)], 1
+    )
+    assert (task.mention, task.text[:6], len(task.text)) == ("Acme", "of it ", 42)
 
 
 def test_answers_are_never_overwritten(bertentity, tasks, shop):
@@ -182,7 +184,7 @@ def test_only_whole_texts_move_the_threshold_for_detected_mentions(shop, unread,
 def test_a_rearranged_sheet_is_read(tasks):
     path = fill_in(tasks("tasks.csv"), {"Acme": {"other_id": "007"}})
     rows = [["task", " Choice ", "Other ID", "mention"]]
-    rows += [[own["task"], own["choice"], own["other_id"], own["mention"]] for own in rows_of(path)]
+    rows += [[row["task"], row["choice"], row["other_id"], row["mention"]] for row in rows_of(path)]
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter="|").writerows([*rows, ["", "", "", "Done on Monday"]])
     assert answers(path) == {"Acme": "007"}

@@ -27,7 +27,7 @@ TAKE_THE_NEXT_WORD = {"--output", "--report", "--corpus", "--paths.corpus", "--r
 def scripts(path, variables):
     overrides = {f"vars.{name}": value for name, value in variables.items()}
     project = substitute_project_variables(srsly.read_yaml(path), overrides)
-    return {own["name"]: [*map(parsed, own["script"])] for own in project["commands"]}
+    return {step["name"]: [*map(parsed, step["script"])] for step in project["commands"]}
 
 
 def parsed(line):
@@ -43,9 +43,9 @@ def parsed(line):
 def test_each_command_passes_the_arguments_that_it_did(variables):
     current = scripts(ROOT / "project.yml", variables)
     for name, script in scripts(RELEASED, variables).items():
-        for (head, options), (own_head, own_options) in zip(script, current[name], strict=True):
-            assert own_head == head
-            assert own_options >= options  # there may be new ones
+        for (head, options), (new_head, new_options) in zip(script, current[name], strict=True):
+            assert new_head == head
+            assert new_options >= options  # there may be new ones
 
 
 def test_the_workflows_and_variables_remain():
@@ -80,5 +80,5 @@ def test_wikipedia_downloads_and_then_trains_on_that(project, bertentity, monkey
     download, train = commands_of("wikipedia", variables)
     assert [download] == commands_of("download", variables)
     assert bertentity(*train[3:]) == 0
-    own = {"name": "simplewiki", **variables, "dump": download[download.index("--output") + 1]}
-    assert taken() == commands_of("train", own)
+    expected = {"name": "simplewiki", **variables, "dump": download[download.index("--output") + 1]}
+    assert taken() == commands_of("train", expected)

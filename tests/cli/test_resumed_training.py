@@ -43,17 +43,17 @@ def weights(nlp):
     ((_, pipe),) = nlp.pipeline
     found = {"table": pipe.shim.head.table.rows.data} if pipe.name == LINKER else {}
     for number, shim in enumerate(shim for node in pipe.model.walk() for shim in node.shims):
-        own = (
+        of_node = (
             shim.transformer.state_dict() if hasattr(shim, "transformer") else load(shim.to_bytes())
         )
-        found |= {f"{number}.{name}": tensor for name, tensor in own.items()}
+        found |= {f"{number}.{name}": tensor for name, tensor in of_node.items()}
     return found
 
 
 def assert_same_run(first, second, tolerance=1e-6):
     for name in ("model-best", "model-last"):
-        own, other = (weights(spacy.load(folder / name)) for folder in (first, second))
-        torch.testing.assert_close(own, other, atol=tolerance, rtol=0)
+        one, other = (weights(spacy.load(folder / name)) for folder in (first, second))
+        torch.testing.assert_close(one, other, atol=tolerance, rtol=0)
 
 
 def test_ten_interruptions_lose_nothing(bertentity, command, indexed, tmp_path):
@@ -106,7 +106,7 @@ def test_two_ranks_end_alike_and_as_one_process_does(bertentity, command, tmp_pa
         "train = Trainer.train\n"
         "def train_and_keep(self, *arguments):\n"
         "    train(self, *arguments)\n"
-        "    self.nlp.to_disk(f'rank-{self.ranks.own}')\n"
+        "    self.nlp.to_disk(f'rank-{self.ranks.rank}')\n"
         "Trainer.train = train_and_keep\n"
         "main()\n"
     )
@@ -144,9 +144,9 @@ def plain(bertentity, encoder, tmp_path):
     training = {"max_steps": 5, "eval_frequency": 5, "optimizer": {"use_averages": True}}
     training["batcher"] = {"size": {"start": 12, "stop": 40, "compound": 1.2}}
     paths = {"train": str(data), "dev": str(data)}
-    nlp.config.merge(Config({"training": training, "paths": paths})).to_disk(tmp_path / "own.cfg")
+    nlp.config.merge(Config({"training": training, "paths": paths})).to_disk(tmp_path / "mine.cfg")
     return lambda name, *more: bertentity(
-        "train", tmp_path / "own.cfg", "-o", tmp_path / name, *more
+        "train", tmp_path / "mine.cfg", "-o", tmp_path / name, *more
     )
 
 

@@ -28,7 +28,7 @@ def test_such_records_are_linked_in_every_format(bertentity, saved, tmp_path, op
         assert bertentity("link", saved, texts, "-o", output, "-f", kind, *options) == 0
         assert output.read_text("utf-8").count("Oslo") >= len(RECORDS)
     written = [*map(json.loads, output.read_text("utf-8").splitlines())]
-    found = [[(e["start"], e["end"], e["kb_id"]) for e in own.pop("ents")] for own in written]
+    found = [[(e["start"], e["end"], e["kb_id"]) for e in record.pop("ents")] for record in written]
     assert written == records
     for record, ents in zip(RECORDS, found, strict=False):
         (span,) = record["spans"]

@@ -133,7 +133,7 @@ def test_table_3_compares_the_exported_encoder_with_the_plain_one(workflow, enco
     exported = AutoModel.from_pretrained(papers / "exported").state_dict()
     assert not changed(exported, weights_of(linker_of(papers / "setting-1", "model-last")))
     assert changed(exported, AutoModel.from_pretrained(encoder).state_dict())
-    results = (papers / f"downstream/rte-{own}/downstream.json" for own in ("bert", "entity"))
+    results = (papers / f"downstream/rte-{system}/downstream.json" for system in ("bert", "entity"))
     twice, mixed = (json.loads(path.read_text())["recipe"]["encoders"] for path in results)
     assert twice[0] == twice[1] == mixed[0] != mixed[1]
     vocabulary = AutoTokenizer.from_pretrained(encoder).get_vocab()
