@@ -116,10 +116,10 @@ def test_label_studios_answers_are_read(tasks):
     records = json.loads((path := tasks("tasks.json")).read_text("utf-8"))
     values = {"Blue Kettle": {"choices": ["008"]}, "Acme": {"text": ["007"]}}
     for record in records:
-        values = [
+        chosen = [
             value for name, value in values.items() if f"[[{name}]]" in record["data"]["excerpt"]
         ]
-        record["annotations"] = [{"result": [{"value": value}]} for value in values]
+        record["annotations"] = [{"result": [{"value": value}]} for value in chosen]
     path.write_text(json.dumps(records))
     assert answers(path) == {"Blue Kettle": "008", "Acme": "007"}
 
