@@ -45,7 +45,7 @@ def main(corpus: Path, batches: int = 120, context: bool = True) -> None:
         return (Step.of(Position(0, 0), batch, range(1)) for batch in cut)
 
     vocab = Vocab()
-    alone = (preparer([own.example(vocab) for own in step.parts[0]], kb) for step in steps())
+    alone = (preparer([excerpt.example(vocab) for excerpt in step.parts[0]], kb) for step in steps())
     show("In the training process", alone)
     for workers in (1, 2):
         fed = prepared_steps(steps(), preparer, kb, workers)
@@ -53,7 +53,7 @@ def main(corpus: Path, batches: int = 120, context: bool = True) -> None:
 
 
 def show(title: str, batches: Iterable[PreparedBatch]) -> None:
-    timed = [(time.perf_counter(), sum(len(own.ids) for own in x.texts)) for x in batches]
+    timed = [(time.perf_counter(), sum(len(text.ids) for text in x.texts)) for x in batches]
     pieces = sum(count for _, count in timed[WARM_UP + 1 :])
     print(f"{title}: {pieces / (timed[-1][0] - timed[WARM_UP][0]):,.0f} word pieces a second")
 

@@ -46,8 +46,8 @@ def main(
                 f"--search-encoder={encoder}",
             ),
         }
-        for component, (config, *own) in presets.items():
-            train(folder / component, gpu_id, "train", ROOT / config, *common, *own)
+        for component, (config, *overrides) in presets.items():
+            train(folder / component, gpu_id, "train", ROOT / config, *common, *overrides)
         parts = folder / "linker/model-last", "--reranker", folder / "reranker/model-last"
         with watched("Assembling", gpu_id):
             run("assemble", *parts, "--output", folder / "pipeline", device)
@@ -58,7 +58,7 @@ def write_encoder(folder: Path, layers: int, width: int) -> None:
     pieces = BertWordPieceTokenizer()
     pieces.train_from_iterator([DUMP.read_text("utf-8")], min_frequency=1, show_progress=False)
     pieces = BertWordPieceTokenizer(pieces.get_vocab())  # which adds [CLS] and [SEP] to texts
-    special = {f"{own}_token": f"[{own.upper()}]" for own in ("pad", "unk", "cls", "sep", "mask")}
+    special = {f"{role}_token": f"[{role.upper()}]" for role in ("pad", "unk", "cls", "sep", "mask")}
     PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, **special).save_pretrained(folder)
     shape = {"hidden_size": width, "intermediate_size": 4 * width, "num_hidden_layers": layers}
     config = BertConfig(num_attention_heads=max(width // 64, 1), **shape)
@@ -95,7 +95,7 @@ def link(pipeline: Path, encoder: Path, gpu_id: int) -> None:
 
     use_device(gpu_id)
     nlp, dump = load_pipeline(pipeline), DUMP.read_text("utf-8")
-    texts = [re.sub(r"[][']", "", own) for own in re.findall(r"<text[^>]*>([^<]+)", dump)]
+    texts = [re.sub(r"[][']", "", markup) for markup in re.findall(r"<text[^>]*>([^<]+)", dump)]
     ids = PreTrainedTokenizerFast.from_pretrained(encoder)(texts)["input_ids"]
     nlp.get_pipe("mpr_reranker").margin = 1.0  # with random weights, a cascade may read nothing
     nlp(texts[0])
@@ -125,7 +125,7 @@ def watched(title: str, gpu_id: int) -> Iterator[None]:
                 watcher.terminate()
                 watcher.wait()
         log.seek(0)
-        shares = [int(own) for own in log.read().split() if own.isdigit()]
+        shares = [int(field) for field in log.read().split() if field.isdigit()]
     busy = f", with the GPU busy for {fmean(shares):.0f}%" if shares else ""
     print(f"{title}: {perf_counter() - start:.0f} s{busy}", flush=True)
 

@@ -54,9 +54,9 @@ def main(pipeline: str, train: Path, dev: Path, count: int = 100, seeds: int = 3
 def _whole_places(suggestions: list, examples: list[Example]) -> Iterator[Place]:
     """A suggestion may have only a part of its text."""
     texts = [example.text for example in examples]
-    for own in suggestions:
-        text = next(text for text in texts if own.text in text)
-        yield text, text.index(own.text) + own.start, text.index(own.text) + own.end
+    for suggestion in suggestions:
+        text = next(text for text in texts if suggestion.text in text)
+        yield text, text.index(suggestion.text) + suggestion.start, text.index(suggestion.text) + suggestion.end
 
 
 def _example(nlp: Language, place: Place, kb_id: str) -> Example:

@@ -59,7 +59,7 @@ def main(
         _round(dict(_systems(pipelines, ner, plain, all_read)), texts) for _ in range(rounds)
     ]
     for name, (_, _, docs) in measured[0].items():
-        seconds, call = (median(own[name][at] for own in measured) for at in (0, 1))
+        seconds, call = (median(by_system[name][at] for by_system in measured) for at in (0, 1))
         pairs = [Example(doc, eg.reference) for doc, eg in zip(docs, examples, strict=True)]
         f1 = "" if name == ner else f", F1 {100 * score_links(pairs)['link_all_f']:.1f}"
         print(f"{name}: {n_tokens / seconds:,.0f} tokens a second, {1000 * call:.1f} ms a call{f1}")

@@ -116,7 +116,7 @@ if __name__ == "__main__":
     checks = {check.__name__: check for check in (kills, conversion, linking)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=checks)
-    parser.add_argument("data", type=Path, help="the folder that docs/results.md describes")
+    parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
     parser.add_argument("pipeline", type=Path, help="a trained linker")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:

@@ -74,10 +74,10 @@ def main(reranker: str, corpus: Path, limit: int = 0) -> None:
     hits = defaultdict(dict)
     for name, run in RUNS.items():
         network = train(parts, run, training)
-        for split, own in cases.items():
-            hits[split][name] = [is_right(network, run, case) for case in own]
-    for split, own in cases.items():
-        show(split, own, hits[split] | {"The first stage alone": [not x.answer for x in own]})
+        for split, in_split in cases.items():
+            hits[split][name] = [is_right(network, run, case) for case in in_split]
+    for split, in_split in cases.items():
+        show(split, in_split, hits[split] | {"The first stage alone": [not x.answer for x in in_split]})
 
 
 @torch.no_grad()
@@ -97,7 +97,7 @@ def read(nlp: Language, split: Path, limit: int) -> Iterator[Case]:
             span, ranked = query.span, ranker.shortlist(query, pool, query.listed).candidates
             if span.kb_id_ not in dict(ranked):
                 continue
-            close = [own for own in ranked[:_MOST_READ] if own[1] * _REACH >= ranked[0][1]]
+            close = [pair for pair in ranked[:_MOST_READ] if pair[1] * _REACH >= ranked[0][1]]
             answer, encoded, places = [*dict(ranked)].index(span.kb_id_), None, []
             if len(close) > max(answer, 1):
                 reading = ranker.reading(query, close)
@@ -122,7 +122,7 @@ def train(parts: RerankerModules, run: Run, cases: list[Case]) -> Network:
     for _ in range(run.steps):
         batch = random.choices(cases, k=_BATCH)
         logits = zip(logits_of(network, run, batch), batch, strict=True)
-        torch.stack([reading_loss(own, case.answer) for own, case in logits]).mean().backward()
+        torch.stack([reading_loss(scores, case.answer) for scores, case in logits]).mean().backward()
         optimizer.step()
         optimizer.zero_grad()
         decay.step()
@@ -134,11 +134,11 @@ def logits_of(network: Network, run: Run, cases: Sequence[Case]) -> list[torch.T
     for case in cases:
         for alone, entity, document in case.places:
             rows = alone, entity[: run.l_p], document if run.reader == "bi" else ()
-            places.append(Places(*([first + row for row in own] for own in rows)))
+            places.append(Places(*([first + row for row in group] for group in rows)))
         first += len(case.encoded)
     scores = network(torch.cat([case.encoded for case in cases]), places)
     parts = scores.split([len(case.places) for case in cases])
-    return [case.base + own for case, own in zip(cases, parts, strict=True)]
+    return [case.base + part for case, part in zip(cases, parts, strict=True)]
 
 
 @torch.no_grad()
@@ -152,18 +152,18 @@ def show(split: str, cases: list[Case], hits: dict[str, list[bool]]) -> None:
     pages = np.unique([case.page for case in cases], return_inverse=True)[1]
     categories = np.array([case.category for case in cases])
     groups = {"All": np.ones(len(cases))} | {
-        own: categories == own for own in sorted({*categories})
+        category: categories == category for category in sorted({*categories})
     }
 
     def tally(right: list[bool], counted: np.ndarray) -> np.ndarray:
         return np.stack([np.bincount(pages, counted * right), np.bincount(pages, counted)], 1)
 
     first, rows = next(iter(hits.values())), []
-    for name, own in hits.items():
-        rows.append({split: name, "Accuracy": estimate(tally(own, groups["All"]), 0)})
+    for name, right in hits.items():
+        rows.append({split: name, "Accuracy": estimate(tally(right, groups["All"]), 0)})
         for group, counted in groups.items():
-            change = estimate(tally(own, counted), 0, tally(first, counted))
-            rows[-1][f"{group}, {counted.sum():.0f}"] = None if own is first else change
+            change = estimate(tally(right, counted), 0, tally(first, counted))
+            rows[-1][f"{group}, {counted.sum():.0f}"] = None if right is first else change
     print_table(*shown(rows))
 
 

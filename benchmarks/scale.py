@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=0, help="of the conversion; 0: one a core")
     parser.add_argument("--only", nargs="+", choices=_STAGES, default=_STAGES)
     options = parser.parse_args()
-    folders = {own: options.output.resolve() / f"{own}-x{options.times}" for own in _STAGES}
+    folders = {stage: options.output.resolve() / f"{stage}-x{options.times}" for stage in _STAGES}
     for stage in options.only:  # or the converter would skip its finished work
         rmtree(folders[stage], ignore_errors=True)
     dump, corpus, index = folders.values()

@@ -1,4 +1,8 @@
-"""Tables whose columns are NumPy arrays, and the joins and groupings that linking needs."""
+"""Tables whose columns are NumPy arrays, and the joins and groupings that linking needs.
+
+A ragged result is two flat arrays of one length: `owners`, which has the index of the input that
+each item belongs to, and the items. In `group_*`, `groups` numbers each value's group.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -49,13 +53,16 @@ class KeyIndex:
         self._is_used[self._buckets(self._keys)] = True
 
     def has(self, keys: Array) -> Array:
-        """Whether any row has each key."""
+        """Return whether any row has each key."""
         found = self._is_used[self._buckets(keys)]
         found[found] = positions(self._keys, keys[found]) >= 0
         return found
 
     def find(self, keys: Array, most: int | None = None) -> tuple[Array, Array]:
-        """Each pair of a place in `keys` and a row, less those of keys with over `most` rows."""
+        """Return an index into `keys` and a row for each match.
+
+        A key that more than `most` rows have is skipped.
+        """
         owners, places = join(keys, self._keys, most)
         return owners, self._rows[places]
 
@@ -64,15 +71,15 @@ class KeyIndex:
 
 
 def ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
-    """All numbers of the ranges end to end, after the number of the range that each is from."""
+    """Concatenate the ranges `start:start + count`, and return `owners` and the numbers."""
     owners = np.arange(len(counts)).repeat(counts)
     return owners, np.arange(len(owners)) + (starts - counts.cumsum() + counts)[owners]
 
 
 def join(left: Array, right: Array, most: int | None = None) -> tuple[Array, Array]:
-    """Each pair of places at which the two have equal values. `right` ascends.
+    """Return the indices into `left` and into the ascending `right` of each pair of equal values.
 
-    A value that it has more than `most` times is left out.
+    A value that `right` has more than `most` times is skipped.
     """
     starts = right.searchsorted(left)
     counts = right.searchsorted(left, "right") - starts
@@ -80,7 +87,7 @@ def join(left: Array, right: Array, most: int | None = None) -> tuple[Array, Arr
 
 
 def positions(ascending: Array, values: Array) -> Array:
-    """Where each value is, or -1."""
+    """Return the index of each value in a sorted array, or -1 where it is absent."""
     if not len(ascending):
         return np.full(values.shape, -1)
     places = np.minimum(ascending.searchsorted(values), len(ascending) - 1)
@@ -88,52 +95,54 @@ def positions(ascending: Array, values: Array) -> Array:
 
 
 def among(values: Array, others: Array) -> Array:
-    """Whether each value is one of the others. It has less overhead than `np.isin`."""
+    """Return whether each value is one of the others, with less overhead than `np.isin`."""
     return positions(np.sort(others), values) >= 0
 
 
 def paired(first: Array, second: Array) -> Array:
-    """A key for each pair of integers."""
+    """Hash two arrays of integers into one 64-bit key for each pair."""
     return (first.astype(np.uint64) + np.uint64(1)) * _MIXER ^ second.astype(np.uint64)
 
 
 def prefix_sums(values: Array) -> Array:
-    """The sums of the first 0, 1, 2... values, two of which give the sum of any run."""
+    """Return the sums of the first 0, 1, 2... values, two of which give the sum of any run."""
     sums = np.zeros(len(values) + 1, np.int64 if values.dtype.kind in "bi" else values.dtype)
     np.cumsum(values, out=sums[1:])
     return sums
 
 
 def group_sum(groups: Array, values: ArrayLike | None, size: int) -> Array:
+    """Return the sum of each of at least `size` groups, or its count if `values` is None."""
     return np.bincount(groups, values, size)
 
 
 def group_max(groups: Array, values: Array, size: int, least: float = 0.0) -> Array:
+    """Return the highest value in each of `size` groups, but never less than `least`."""
     maxima = np.full(size, least, float)
     np.maximum.at(maxima, groups, values.astype(float, copy=False))
     return maxima
 
 
 def group_best(groups: Array, scores: Array, count: int = 1) -> Array:
-    """The places of each group's highest scores, by group and then by falling score."""
+    """Return the indices of each group's `count` highest scores, by group and then best first."""
     order = np.lexsort((-scores, groups))
     groups = groups[order]
     return order[np.arange(len(order)) - groups.searchsorted(groups) < count]
 
 
 def sparse_rows(rows: Array, columns: Array, values: Array, shape: tuple[int, int]) -> csr_array:
-    """A matrix from its entries, whose `rows` ascend."""
+    """Build a float32 sparse matrix from its entries, whose `rows` ascend."""
     edges = rows.searchsorted(np.arange(shape[0] + 1))
     return csr_array((values.astype(np.float32), columns, edges), shape=shape)
 
 
 def ramp(values: ArrayLike, low: float, high: float) -> Array:
-    """0 up to `low`, and 1 from `high`."""
+    """Scale values linearly, from 0 at `low` or below to 1 at `high` or above."""
     return np.minimum(np.maximum((np.asarray(values) - low) / (high - low), 0), 1)
 
 
 def totals(keys: Array, weights: Array | None, wanted: Array) -> Array:
-    """For each `wanted` key, the sum of the weights of the equal `keys`, or else their number."""
+    """Sum the weights of the `keys` that equal each `wanted` key, or count them without weights."""
     if not len(keys):
         return np.zeros(len(wanted))
     distinct, groups = np.unique(keys, return_inverse=True)

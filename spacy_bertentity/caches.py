@@ -13,13 +13,17 @@ _MOST_RECORDS = 200_000
 
 
 class BatchCache(Generic[Key, Value]):
-    """Forgets everything once it is full, which costs less than keeping an order of use."""
+    """Memoizes a function from a list of keys to their values, for about `size` keys.
+
+    It forgets everything once it is full, which costs less than keeping an order of use.
+    """
 
     def __init__(self, compute: Callable[[list[Key]], Iterable[Value]], size: int) -> None:
         self._compute, self._size = compute, size
         self._values: dict[Key, Value] = {}
 
     def many(self, keys: Sequence[Key]) -> list[Value]:
+        """Return each key's value, computing all that are missing in one call."""
         if len(self._values) > self._size:
             self._values = {}
         values = self._values  # another thread may start a new one
@@ -29,13 +33,14 @@ class BatchCache(Generic[Key, Value]):
 
 
 class RecordCache:
-    """Remembers a record for each string, as bytes, so that joining them makes an array."""
+    """Memoizes a NumPy record for each string, as bytes, so that joining them makes an array."""
 
     def __init__(self, dtype: np.dtype, compute: Callable[[list[str]], Any]) -> None:
         self._dtype, self._compute = dtype, compute
         self._known: dict[str, bytes] = {}
 
     def __call__(self, strings: Sequence[str]) -> NDArray[Any]:
+        """Return a read-only structured array with each string's record."""
         if len(known := self._known) > _MOST_RECORDS:
             known = self._known = {}  # not cleared, as another thread may be reading it
         if new := [*set(strings).difference(known)]:

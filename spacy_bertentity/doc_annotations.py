@@ -1,4 +1,14 @@
-"""All that passes between pipes: a span group holds the mentions, and `doc.ents` follows it."""
+"""All that passes between pipes: a span group holds the mentions, and `doc.ents` follows it.
+
+- A given entity keeps its boundaries and label. NIL never replaces an id that it came with.
+- A detected mention enters `doc.ents` only if it is linked and overlaps no given one.
+- Blocked tokens enter no entity. Other tokens keep their IOB marks, even missing ones, and become
+  "O" only in a doc that had no marks.
+- Writing the same mentions twice gives the same doc.
+
+Each mention's record is in the group's attrs, so it survives `DocBin`. It is keyed by character
+offsets, as spaCy does not update span groups when tokens are merged or split.
+"""
 
 from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
@@ -14,7 +24,7 @@ from spacy_bertentity.gold import LINKS, PREDICTED, current_spans, link_groups, 
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.mentions import Edges, Mention, Thresholds, bare, disjoint
 
-Record = dict[str, Any]  # a mention as it is stored in its span group's attrs
+_Record = dict[str, Any]  # a mention as it is stored in its span group's attrs
 
 _LISTS = ("candidates", "first_stage", "proposed")
 _UNLESS_EMPTY = ("group", "name", "url", "linker", "is_forced")
@@ -34,11 +44,11 @@ class Scope:
     overwrite: bool = True
 
     def owns(self, linker: str) -> bool:
-        """Whether the answers of that linker in the output group are this pipe's to write anew."""
+        """Return whether this pipe may rewrite that linker's answers in the output group."""
         return not self.linker or linker in ("", self.linker)
 
     def leaves_alone(self, span: Span) -> bool:
-        """Whether a given span has a discarded label, or another component's id that must stay."""
+        """Return whether a span has a discarded label, or another component's id that must stay."""
         if span.label_ in self.labels_discard:
             return True
         if self.overwrite or span.kb_id_ in ("", NIL):
@@ -54,19 +64,22 @@ WHOLE_DOC = Scope()
 
 
 def given_mentions(doc: Doc, spans_key: str = LINKS, scope: Scope = WHOLE_DOC) -> list[Mention]:
-    """The entities and grouped spans that no linker detected, less those that are left alone."""
+    """Return the mentions to link: the entities and grouped spans that no linker detected.
+
+    `spans_key` names the user's span group. Spans that the `scope` leaves alone are skipped.
+    """
     given = _DocAnnotations(doc, {spans_key, scope.output_key}).given.values()
     return [bare(span, key) for key, span in given if not scope.leaves_alone(span)]
 
 
 def read_mentions(doc: Doc, output_key: str | None = None) -> list[Mention]:
-    """The mentions that pipes wrote to one span group, or without a key to any."""
+    """Return the mentions that pipes wrote to one span group, or without a key to any."""
     keys = link_groups(doc) if output_key is None else [output_key]
     return [answer.mention() for key in keys for answer in _read_answers(doc, key)]
 
 
 def answered_mentions(doc: Doc, output_key: str) -> list[Mention]:
-    """The mentions in a span group, each settled with the id that it has there."""
+    """Return the mentions in a span group, each `settled` with the id that it has there."""
     return [answer.mention(answer.kb_id) for answer in _read_answers(doc, output_key)]
 
 
@@ -78,7 +91,7 @@ def write_mentions(
 
 
 def blocked_tokens(doc: Doc) -> set[int]:
-    """The tokens that `doc.set_ents(blocked=...)` keeps out of every entity."""
+    """Return the indices of the tokens that `doc.set_ents(blocked=...)` keeps out of entities."""
     iob, labels = doc.to_array([ENT_IOB, ENT_TYPE]).T
     return set(np.flatnonzero((iob == _BEGINS) & (labels == 0)).tolist())
 
@@ -90,7 +103,7 @@ class _Annotation(NamedTuple):
     span: Span
     kb_id: str  # or NIL, even where the span keeps the id that it came with
     given: bool
-    record: Record
+    record: _Record
 
     def mention(self, settled: str = "") -> Mention:
         record = self.record
@@ -109,7 +122,7 @@ def _read_answers(doc: Doc, key: str) -> list[_Annotation]:
     return [] if group is None else _answers(current_spans(doc, key), group.attrs[PREDICTED])
 
 
-def _answers(spans: Iterable[Span], records: dict[str, Record]) -> list[_Annotation]:
+def _answers(spans: Iterable[Span], records: dict[str, _Record]) -> list[_Annotation]:
     answers = []
     for span in spans:
         if record := records.get(span_key(span)):
@@ -126,7 +139,7 @@ class _DocAnnotations:
 
     def __init__(self, doc: Doc, keys: Iterable[str]) -> None:
         self.ents = {(ent.start, ent.end): ent for ent in doc.ents}
-        self.records: dict[str, dict[str, Record]] = {}  # by the group's key, as are the next two
+        self.records: dict[str, dict[str, _Record]] = {}  # by the group's key, as are the next two
         self.answers: dict[str, list[_Annotation]] = {}
         self.user_spans: dict[str, list[Span]] = {}
         self.given: dict[Edges, tuple[str, Span]] = {}  # with the key of its group, if any
@@ -158,7 +171,7 @@ class _DocAnnotations:
             self.given |= {(s.start, s.end): (key, s) for s in self.user_spans[key] if len(s)}
 
     def given_id(self, span: Span) -> str:
-        """The id that a span had before any of our pipes gave it one. NIL counts as none."""
+        """Return the id that a span had before any of our pipes gave it one. NIL counts as none."""
         if (kb_id := span.kb_id_) in ("", NIL):
             return ""
         for records in self.records.values():
@@ -222,7 +235,7 @@ class _DocWriter(_DocAnnotations):
     def _foreign_answers(
         self, new: dict[Edges, _Annotation]
     ) -> tuple[dict[Edges, _Annotation], dict[Edges, _Annotation]]:
-        """Those in the output group that are not this pipe's, and those of any that stand."""
+        """Return other linkers' answers in the output group, and their lasting links in any."""
         if not self.answers:
             return {}, {}
         key = self.scope.output_key
@@ -242,7 +255,7 @@ class _DocWriter(_DocAnnotations):
         return is_in_force and not (self.scope.overwrite and new is not None and new.is_sure)
 
     def _write_ents(self, answers: Sequence[_Annotation], standing: Container[Edges]) -> None:
-        """Of overlapping ones: the user's entity, else a given span, else the longest."""
+        """Set `doc.ents`, preferring the user's entity, then a given span, then the longest."""
 
         def precedence(answer: _Annotation) -> tuple[bool, bool, bool, int, int]:
             start, end = edges = answer.edges
@@ -277,8 +290,8 @@ class _DocWriter(_DocAnnotations):
         self.doc.spans[key] = SpanGroup(self.doc, name=key, attrs={PREDICTED: records}, spans=spans)
 
 
-def _record(mention: Mention, kb_id: str, linker: str) -> Record:
-    record: Record = {"kb_id": kb_id, "given": mention.given, "confidence": mention.confidence}
+def _record(mention: Mention, kb_id: str, linker: str) -> _Record:
+    record: _Record = {"kb_id": kb_id, "given": mention.given, "confidence": mention.confidence}
     for name in _LISTS:
         if (pairs := getattr(mention, name)) is not None:
             record[name] = [*map(list, pairs)]

@@ -11,11 +11,13 @@ _exact = ContextVar("exact", default=False)
 
 
 def is_exact() -> bool:
+    """Return whether the caller runs inside `exactly()`, and so must not approximate."""
     return _exact.get()
 
 
 @contextmanager
 def exactly(enabled: bool = True) -> Iterator[None]:
+    """Switch approximations off within the block. `enabled=False` leaves the present mode."""
     token = _exact.set(enabled or is_exact())
     try:
         yield

@@ -1,4 +1,4 @@
-"""`span._.link_*`. They read a record in the span group's attrs, which goes wherever the doc goes.
+"""The `span._.link_*` extensions, which read a record in the attrs of the span's group.
 
 spaCy imports this with the factories, so docs read from disk have them without our pipeline.
 """
@@ -12,7 +12,10 @@ from spacy_bertentity.gold import PREDICTED, link_groups, span_key
 
 
 def record(span: Span) -> dict[str, Any]:
-    """What a pipe noted about the span. If several did, the one that gave it its id."""
+    """Return what a pipe stored about the span, or an empty dict.
+
+    If several pipes did, it is the record of the one that gave the span its id.
+    """
     key = span_key(span)
     groups = link_groups(span.doc).values()
     found = [noted for group in groups if (noted := group.attrs[PREDICTED].get(key))]

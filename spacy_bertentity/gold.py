@@ -44,11 +44,12 @@ class PageName(NamedTuple):
 
 
 def span_key(span: Span) -> str:
+    """Return a span's character offsets as "start:end", the key of data that is stored for it."""
     return f"{span.start_char}:{span.end_char}"
 
 
 def text_of(doc: Doc) -> str:
-    """The same as `doc.text`, without the cost of an object for each token."""
+    """Return `doc.text`, without the cost of making an object for each token."""
     strings, (keys, spaces) = (
         doc.vocab.strings,
         np.asarray(doc.to_array([ORTH, SPACY]), np.uint64).reshape(-1, 2).T.tolist(),
@@ -59,19 +60,22 @@ def text_of(doc: Doc) -> str:
 
 
 def page_data(page: Doc, *, listed: bool = True) -> dict[str, Any]:
-    """What a copy of the page, or of its start, needs of its `user_data`."""
+    """Return the `user_data` that a copy of a page needs, with its candidates if `listed`."""
     keys = (WORLD, CATEGORIES, CANDIDATES) if listed else (WORLD, CATEGORIES)
     return {key: page.user_data[key] for key in keys if key in page.user_data}
 
 
 def link_groups(doc: Doc) -> dict[str, SpanGroup]:
-    """The span groups that our pipes wrote, by their keys."""
+    """Return the span groups that our pipes wrote, by their keys."""
     groups = doc.spans.data.items()
     return {key: group for key, group in groups if isinstance(group.attrs.get(PREDICTED), dict)}
 
 
 def current_spans(doc: Doc, key: str) -> list[Span]:
-    """A group's spans by their characters, as spaCy leaves their tokens stale after a merge."""
+    """Return a group's spans by their characters, as a merge leaves their tokens stale.
+
+    A span whose offsets are no longer tokens' edges is dropped.
+    """
     if key not in doc.spans:
         return []
     spans = (span_at(doc, *packed) for packed in packed_spans(doc.spans[key]))
@@ -79,7 +83,7 @@ def current_spans(doc: Doc, key: str) -> list[Span]:
 
 
 def packed_spans(group: SpanGroup) -> list[tuple[int, ...]]:
-    """The id, `kb_id`, label and offsets of each span in a group."""
+    """Return the id, `kb_id`, label and character offsets of each span in a group."""
     try:
         return [(s.id, s.kb_id, s.label, s.start_char, s.end_char) for s in group]
     except IndexError:  # a span lies past the last token, and so can be read only in packed form
@@ -88,7 +92,7 @@ def packed_spans(group: SpanGroup) -> list[tuple[int, ...]]:
 
 
 def span_at(doc: Doc, span_id: int, kb_id: int, label: int, start: int, end: int) -> Span | None:
-    """One of the `packed_spans`, if it is empty or its offsets are still tokens' edges."""
+    """Rebuild a span from one of the `packed_spans`. Return None if its edges are inside tokens."""
     if start < end:
         return doc.char_span(start, end, label, kb_id, span_id=span_id)
     place = bisect_left(range(len(doc)), start, key=lambda i: doc[i].idx)
@@ -96,22 +100,25 @@ def span_at(doc: Doc, span_id: int, kb_id: int, label: int, start: int, end: int
 
 
 def gold_groups(reference: Doc) -> dict[str, SpanGroup]:
-    """The span groups, less a linker's own, which stays on a doc whose `ents` were corrected."""
+    """Return the span groups, less any that a linker left on a doc whose `ents` were corrected."""
     return {key: group for key, group in reference.spans.items() if PREDICTED not in group.attrs}
 
 
 def gold_mentions(reference: Doc) -> list[Span]:
-    """`doc.ents`, `LINKS`, and the spans with an id in any group of the user's, in text order."""
+    """Return `doc.ents`, `LINKS`, and the spans with an id in the user's groups, in text order."""
     groups = gold_groups(reference)
-    own = [span for key in groups if key not in (LINKS, IMPLIED, WEAK) for span in groups[key]]
-    found = [*groups.get(LINKS, ()), *reference.ents, *(span for span in own if span.kb_id)]
+    custom = [span for key in groups if key not in (LINKS, IMPLIED, WEAK) for span in groups[key]]
+    found = [*groups.get(LINKS, ()), *reference.ents, *(span for span in custom if span.kb_id)]
     found.sort(key=lambda span: bool(span.kb_id))  # of equal spans, one with an id stays
     spans = {(span.start, span.end): span for span in found}
     return [spans[edges] for edges in sorted(spans)]
 
 
 def is_picked(reference: Doc) -> bool:
-    """Whether only chosen mentions were labelled. They are mostly hard ones, and so say which
-    candidate is right, but not how often there is a mention or a NIL."""
+    """Return whether only chosen mentions of a doc were labelled, and the rest is unannotated.
+
+    Those are mostly hard ones, and so say which candidate is right, but not how often there is a
+    mention or a NIL.
+    """
     marks = {token.ent_iob_ for token in reference}
     return "" in marks and "O" not in marks

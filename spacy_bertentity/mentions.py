@@ -17,7 +17,7 @@ Key = TypeVar("Key")
 
 @dataclass(frozen=True)
 class Mention:
-    """Tokens of a doc that may name an entity, with what the pipes so far made of them."""
+    """A span of tokens that may name an entity, with the candidates that pipes have given it."""
 
     start: int  # in tokens
     end: int
@@ -37,21 +37,24 @@ class Mention:
     is_forced: bool = False  # by `always_link`, so that no threshold holds it back
 
     def having(self, **fields: Any) -> "Mention":
-        """A copy with other values, made several times as fast as by `dataclasses.replace`."""
+        """Return a copy with other values, several times as fast as `dataclasses.replace`."""
         copy = object.__new__(Mention)
         vars(copy).update(vars(self), **fields)
         return copy
 
     @property
     def edges(self) -> Edges:
+        """The first token, and the one after the last."""
         return self.start, self.end
 
     @property
     def best(self) -> str:
+        """The id of the best candidate, or NIL if there is none."""
         return self.candidates[0][0] if self.candidates else NIL
 
     @property
     def score(self) -> float:
+        """The score of the best candidate, or 0 if there is none."""
         return self.candidates[0][1] if self.candidates else 0.0
 
     @property
@@ -62,18 +65,18 @@ class Mention:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The least score with which a mention is linked."""
+    """The least scores with which a detected mention and a given one are linked."""
 
     detected: float = 0.3
     given: float = 0.05
 
     def unless(self, **set_in_config: float | None) -> "Thresholds":
-        """A copy with those of the values that are not `None`."""
+        """Return a copy in which the values that are not None replace the present ones."""
         values = {key: x for key, x in set_in_config.items() if x is not None}
         return Thresholds(**vars(self) | values)
 
     def decide(self, mention: Mention) -> str:
-        """The id that the mention is linked to, or NIL."""
+        """Return the id that the mention is linked to, or NIL."""
         if mention.settled:
             return mention.settled
         least = self.given if mention.given else self.detected
@@ -81,23 +84,23 @@ class Thresholds:
 
 
 def bare(span: Span, group: str = "") -> Mention:
-    """A given mention that is not linked yet."""
+    """Turn a span of `doc.ents`, or of the named `group`, into an unlinked given mention."""
     return Mention(span.start, span.end, span.label_ or ENTITY, True, [], group=group)
 
 
 def characters_of(doc: Doc, mention: Mention) -> Edges:
-    """A mention's offsets in its doc's text."""
+    """Return a mention's character offsets in its doc's text."""
     span = doc[mention.start : mention.end]
     return mention.characters or (span.start_char, span.end_char)
 
 
 def described(mention: Mention, kb: KnowledgeBase) -> Mention:
-    """A mention with its best candidate's name and URL, and its type unless it was given."""
+    """Add the best candidate's name and URL to a mention, and label a detected one by its type."""
     return all_described([mention], kb)[0]
 
 
 def all_described(mentions: Sequence[Mention], kb: KnowledgeBase) -> list[Mention]:
-    """What `described` gives for each mention, for one look at the KB."""
+    """Apply `described` to each mention, with one look-up in the KB for all."""
     ids = [*{mention.best for mention in mentions}]
     rows = {
         kb_id: row for kb_id, row in zip(ids, kb.entities.rows(ids), strict=True) if row != NO_ROW
@@ -113,7 +116,7 @@ def _with_facts(mention: Mention, kind: str, name: str, url: str) -> Mention:
 
 
 def narrowed(doc: Doc, mention: Mention, allowed: Restriction, kb: KnowledgeBase) -> Mention:
-    """With only allowed candidates. An answer that is not allowed is open again."""
+    """Return a mention with only the allowed candidates, and unsettled if it lost the best one."""
     candidates = allowed.narrowed(mention.candidates, doc[mention.start : mention.end].text, kb)
     if candidates[:1] == mention.candidates[:1]:
         return replace(mention, candidates=candidates)
@@ -122,7 +125,7 @@ def narrowed(doc: Doc, mention: Mention, allowed: Restriction, kb: KnowledgeBase
 
 
 def disjoint(items: Iterable[Key], edges: Callable[[Key], Edges]) -> list[Key]:
-    """Of items that overlap, the first stays."""
+    """Return the items whose token `edges` overlap none that was kept before them."""
     kept: list[Key] = []
     taken: set[int] = set()
     for item in items:
@@ -133,13 +136,14 @@ def disjoint(items: Iterable[Key], edges: Callable[[Key], Edges]) -> list[Key]:
 
 
 def best_first(candidates: Iterable[tuple[str, float]]) -> Candidates:
+    """Sort pairs of an id and a score by falling score, and equal scores by id."""
     return sorted(candidates, key=lambda candidate: (-candidate[1], candidate[0]))
 
 
 def either(
     first: Sequence[tuple[Key, float]], second: Sequence[tuple[Key, float]]
 ) -> list[tuple[Key, float]]:
-    """The chance that one of two independent rankings is right, best first. None is 0."""
+    """Merge two independent rankings by noisy-or, best first. A missing key has the score 0."""
     scores = {key: score for key, score in first if score}
     for key, score in second:
         scores[key] = 1 - (1 - scores.get(key, 0.0)) * (1 - score)
@@ -147,4 +151,5 @@ def either(
 
 
 def scaled(candidates: Candidates, factor: float) -> Candidates:
+    """Return the candidates with each score multiplied by the factor."""
     return [(kb_id, score * factor) for kb_id, score in candidates]

@@ -14,10 +14,15 @@ from spacy_bertentity.mentions import Mention, best_first
 
 @dataclass(frozen=True)
 class Rejections:
+    """How often annotators labelled each text NIL."""
+
     counts: Mapping[str, int] = field(default_factory=dict)  # by exact form, so case counts
 
     def with_links(self, links: Iterable[tuple[str, str]]) -> "Rejections":
-        """A label on "Apple Inc." also holds for "Apple", but not the other way round."""
+        """Return a copy that also counts the NIL labels among these (text, id) pairs.
+
+        A label on "Apple Inc." also holds for "Apple", but not the other way round.
+        """
         texts = (text for text, kb_id in links if kb_id == NIL)
         new = Counter(
             key for text in texts for key in {exact_form(text), exact_form(trimmed(text))}
@@ -25,7 +30,10 @@ class Rejections:
         return Rejections(dict(new + Counter(self.counts)))
 
     def without_new_names(self, entries: Sequence[Entry], kb: KnowledgeBase | None) -> "Rejections":
-        """A name may have been NIL only because the KB lacked it."""
+        """Return a copy without the texts that the entries add to the KB as names.
+
+        Such a text may have been NIL only because the KB lacked it.
+        """
         forms = {loose_form(key) for key in self.counts}
         new = {
             loose_form(name)
@@ -36,7 +44,11 @@ class Rejections:
         return Rejections({key: n for key, n in self.counts.items() if loose_form(key) not in new})
 
     def applied(self, doc: Doc, mention: Mention, kb: KnowledgeBase) -> Mention:
-        """No candidate scores above its links' share of those links and the text's NIL labels."""
+        """Cap the scores of a mention whose text was labelled NIL.
+
+        A candidate's cap is links / (links + NIL labels), so one that the text was never linked to
+        is dropped.
+        """
         if not self.counts:
             return mention
         span = doc[mention.start : mention.end]

@@ -2,6 +2,11 @@
 
 `Doc.retokenize` goes over the whole doc for each split, and leaves the tensor and any stored spans
 out of step. So the doc is filled anew, once, with all that refers to its tokens.
+
+A token's first word takes its tag and its place in the parse, and the other parts depend on it.
+Each part's lemma is its text. All parts share the token's row of the tensor, its word pieces and
+its extensions' values. Stored spans keep their words, and a stored token becomes its first word. A
+span or token that is held outside the doc must be fetched again.
 """
 
 from bisect import bisect_left
@@ -45,7 +50,10 @@ _DOC_STATE = (
 
 
 def with_own_tokens(doc: Doc, mentions: Sequence[Mention]) -> list[Mention]:
-    """Cut the doc's tokens at the mentions' `characters`, and count all mentions' tokens anew."""
+    """Split the doc's tokens in place at the mentions' `characters`.
+
+    Return the mentions with their new token indices, less any that would split a blocked token.
+    """
     if not any(mention.characters for mention in mentions):
         return list(mentions)
     transformed = getattr(doc._, "trf_data", None)
@@ -123,7 +131,7 @@ def _split(doc: Doc, parts: _SplitTokens) -> None:
 
 
 def _annotations(doc: Doc, parts: _SplitTokens) -> dict[str, Any]:
-    """Each attribute's values for the parts, as `Doc.from_array` takes them."""
+    """Return each token attribute's values for the parts, as `Doc.from_array` takes them."""
     columns = dict(zip(_ATTRIBUTES, doc.to_array([*_ATTRIBUTES])[parts.token].T, strict=True))
     places, main = np.arange(len(parts.token)), parts.main[parts.token]
     is_minor, is_later = places != main, places != parts.first[parts.token]
@@ -154,7 +162,7 @@ def _set_words(doc: Doc, words: list[Any], spaces: list[bool]) -> None:
 
 
 def _copy_token_extensions(doc: Doc, parts: _SplitTokens) -> None:
-    """spaCy keeps their values by a token's offset, so that only its first part would have them."""
+    """Give all parts their token's extension values, which spaCy keys by the first's offset."""
     later: dict[int, list[int]] = {}
     for place in np.flatnonzero(parts.is_cut).tolist():
         if place != (first := parts.first[parts.token[place]]):
@@ -231,7 +239,7 @@ def _is_plain(key: Any) -> bool:
 
 
 def _attributes(value: Any) -> Iterator[tuple[str, Any]]:
-    """Those that an object stores. A module, class, function or model has no doc's data."""
+    """Yield an object's stored attributes, but none of a module, class, function or model."""
     if isinstance(value, type | ModuleType) or (callable(value) and not is_dataclass(value)):
         return
     yield from getattr(value, "__dict__", {}).items()

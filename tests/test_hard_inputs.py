@@ -235,8 +235,10 @@ def test_any_text_gives_sound_spans_whatever_its_batch(pipelines, texts):
         for doc, other in zip(together, alone, strict=True):
             edges = [0, *(edge for ent in doc.ents for edge in (ent.start_char, ent.end_char))]
             assert all(a <= b for a, b in pairwise([*edges, len(doc.text)]))
-            assert [own[:4] for own in results(doc)] == [own[:4] for own in results(other)]
-            scores = [[ent._.link_score for ent in own.ents] for own in (doc, other)]
+            assert [result[:4] for result in results(doc)] == [
+                result[:4] for result in results(other)
+            ]
+            scores = [[ent._.link_score for ent in linked.ents] for linked in (doc, other)]
             assert scores[0] == pytest.approx(scores[1], abs=1e-3)
 
 

@@ -17,7 +17,7 @@ from benchmarks.speed.timing import gigabytes
 from spacy_bertentity import add_entities
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.evaluation.scorer import to_link
-from spacy_bertentity.matching.fitted_state import FittedState
+from spacy_bertentity.matching.files import FittedState
 from spacy_bertentity.model.scorer import Weights
 
 LINKER, RERANKER = "bert_entity_linker", "mpr_reranker"

@@ -14,7 +14,7 @@ Calls = list[dict[str, Any]]
 
 def recorded(model: torch.nn.Module, job: Callable[[], Any]) -> Calls:
     calls: Calls = []
-    with model.register_forward_pre_hook(lambda _, __, own: calls.append(own), with_kwargs=True):
+    with model.register_forward_pre_hook(lambda _, __, inputs: calls.append(inputs), with_kwargs=True):
         job()
     assert calls, "the job did not use this model"
     return calls
@@ -37,7 +37,7 @@ def forward(shim: TransformerShim, calls: Calls) -> None:
 def forward_and_backward(shim: TransformerShim, calls: Calls) -> None:
     with autocast("auto", shim.device):
         outputs = [shim.transformer(**inputs).last_hidden_state for inputs in calls]
-    torch.autograd.backward(outputs, [torch.full_like(own, 1e-3) for own in outputs])
+    torch.autograd.backward(outputs, [torch.full_like(output, 1e-3) for output in outputs])
     shim.transformer.zero_grad()
 
 

@@ -34,7 +34,7 @@ class Trainer:
     def step(self, calls: Calls) -> None:
         pieces = [_pieces(self.encoder, inputs) for inputs in calls]
         with torch.no_grad():
-            nominees = torch.cat([(own @ self.table.T).topk(_NEGATIVES).indices for own in pieces])
+            nominees = torch.cat([(part @ self.table.T).topk(_NEGATIVES).indices for part in pieces])
         labels = nominees.unique()[:LABEL_BUDGET]
         logits = torch.cat(pieces) @ embedding(labels, self.table, sparse=True).T
         cross_entropy(logits, (nominees[:, :1] == labels).float()).backward()

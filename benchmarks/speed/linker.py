@@ -123,7 +123,7 @@ def _answers(nlp: Language, gold: Path) -> tuple[float, dict[str, dict]]:
     spans = [(n, span) for n, doc in enumerate(docs) for span in doc.spans["links"]]
     detected = {(n, span.start, span.end): span.kb_id_ for n, span in spans}
     given = [
-        m.settled for own in linker.answer_gold_mentions(read_examples(gold, nlp)) for m in own
+        m.settled for in_doc in linker.answer_gold_mentions(read_examples(gold, nlp)) for m in in_doc
     ]
     return f1, {
         "all that either path detects": detected,
@@ -134,4 +134,4 @@ def _answers(nlp: Language, gold: Path) -> tuple[float, dict[str, dict]]:
 
 def _seconds_to_first_link(workspace: Workspace, path: Path) -> float:
     workspace.use_device()
-    return seconds_of(lambda own: spacy.load(own)("Jordan left the Bulls in 1998."), path)
+    return seconds_of(lambda folder: spacy.load(folder)("Jordan left the Bulls in 1998."), path)

@@ -28,7 +28,7 @@ BENCHMARKS = {
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that docs/results.md describes")
+    parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     parser.add_argument("--work", type=Path, default=Path("training/benchmarks"))
     parser.add_argument("--gpu-id", type=int, default=-1)
@@ -40,7 +40,7 @@ def main() -> None:
         print("Not measured: there is no CUDA device.")
         return
     if not workspace.msnbc.is_file():
-        parser.error(f"{workspace.msnbc} does not exist. DATA is the folder of docs/results.md.")
+        parser.error(f"{workspace.msnbc} does not exist. docs/benchmarks.md describes DATA.")
     print(in_fresh_process(_hardware, workspace), flush=True)
     for name in chosen:
         if name == "against_spacy" and not find_spec("en_core_web_md"):

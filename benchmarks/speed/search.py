@@ -100,4 +100,4 @@ def _wide_entities(workspace: Workspace, count: int) -> list[Entity]:
     if len(described) < count:
         raise ValueError(f"The wide wiki describes {len(described):,} entities, not {count:,}.")
     rows = described.slice(0, count).to_pylist()
-    return [Entity(f"wikipedia/{own['id']}", own["name"], own["description"]) for own in rows]
+    return [Entity(f"wikipedia/{row['id']}", row["name"], row["description"]) for row in rows]

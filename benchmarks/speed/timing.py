@@ -26,7 +26,7 @@ class Timings(dict[str, list[float]]):
         return median(self[job])
 
     def ratio(self, name: str, job: str, baseline: str) -> Figure:
-        ratios = [own / other for own, other in zip(self[job], self[baseline], strict=True)]
+        ratios = [seconds / other for seconds, other in zip(self[job], self[baseline], strict=True)]
         times = f"{self.seconds(job):.2f} s against {self.seconds(baseline):.2f} s"
         return Figure(name, median(ratios), f"{times}; {min(ratios):.2f} to {max(ratios):.2f}")
 

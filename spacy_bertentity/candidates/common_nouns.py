@@ -2,6 +2,9 @@
 
 A catalogue's letter case says little, as many write terms in Title Case. What counts is how
 ordinary text writes the words.
+
+Descriptions and the rest of the catalogue count too. Only the type of a place, a person or an
+organisation forces a proper name.
 """
 
 from typing import Any
@@ -21,8 +24,11 @@ _LONG_COMPOUND = 12
 _SMALL_CATALOGUE = 30  # in which a name's own vote counts for about as much as the others'
 
 
-def votes(spellings: Table, names: Phrases, analyzer: Analyzer) -> Array:
-    """From -1 for a proper name to 1 for a term."""
+def term_votes(spellings: Table, names: Phrases, analyzer: Analyzer) -> Array:
+    """Score each name by itself, from -1 for a proper name to 1 for a term.
+
+    `spellings` has each name's `entity`, its `type`, and whether it `is_description`.
+    """
     words, is_description = names.words, spellings.is_description
     is_word = words.is_alpha & (words.n_letters > 2) & (words.stem > 0)
     is_ordinary = is_word & (words.lower_share > _ORDINARY_SHARE)
@@ -63,7 +69,10 @@ def votes(spellings: Table, names: Phrases, analyzer: Analyzer) -> Array:
 
 
 def term_probability(forms: Table, is_main: Array) -> Array:
-    """From 0 for a proper name to 1 for a term. Most forms follow the majority of main names."""
+    """Return the probability that each form is a term, and not a proper name.
+
+    Unless its `vote` is certain, a form follows the majority of the main names (`is_main`).
+    """
     main = forms[is_main]
     majority = 3 * (main.vote.sum() - 1) / (0.1 * np.count_nonzero(main.vote) + 4)
     # "Beagle" and "Poppy" are often capitalised, but few proper names are often in lower case.

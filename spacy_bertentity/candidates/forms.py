@@ -1,4 +1,8 @@
-"""The forms in which added entities may be written, as a table with a row for each."""
+"""The surface forms in which added entities may be written, as a table with a row for each.
+
+Besides names and aliases, the forms include what is derived from them: a name without its bracket
+or a common ending, its first or last words, its initials, "L. Voss" and "P. major".
+"""
 
 import html
 import re
@@ -11,7 +15,7 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from spacy_bertentity.arrays import Array, Table, paired, ranges
-from spacy_bertentity.candidates.common_nouns import votes
+from spacy_bertentity.candidates.common_nouns import term_votes
 from spacy_bertentity.candidates.types import named_kinds
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.aliases import ANCHOR, DECLARED
@@ -38,11 +42,11 @@ class FormKind(IntEnum):
 
 
 # The columns that `Phrases` has too.
-PHRASE_COLUMNS = (
+_PHRASE_COLUMNS = (
     *("bag", "joined", "root", "singular", "cased", "literal", "edges", "marks", "function_words"),
     *("n_content", "n_letters", "is_lower", "is_acronym", "lower_share"),
 )
-DESCRIPTION_CHARACTERS = 300
+_DESCRIPTION_CHARACTERS = 300
 
 _QUALIFIER = re.compile(r"\s+\(([^()]*)\)$")
 _CODE = re.compile(r"[^\W\d][\w.:-]{0,15}")  # an id that people write, such as a ticker
@@ -52,15 +56,17 @@ _MOST_PARTED_WORDS = 5
 
 
 class Forms(NamedTuple):
-    """Each entity's forms stand together. Their `words` are keys into the vocabulary."""
+    """A table of surface forms, grouped by entity, and the vocabulary that their `words` key."""
 
     forms: pa.Table
     vocabulary: pa.Table
 
     def only(self, is_kept: Array) -> "Forms":
+        """Return a copy with the forms that the mask keeps, and the same vocabulary."""
         return self if is_kept.all() else self._replace(forms=self.forms.filter(is_kept))
 
     def followed_by(self, *others: "Forms") -> "Forms":
+        """Return a copy with the others' forms appended, and the vocabularies merged."""
         forms, vocabulary = map(pa.concat_tables, zip(self, *others, strict=True))
         distinct = np.unique(numbers(vocabulary, "key"), return_index=True)[1]
         return Forms(forms.combine_chunks(), vocabulary.take(distinct).combine_chunks())
@@ -75,7 +81,7 @@ class _Spelling(NamedTuple):
 
 
 def build_forms(kb: KnowledgeBase, rows: Sequence[int], lang: str) -> Forms:
-    """The forms of the entities in these rows of the KB, which ascend."""
+    """Derive the forms of the entities in these rows of the KB, which ascend."""
     analyzer = analyzer_for(lang)
     aliases, owners = kb.aliases.table, numbers(kb.aliases.table, "entity")
     is_listed = (numbers(aliases, "is_name") == DECLARED) | (numbers(aliases, "links") > 0)
@@ -91,7 +97,7 @@ def build_forms(kb: KnowledgeBase, rows: Sequence[int], lang: str) -> Forms:
 
 
 def edited_forms(before: Forms, kb: KnowledgeBase, changed: Sequence[int], lang: str) -> Forms:
-    """The forms of a KB that differs from an earlier one in the entities of the `changed` rows."""
+    """Update the forms of an earlier KB for one that differs in the `changed` rows."""
     is_kept = ~np.isin(numbers(before.forms, "entity"), changed)
     new = build_forms(kb, np.intersect1d(changed, kb.aliases.declared).astype(int).tolist(), lang)
     return before.only(is_kept).followed_by(new)
@@ -126,19 +132,22 @@ def _forms(kb: KnowledgeBase, rows: Array, aliases: pa.Table, analyzer: Analyzer
         "links": links[source] * (kinds[order] == kind[source]),
         "ending": ending[order],
         "type": types[source],
-        "vote": votes(facts, whole, analyzer)[source],
+        "vote": term_votes(facts, whole, analyzer)[source],
         "head": words.stem[head_words(forms)],
         "has_legal_form": (whole.sum(words.is_legal_form & ~words.is_first) > 0)[source],
         "has_ampersand": forms.sum(words.after_ampersand) > 0,
         "text": pa.array(_texts(forms, source, kinds[order] == kind[source]), pa.large_string()),
         "words": pa.LargeListArray.from_arrays(edges, words.plain[places]),
-        **{name: _narrow(getattr(forms, name)) for name in PHRASE_COLUMNS},
+        **{name: _narrow(getattr(forms, name)) for name in _PHRASE_COLUMNS},
     }
     return Forms(pa.table(columns), _vocabulary(words, places, analyzer))
 
 
 def head_words(phrases: Phrases) -> Array:
-    """The last word before any comma or preposition: "Anemia, Hemolytic", "lack of iron"."""
+    """Return the index of each phrase's head: its last word before any comma or preposition.
+
+    It is "Anemia" in "Anemia, Hemolytic", and "lack" in "lack of iron".
+    """
     words = phrases.words
     stops = np.flatnonzero(words.after_comma | (words.stem == 0) & (words.n_letters > 1))
     stops = np.append(stops, len(words))
@@ -168,7 +177,7 @@ def _spellings(
     for row, kb_id, name, description in zip(rows, ids, names, descriptions, strict=True):
         if description:
             yield _Spelling(
-                row, FormKind.DESCRIPTION, 0, False, description[:DESCRIPTION_CHARACTERS]
+                row, FormKind.DESCRIPTION, 0, False, description[:_DESCRIPTION_CHARACTERS]
             )
         if _CODE.fullmatch(kb_id):
             yield _Spelling(row, FormKind.ID, 0, False, kb_id)
@@ -179,7 +188,7 @@ def _spellings(
 
 
 def _variants(text: str, analyzer: Analyzer) -> Iterator[tuple[bool, str]]:
-    """The text with and without its bracket, and both sides of "Wirt/Wirtin".
+    """Yield the text with and without its bracket, and both sides of "Wirt/Wirtin".
 
     Each comes after whether it lacks a bracket that qualifies the name.
     """
@@ -196,7 +205,10 @@ def _variants(text: str, analyzer: Analyzer) -> Iterator[tuple[bool, str]]:
 
 
 def _shortened(name: str, analyzer: Analyzer) -> Iterator[tuple[FormKind, str]]:
-    """A name with a number has no short forms, as the rest is what its siblings are called too."""
+    """Yield a name's initials, and its form with an initial for the first of two words.
+
+    A name with a number has no short forms, as the rest is what its siblings are called too.
+    """
     words = WORD.findall(name)
     while words and analyzer.normal(words[-1]).plain in analyzer.rules.legal_forms:
         words.pop()
@@ -211,7 +223,7 @@ def _shortened(name: str, analyzer: Analyzer) -> Iterator[tuple[FormKind, str]]:
 
 
 def _unqualified(names: Phrases, entity: Array, kind: Array) -> Iterator[tuple[Array, ...]]:
-    """What comes before a comma, a dash or the end of a legal form, with the key of what follows.
+    """Yield what precedes a comma, a dash or a legal form's end, with the key of what follows.
 
     A name that its entity also lists in another order is only turned round, and has no ending.
     """
@@ -227,7 +239,7 @@ def _unqualified(names: Phrases, entity: Array, kind: Array) -> Iterator[tuple[A
 
 
 def _parts(names: Phrases, kind: Array) -> Iterator[tuple[Array, ...]]:
-    """How each main name of a few words starts, and its last word."""
+    """Yield the first words, and the last word, of each main name of a few words."""
     words, is_short = names.words, (names.n_content > 1) & (names.n_content <= _MOST_PARTED_WORDS)
     is_odd = ~words.is_alpha | words.is_unspaced | words.after_hyphen & words.is_capitalised
     is_plain = (names.sum(is_odd) == 0) & (names.marks == 0)

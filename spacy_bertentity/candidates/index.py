@@ -52,7 +52,10 @@ class _ArrowColumns(Table):
 
 
 class NameIndex:
-    """It never changes. All but its `tables` is derived from those when it is first needed."""
+    """Look-ups and statistics of a catalogue's forms.
+
+    It is immutable. Only its `tables` are stored, and the rest is derived when first needed.
+    """
 
     def __init__(
         self, kb: KnowledgeBase, analyzer: Analyzer, vectors: Vectors, tables: Forms
@@ -65,11 +68,16 @@ class NameIndex:
         self.crowding = max(0.0, log10(max(self.n_entities, 1)) - 3) / 2
 
     def strings(self, table: str, column: str, rows: Array) -> list[str]:
-        """Some texts of the `forms` or of the `vocabulary`."""
+        """Return some rows of a text column. `table` is "forms" or "vocabulary"."""
         return getattr(self.tables, table)[column].take(rows).to_pylist()
 
     @cached_property
     def forms(self) -> Table:
+        """The stored columns of each form, and those that depend on the whole catalogue.
+
+        A form `is_listed` if it counts as a full name of its entity, and `is_findable` if a look-up
+        by key may return it. `term_probability` tells terms from proper names.
+        """
         forms = _ArrowColumns(self.tables.forms)
         kind, is_main = forms.kind, forms.kind == FormKind.NAME
         forms.term_probability = term_probability(forms, is_main)
@@ -91,7 +99,10 @@ class NameIndex:
 
     @cached_property
     def entities(self) -> Table:
-        """By their rows in the KB."""
+        """Each entity's prior, link count and forms, by its row in the KB.
+
+        `description` is the row of that form, or -1.
+        """
         kb, forms, size = self.kb, self.forms, len(self.kb.entities)
         rows, counts = kb.aliases.declared, kb.entities.counts
         known = counts[rows][counts[rows] > 0]
@@ -117,12 +128,12 @@ class NameIndex:
 
     @cached_property
     def term_share(self) -> float:
-        """How many of the listed names are terms, and not proper names."""
+        """The share of the listed names that are terms, and not proper names."""
         return float(self.forms.term_probability[self.forms.is_listed].mean())
 
     @cached_property
     def nomenclature(self) -> float:
-        """From 0 if the main names are everyday phrases, to 2 if each is one rare word."""
+        """How technical the main names are: 0 for everyday phrases, 2 for single rare words."""
         names = np.flatnonzero(self.forms.kind == FormKind.NAME)
         owners, words = self.words_of(names)
         is_rare = self.vocabulary.lower_frequency[words] < RARE_WORD
@@ -132,12 +143,12 @@ class NameIndex:
 
     @cached_property
     def synonymy(self) -> float:
-        """From 0 if entities have only their main names, to 1 if each has two aliases or so."""
+        """How rich in aliases the catalogue is: 0 for none, 1 for about two an entity."""
         return float(ramp(self.entities.n_names[self.kb.aliases.declared].mean(), 1, 3))
 
     @cached_property
     def attribute_share(self) -> float:
-        """How many of the main names are adjectives, as in a list of moods."""
+        """The share of the main names that are adjectives, as in a list of moods."""
         forms = self.forms_of(self.sample(_SAMPLED_NAMES))[1]
         names = self.strings("forms", "text", forms[self.forms.kind[forms] == FormKind.NAME])
         words = self.analyzer.split(names)
@@ -146,33 +157,34 @@ class NameIndex:
 
     @cached_property
     def keys(self) -> KeyIndex:
-        """The forms by their bags of words, and by their letters."""
+        """An index of the findable forms by their bags of words, and by their joined letters."""
         rows = np.flatnonzero(self.forms.is_findable)
         keys = np.concatenate([self.forms.bag[rows], self.forms.joined[rows]])
         return KeyIndex(keys, np.tile(rows, 2))
 
     @cached_property
     def roots(self) -> KeyIndex:
+        """An index of the one-word names by the root that they share with their adjectives."""
         forms = self.forms
         return KeyIndex(forms.root * (forms.is_listed & ~forms.is_acronym))
 
     @cached_property
     def distinct_names(self) -> Array:
-        """The listed forms, less those that only reorder or inflect another of their entity."""
+        """The rows of the listed forms, less those that reorder or inflect one of their entity."""
         rows = np.flatnonzero(self.forms.is_listed)
         keys = paired(self.forms.entity[rows], self.forms.bag[rows])
         return np.sort(rows[np.unique(keys, return_index=True)[1]])
 
     @cached_property
     def shortened_bags(self) -> tuple[KeyIndex, Table]:
-        """Each name of several words without each of its words, as a `form` and that `word`."""
+        """An index of each name with one word deleted, and each entry's `form` and that `word`."""
         rows = self.distinct_names[self.forms.n_content[self.distinct_names] > 1]
         owners, words = self.words_of(rows)
         keys = self.forms.bag[rows][owners] - self.vocabulary.stem[words]
         return KeyIndex(keys), Table(form=rows[owners], word=words)
 
     def interchangeability(self, stems: Array, others: Array) -> Array:
-        """From 0 to 1: how often an entity has two terms that differ only in these two words."""
+        """Score each pair of stems from 0 to 1, by how many entities' terms differ only in it."""
         known, shares = self._substitutions
         return shares[positions(known, paired(stems, others))]
 
@@ -190,7 +202,7 @@ class NameIndex:
 
     @cached_property
     def has_companies(self) -> bool:
-        """Whether it may, as a catalogue with many names and no legal form has none."""
+        """Whether the catalogue may list companies. A large one without legal forms does not."""
         forms = self.forms
         is_company = forms.has_legal_form & (forms.kind == FormKind.NAME) | (
             forms.type == ORGANISATION
@@ -198,18 +210,21 @@ class NameIndex:
         return bool(is_company.sum() >= self.n_entities // _ENTITIES_A_COMPANY)
 
     def words_of(self, forms: Array) -> tuple[Array, Array]:
-        """Each content word's place in `forms`, and its row in the vocabulary."""
+        """Return, for each of their content words, an index into `forms` and its vocabulary row."""
         lists = whole_column(self.tables.forms, "words")
         edges = lists.offsets.to_numpy()
         owners, places = ranges(edges[forms], edges[forms + 1] - edges[forms])
         return owners, self._word_rows[places - edges[0]]
 
     def forms_of(self, entities: Array) -> tuple[Array, Array]:
-        """Each form's place in `entities`, and its row."""
+        """Return, for each form of the entities, an index into `entities` and its row."""
         return ranges(self.entities.first_form[entities], self.entities.n_forms[entities])
 
     def word_matrix(self, forms: Array, *, by_rarity: bool = False) -> tuple[csr_array, list[str]]:
-        """A matrix of forms by the words that occur in them, and those words."""
+        """Return a sparse matrix of forms by words, and those words.
+
+        Its entries are counts, or with `by_rarity` weights that favour rare words.
+        """
         owners, words = self.words_of(forms)
         distinct, columns = np.unique(words, return_inverse=True)
         weights = (
@@ -219,9 +234,10 @@ class NameIndex:
         return matrix, self.strings("vocabulary", "text", distinct)
 
     def topic_words(self, entities: Array, without: Array | None = None) -> tuple[csr_array, Array]:
-        """Each entity's weights for the words of its description, or of its names if it has none.
+        """Return a matrix of entities by their descriptions' words, and the words' unit vectors.
 
-        They sum to 1, and come with the words' unit vectors. `without` has a stem for each.
+        An entity without a description has its names' words. Rare words weigh more, and each row
+        sums to 1. `without` has a stem to leave out for each entity.
         """
         owners, forms = self.forms_of(entities)
         description = self.entities.description[entities][owners]
@@ -238,12 +254,12 @@ class NameIndex:
         return matrix, unit(self.vectors.of_words(self.strings("vocabulary", "text", distinct)))
 
     def topic_vectors(self, entities: Array) -> Array:
-        """For each entity, the direction of its `topic_words`."""
+        """Return a unit vector for each entity, from the weighted sum of its `topic_words`."""
         matrix, vectors = self.topic_words(entities)
         return unit(matrix @ vectors)
 
     def kind_cosines(self, vectors: Array) -> Array:
-        """For each unit vector and each of the language's `kinds`, that of the nearest example."""
+        """Return each unit vector's cosine with the nearest example of each of `Rules.kinds`."""
         examples, firsts = self._kind_examples
         return np.maximum.reduceat(vectors @ examples.T, firsts, 1)
 
@@ -255,14 +271,14 @@ class NameIndex:
 
     @cached_property
     def specialisation(self) -> float:
-        """From 0 for a catalogue of unrelated things to 1 for one of a single subject."""
+        """How alike the entities' topics are: 0 for unrelated things, 1 for a single subject."""
         vectors = self.topic_vectors(self.sample(_SAMPLED_NAMES))
         total, count = vectors.sum(0), len(vectors)
         mean_cosine = (total @ total - count) / max(count * (count - 1), 1)
         return float(ramp(mean_cosine, *_SHARED_SUBJECT))
 
     def sample(self, size: int) -> Array:
-        """The rows of some entities. An edit changes few of them."""
+        """Return the rows of `size` entities, chosen by id hash so that an edit changes few."""
         rows = self.kb.aliases.declared
         return rows[np.argsort(paired(self.entities.id_key[rows], rows * 0))[:size]]
 
@@ -276,7 +292,10 @@ class NameIndex:
         return unit(unit(matrix @ self.vectors.of_words(words)).sum(0)[None])[0]
 
     def uses(self, stems: Array) -> Table:
-        """How the catalogue uses each of these words. All is 0 for one that it lacks."""
+        """Return each stem's statistics among the names, such as `n_names`, `head_share` and `idf`.
+
+        A stem that the catalogue lacks has those of a word with no occurrences.
+        """
         known, table = self._uses
         return table[positions(known, stems)]
 
@@ -302,7 +321,7 @@ class NameIndex:
         )
 
     def correction(self, word: str) -> str:
-        """The names' word that a plain word is one slip away from, if any."""
+        """Return a word of the names that is one edit from a plain word, or else ""."""
         rivals = self._by_first_letter.get((word[0], len(word)), ())
         found = extractOne(word, rivals, scorer=OSA.distance, score_cutoff=1)
         return found[0] if found and not self.analyzer.rules.are_opposites(word, found[0]) else ""

@@ -1,4 +1,9 @@
-"""From phrases to the forms that they may be: by their keys, one word off, or by a search."""
+"""Candidate retrieval: from phrases to the forms that they may stand for.
+
+A listed name's candidates are its entities. Another detected phrase gets the few best names that
+differ from it in one word. Another given one is compared with all names, by letter trigrams and
+static vectors.
+"""
 
 from collections.abc import Iterator
 from enum import IntEnum
@@ -59,19 +64,22 @@ class PhraseQueries(Phrases):
         self.is_compared, self.is_given = flags.T
 
     def words_of(self, phrases: Array) -> tuple[Array, Array]:
-        """Each content word's place in `phrases`, and its row in `words`."""
+        """Return, for each content word, an index into `phrases` and its row in `words`."""
         owners, places = self.content
         chosen, found = join(phrases, owners)
         return chosen, places[found]
 
     def normals(self, places: Array) -> list[Normal]:
+        """Return the normal forms of these rows of `words`."""
         strings, normal = self.words.strings, self.index.analyzer.normal
         return [normal(strings[place]) for place in places.tolist()]
 
     def word_vectors(self, places: Array) -> Array:
+        """Return the static vectors of these rows of `words`."""
         return self.index.vectors.of_words([normal.plain for normal in self.normals(places)])
 
     def vectors(self, phrases: Array) -> Array:
+        """Return a unit vector for each of these phrases, from its words' static vectors."""
         owners, places = self.words_of(phrases)
         shape = len(phrases), len(places)
         sums = sparse_rows(owners, np.arange(len(places)), np.ones(len(places)), shape)
@@ -85,7 +93,7 @@ class Retriever:
         self.index = index
 
     def find(self, queries: PhraseQueries) -> Table:
-        """A row for each `phrase` and `form`, with its `route`, and a search's `trigrams` cosine.
+        """Return a row for each `phrase` and `form`, with its `route` and any `trigrams` cosine.
 
         Only a phrase that is no entity's name is compared with names that differ from it.
         """
@@ -185,7 +193,7 @@ class Retriever:
     def _cosines(
         self, queries: PhraseQueries, phrases: Array
     ) -> Iterator[tuple[int, Array, Array]]:
-        """Of each phrase with every name, by letter trigrams and by static vectors."""
+        """Yield each phrase with its cosines to all names, by trigrams and by static vectors."""
         for start in range(0, len(phrases), _PHRASES_AT_ONCE):
             part = phrases[start : start + _PHRASES_AT_ONCE]
             owners, places = queries.words_of(part)

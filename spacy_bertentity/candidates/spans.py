@@ -1,4 +1,8 @@
-"""Which runs of a batch's words may be mentions, and which phrases are looked up for each."""
+"""Which runs of a batch's words may be mentions, and which phrases are looked up for each.
+
+A span is a run of at most `_MOST_WORDS` words. It is looked up as it is written, and once more for
+each way of rewriting it (a `SpanReading`).
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -57,7 +61,7 @@ class WordPassages:
     def __init__(
         self, words: Words, index: NameIndex, abbreviations: Abbreviations, senses: pa.Table | None
     ) -> None:
-        """`senses` has what fitting has learnt of the senses of names."""
+        """`senses` has the fitted sense vectors of ambiguous names, if there are any."""
         self.words, self.index, self.senses = words, index, senses
         self.uses = index.uses(words.stem)
         definitions = find_definitions(words, index.analyzer)
@@ -76,7 +80,7 @@ class WordPassages:
 
     @cached_property
     def long_form_end(self) -> Array:
-        """For the first word of an abbreviation, the word after it; else 0."""
+        """For each word that starts an abbreviation, the index after that abbreviation; else 0."""
         ends = np.zeros(len(self.words), np.int64)
         ends[self.abbreviations.start] = self.abbreviations.end
         return ends
@@ -116,11 +120,11 @@ class WordPassages:
         return correction.title() if word.istitle() else correction
 
 
-def propose(passages: WordPassages, given: Sequence[GivenSpan], *, variants: bool) -> Table:
-    """The `given` spans, and then each other run that may be a mention.
+def propose_spans(passages: WordPassages, given: Sequence[GivenSpan], *, variants: bool) -> Table:
+    """Return the `given` spans, and then each other run of words that may be a mention.
 
-    `after` is the word after a span and its legal form. A span `is_variant` if it is to be
-    compared with names that differ from it.
+    With `variants`, those include runs that are no listed name. `after` is the word after a span
+    and its legal form. A span `is_variant` if it is to be compared with names that differ from it.
     """
     words, size = passages.words, len(passages.words) + 1
     listed = _distinct(size, *_listed_runs(passages))
@@ -140,10 +144,10 @@ def propose(passages: WordPassages, given: Sequence[GivenSpan], *, variants: boo
     return spans
 
 
-def read(
+def phrase_lookups(
     passages: WordPassages, spans: Table, given: Sequence[GivenSpan]
 ) -> tuple[Table, list[PhraseQuery]]:
-    """Each `reading` of each `span` with the number of its `phrase`, and the distinct phrases."""
+    """Return a row for each `span` and `reading` with its `phrase`, and the distinct phrases."""
     words, rules = passages.words, passages.index.analyzer.rules
     written = words.surfaces(spans.start, spans.after)
     written[: len(given)] = [words.texts[text][start:end] for text, start, end, _ in given]
@@ -172,7 +176,7 @@ def read(
 
 
 def _apposed(words: Words, given: Sequence[GivenSpan]) -> Iterator[tuple[int, SpanReading, str]]:
-    """Each given mention that, here or at a repeat, is followed by a bracket or fills one."""
+    """Yield the other name of each given mention that is followed by a bracket or fills one."""
     names = [(number, words.texts[number][start:end]) for number, start, end, _ in given]
     beside: dict[tuple[int, str], str] = {}
     for (number, name), mention in zip(names, given, strict=True):
@@ -189,7 +193,7 @@ def _distinct(size: int, *runs: Runs) -> Array:
 
 
 def _runs(may_start: Array, may_go_on: Array, most: int) -> Runs:
-    """All of at most so many words."""
+    """Return every run of at most `most` words that the two masks allow."""
     starts, stops = np.flatnonzero(may_start), np.flatnonzero(~may_go_on)
     reach = stops[stops.searchsorted(starts, "right")] - starts
     owners, ends = ranges(starts + 1, np.minimum(reach, most))
@@ -197,7 +201,7 @@ def _runs(may_start: Array, may_go_on: Array, most: int) -> Runs:
 
 
 def _listed_runs(passages: WordPassages) -> Iterator[Runs]:
-    """Those that have a form's key, as they are written or rewritten, and all abbreviations."""
+    """Yield the runs that have a form's key, as written or rewritten, and all abbreviations."""
     words, index = passages.words, passages.index
     is_content = (words.stem > 0) & ~words.is_end
     start, end = _runs(~words.is_end & ~words.is_possessive, ~words.is_end, _MOST_JOINED_WORDS)
@@ -225,7 +229,7 @@ def _bags(index: NameIndex, stems: Array, is_used: Array) -> Runs:
 
 
 def _rewritten_bags(passages: WordPassages, rewrites: Rewrites) -> Runs:
-    """By the words that the rewritten ones stand for, as "G6PD" does in "G6PD deficiency"."""
+    """Return the runs that match a name once they are rewritten, as "G6PD deficiency" may."""
     words, distinct = passages.words, {text: n for n, text in enumerate({*rewrites.texts})}
     bags = Phrases.of_names(passages.index.analyzer, [*distinct]).bag
     stems, is_used = words.stem.copy(), (passages.uses.n_names > 0) | (words.stem == 0)
@@ -269,7 +273,7 @@ def _term_runs(passages: WordPassages) -> Runs:
 
 
 def _has_sound_edges(passages: WordPassages, start: Array, end: Array) -> Array:
-    """There is no "AUS" in "a U.S. firm", and no vitamin A in "one vitamin a day"."""
+    """Rule out runs with an article at an edge, or "a U.S. firm" would hold the name AUS."""
     words, in_definition = passages.words, passages.in_definition
     is_article = words.is_letter_word & np.append(words.after_space[1:], False)
     ends_in_article = is_article[end - 1] & ~words.in_uncased_text[start]
@@ -280,7 +284,7 @@ def _has_sound_edges(passages: WordPassages, start: Array, end: Array) -> Array:
 def _rewritten(
     passages: WordPassages, spans: Table, rewrites: Rewrites, reading: SpanReading
 ) -> Iterator[tuple[int, SpanReading, str]]:
-    """Each span that has any of the rewritten words, less a bracket that only defines one."""
+    """Yield the rewritten text of each span with such words, less a bracket that defines one."""
     words, firsts = passages.words, rewrites.start.searchsorted(spans.start)
     afters = rewrites.end.searchsorted(spans.end, "right")
     rows = np.flatnonzero(afters > firsts)

@@ -1,4 +1,7 @@
-"""The kinds of named thing that an NER's labels and entities' types both stand for."""
+"""The kinds of named thing that an NER's labels and entities' types both stand for.
+
+Their numbers are stored with the forms, and so are part of the matcher's format.
+"""
 
 from collections.abc import Iterable
 
@@ -20,5 +23,5 @@ ALWAYS_NAMED = np.array([PLACE, PERSON, ORGANISATION])
 
 
 def named_kinds(labels: Iterable[str]) -> Array:
-    """A number for each label's kind, and 0 for one such as `DISEASE` or `ENTITY`."""
+    """Return the number of each label's kind, and 0 for one such as `DISEASE` or `ENTITY`."""
     return np.array([_KINDS.get(label.lower(), 0) for label in labels], np.uint8)

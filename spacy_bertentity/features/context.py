@@ -1,4 +1,8 @@
-"""Evidence that a span names an entity, from the rest of its text."""
+"""Evidence that a span names an entity, from the rest of its text.
+
+The topic alone never counts against a capitalised name that has no namesake, as news puts companies
+into any topic. It can make a given everyday word in lower case NIL.
+"""
 
 from functools import cached_property
 
@@ -28,15 +32,15 @@ _SURE, _LEAST_SHARE = 0.5, 0.02
 _NEXT_WORDS = 3
 _FULL_DESCRIPTION = 4  # content words
 _MUCH_DOUBT = 0.3
-_OF_GIST = 0.2  # its weight beside the affinity
+_ENCODER_WEIGHT = 0.2  # of the encoder's cosine, beside the affinity
 _ON_TOPIC = 0.06, 0.12  # from unrelated to related
 
 
 class Context(Table):
-    """Rows of a `span` and a `match`, among a text's other spans.
+    """Pairs of a `span` and a candidate's `match`, with what the rest of their text says.
 
-    Each row's `share` is the probability of the link by its own words alone, and 0 unless the
-    span is likely to be a mention.
+    Each row's `share` is the probability of the link by its own words alone, and 0 unless the span
+    is likely to be a mention.
     """
 
     def __init__(
@@ -66,7 +70,10 @@ class Context(Table):
 
     @cached_property
     def described_next(self) -> Array:
-        """The same for the next few words, here or at a repeat, as in "Paris, Texas"."""
+        """The idf of the rarest word of the description that closely follows the span.
+
+        A repeat of the span counts too. "Texas" is such a word in "Paris, Texas".
+        """
         described, (places, stems), spans = self._described, self._text_words, self.spans
         firsts = places.searchsorted(spans.after)
         ends = np.minimum(spans.after + _NEXT_WORDS, self.words.bounds()[1][spans.text])
@@ -106,64 +113,75 @@ class Context(Table):
 
     @cached_property
     def is_bare_word(self) -> Array:
-        """Whether nothing marks it as a name: no capital of its own, and no verb after one."""
+        """Whether the span has no capital, or only a forced one and no verb after it."""
         first, after = self.words[self.span.start], self.words[self.span.after]
         is_subject = (after.is_verb | after.is_possessive) & ~after.after_break
         return ~first.is_capitalised | first.is_forced_capital & ~is_subject
 
     @property
     def is_in_doubt(self) -> Array:
-        """Whether it is an everyday word, which only its context can show to be the entity."""
+        """Whether the span is an everyday word, which needs its context to be the entity."""
         return self.is_bare_word & (self.doubt > _MUCH_DOUBT)
 
     @cached_property
     def topics(self) -> Table:
-        """What the words around say, which is nothing for a pair without rivals or `doubt`.
+        """How each candidate fits the words around. All is 0 without rivals or `doubt`.
 
-        `lag` is how much worse its entity fits them than the best rival does. `misfit` is from 0
-        to 1 if they do not even fit that rival.
+        `lag` is how much worse its entity fits them than the best rival does, and `learnt_lag` the
+        same by the fitted senses. `misfit` is from 0 to 1 if they do not even fit that rival.
         """
         spans, is_open = self.pairs.span, self.match.is_name | self.span.is_given
         has_rivals = is_open & (group_sum(spans, is_open, 0)[spans] > 1)
-        due = np.flatnonzero(has_rivals | self.is_in_doubt & self.span.is_given)
+        selected = np.flatnonzero(has_rivals | self.is_in_doubt & self.span.is_given)
         lag, misfit, learnt_lag = np.zeros((3, self.size))
-        if len(due):
-            rows, span = np.unique(spans[due], return_inverse=True)
+        if len(selected):
+            rows, span = np.unique(spans[selected], return_inverse=True)
             around = ContextWords(self.index, self.words, self.spans[rows])
-            affinity = around.affinity(span, self.entity[due])
+            affinity = around.affinity(span, self.entity[selected])
             best = group_max(span, affinity, len(rows))
-            off_topic = (1 - ramp(best, *_ON_TOPIC)) * around.specificity(self._usual(due, span))
+            off_topic = (1 - ramp(best, *_ON_TOPIC)) * around.specificity(
+                self._usual(selected, span)
+            )
             # The more senses are listed, the fewer others are left.
-            n_listed = group_sum(span, self.match.is_name[due], len(rows)).clip(1)
-            affinity += self._gist_lead(around, span, due, n_listed[span] > 1)
-            lag[due] = group_max(span, affinity, len(rows), -1.0)[span] - affinity
-            misfit[due] = (off_topic / n_listed)[span]
+            n_listed = group_sum(span, self.match.is_name[selected], len(rows)).clip(1)
+            affinity += self._encoder_lead(around, span, selected, n_listed[span] > 1)
+            lag[selected] = group_max(span, affinity, len(rows), -1.0)[span] - affinity
+            misfit[selected] = (off_topic / n_listed)[span]
             if (senses := self.passages.senses) is not None:
-                logits = learnt_logits(senses, sense_keys(self.match[due]), around.vectors[span])
+                logits = learnt_logits(
+                    senses, sense_keys(self.match[selected]), around.vectors[span]
+                )
                 likeliest = group_max(span, np.nan_to_num(logits, nan=-1e9), len(rows), -1e9)
-                learnt_lag[due] = np.nan_to_num(likeliest[span] - logits)
+                learnt_lag[selected] = np.nan_to_num(likeliest[span] - logits)
         return Table(lag=lag, misfit=misfit, learnt_lag=learnt_lag)
 
-    def _usual(self, due: Array, span: Array) -> Array:
+    def _usual(self, selected: Array, span: Array) -> Array:
         """For each given word, how far one of its listed senses is its usual one."""
-        is_word = (self.is_in_doubt & self.span.is_given & self.span.is_lower)[due]
+        is_word = (self.is_in_doubt & self.span.is_given & self.span.is_lower)[selected]
         places = np.flatnonzero(is_word & (is_word.any() and self.index.specialisation < 1))
-        words = self.words.surfaces(self.span.start[due[places]], self.span.end[due[places]])
-        usual = usualness(self.index, words, self.entity[due[places]])
+        words = self.words.surfaces(
+            self.span.start[selected[places]], self.span.end[selected[places]]
+        )
+        usual = usualness(self.index, words, self.entity[selected[places]])
         return group_max(span[places], usual, span.max() + 1)
 
-    def _gist_lead(self, around: ContextWords, span: Array, due: Array, has_rivals: Array) -> Array:
-        """A second opinion on the senses of an everyday word, which costs too much for the rest."""
-        is_word = group_max(span, self.is_in_doubt[due], len(span))[span] > 0
-        places, lead = np.flatnonzero(is_word & has_rivals & self.match.is_name[due]), 0.0 * span
+    def _encoder_lead(
+        self, around: ContextWords, span: Array, selected: Array, has_rivals: Array
+    ) -> Array:
+        """Compare the senses of everyday words by the encoder, which costs too much for others."""
+        is_word = group_max(span, self.is_in_doubt[selected], len(span))[span] > 0
+        places, lead = (
+            np.flatnonzero(is_word & has_rivals & self.match.is_name[selected]),
+            0.0 * span,
+        )
         if len(places) and self.index.specialisation < 1:
-            gist = around.gist(span[places], self.entity[due[places]])
-            lead[places] = gist - group_max(span[places], gist, len(span), -1.0)[span[places]]
-        return _OF_GIST * lead
+            cosines = around.encoder_cosines(span[places], self.entity[selected[places]])
+            lead[places] = cosines - group_max(span[places], cosines, len(span), -1.0)[span[places]]
+        return _ENCODER_WEIGHT * lead
 
     @cached_property
     def is_surname_elsewhere(self) -> Array:
-        """Whether the text has its one word after another name, as "Ford" in "Harrison Ford"."""
+        """Whether the text has the span's one word after another name, as in "Harrison Ford"."""
         words = self.words
         is_name = words.is_title & (~words.is_forced_capital | words.starts_names)
         is_last = previous(is_name) & words.after_space & words.is_capitalised
@@ -179,22 +197,29 @@ class Context(Table):
         It is 0 if the catalogue does not say what the entity's abbreviation stands for.
         """
         pairs, queries, index = self.pairs, self.matches.queries, self.index
-        due = np.flatnonzero((pairs.reading == SpanReading.WRITTEN) & self.span.is_abbreviation)
+        selected = np.flatnonzero(
+            (pairs.reading == SpanReading.WRITTEN) & self.span.is_abbreviation
+        )
         result = np.zeros(self.size)
-        if len(due):
-            owners, forms = index.forms_of(self.entity[due])
-            is_spelt_out = index.forms.n_letters[forms] > 2 * self.span.n_letters[due][owners]
+        if len(selected):
+            owners, forms = index.forms_of(self.entity[selected])
+            is_spelt_out = index.forms.n_letters[forms] > 2 * self.span.n_letters[selected][owners]
             is_spelt_out &= index.forms.kind[forms] != FormKind.ID
             found, rows = index.words_of(forms)
             known = paired(owners[found], index.vocabulary.stem[rows])
-            defined, places = queries.words_of(self.span.long_form[due])
+            defined, places = queries.words_of(self.span.long_form[selected])
             is_known = among(paired(defined, queries.words.stem[places]), known)
-            share = group_sum(defined, is_known, len(due)) / group_sum(defined, None, len(due))
-            result[due] = ramp(-share, -0.6, 0) * group_max(owners, is_spelt_out, len(due))
+            share = group_sum(defined, is_known, len(selected)) / group_sum(
+                defined, None, len(selected)
+            )
+            result[selected] = ramp(-share, -0.6, 0) * group_max(
+                owners, is_spelt_out, len(selected)
+            )
         return result
 
     @cached_property
     def label_agreement(self) -> Array:
+        """1 if the span's NER label fits the entity's type, -1 if not, and 0 if one is unknown."""
         kinds = self.span.label, self.match.type
         return np.where(kinds[0] == kinds[1], 1, -1) * (kinds[0] > 0) * (kinds[1] > 0)
 
@@ -232,18 +257,21 @@ class Context(Table):
 
 
 def _is_short_symbol(x: Context) -> Array:
-    """Two things seldom share an abbreviation of many letters."""
+    """From 1 for a short abbreviation to 0 for a long one, which two things seldom share."""
     return 1 - ramp(x.span.n_letters, 3, 6)
 
 
 def _label_is_name(x: Context) -> Array:
-    """An NER takes many a listed term for a name, but not one after "Mr."."""
+    """Whether an NER labelled the span a proper name, though the entity has no such type.
+
+    An NER takes many a listed term for a name, so for those it counts only after "Mr.".
+    """
     doubt = np.where(x.words.is_honorific[x.span.start - 1], 2, ~x.match.is_name)
     return doubt * ((x.span.label > 0) & ~x.span.is_lower & (x.match.type == 0))
 
 
 def _in_mixed_catalogue(x: Context, is_so: Array) -> Array:
-    """Texts for a catalogue of one subject mostly use its senses."""
+    """Scale flags down for a catalogue of one subject, whose texts mostly use its senses."""
     return is_so * (is_so.any() and 1 - x.index.specialisation)
 
 

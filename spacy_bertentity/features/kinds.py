@@ -21,18 +21,18 @@ _LONGEST_PHRASE = 4  # words after a determiner
 
 
 def kind_conflicts(index: NameIndex, words: Words, spans: Table, matches: Table) -> Array:
-    """From 0 to 1 for each pair of a span and a match that has a description.
+    """Score from 0 to 1 how far a noun beside each span contradicts its match's description.
 
     A noun in apposition says what a name is: "the yacht Aurora", or "Aurora, a yacht,". One that
     follows does so for a landscape, as in "Delta river", and where the name is itself a plant, an
     animal or a food, as in "Orange groves".
     """
     conflicts, kinds = np.zeros(len(spans.start)), [*index.analyzer.rules.kinds]
-    is_due = matches.is_name & words.is_title[spans.start]
-    due = np.flatnonzero(is_due & (index.entities.description[matches.entity] >= 0))
-    if not (kinds and len(due)):
+    is_selected = matches.is_name & words.is_title[spans.start]
+    selected = np.flatnonzero(is_selected & (index.entities.description[matches.entity] >= 0))
+    if not (kinds and len(selected)):
         return conflicts
-    starts, afters = spans.start[due], spans.after[due]
+    starts, afters = spans.start[selected], spans.after[selected]
     is_noun = words.is_lower & ~(words.is_stop | words.is_verb | words.is_attribute)
     # Each word's distance from the determiner that opens its phrase, if one does.
     places = np.arange(len(words))
@@ -43,7 +43,7 @@ def kind_conflicts(index: NameIndex, words: Words, spans: Table, matches: Table)
     has_noun = (
         is_in_phrase[starts - 1] & words.after_space[starts],
         is_in_phrase[last] & (opening[last] == afters) & words.after_comma[afters],
-        words.after_space[afters] & (matches.type[due] != PLACE),
+        words.after_space[afters] & (matches.type[selected] != PLACE),
     )
     nouns = np.stack([starts - 1, last, afters])
     positions, rows = np.nonzero(np.stack(has_noun) & is_noun[nouns])
@@ -51,7 +51,7 @@ def kind_conflicts(index: NameIndex, words: Words, spans: Table, matches: Table)
     is_kept = said.any(1)
     if not is_kept.any():
         return conflicts
-    said, follows, rows = said[is_kept], positions[is_kept, None] == 2, due[rows[is_kept]]
+    said, follows, rows = said[is_kept], positions[is_kept, None] == 2, selected[rows[is_kept]]
     is_grown, is_land = np.isin(kinds, _GROWN), np.isin(kinds, "land")
     as_word = ramp(_cosines(index, words, spans.start[rows]), *_MAY_BE_OF_KIND)
     said *= np.where(
@@ -83,7 +83,10 @@ def _described_kinds(index: NameIndex, matches: Table, kinds: Sequence[str]) -> 
 
 
 def _cosines(index: NameIndex, words: Words, places: Array) -> Array:
-    """A plural often has other word pieces, so the commoner number stands for a noun."""
+    """Return these nouns' cosines with each kind.
+
+    A plural often has other word pieces, so the commoner number stands for a noun.
+    """
     frequency = index.analyzer.frequencies.log_probability
     written = (words.strings[at].lower() for at in places.tolist())
     nouns = [max(word, word.removesuffix("s"), key=frequency) for word in written]

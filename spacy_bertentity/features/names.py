@@ -9,8 +9,7 @@ from spacy_bertentity.arrays import Array, Table, group_best, group_max, paired,
 from spacy_bertentity.candidates.forms import FormKind
 from spacy_bertentity.candidates.retrieval import PhraseQueries, Route
 from spacy_bertentity.candidates.types import PLACE
-from spacy_bertentity.features.alignment import Alignment
-from spacy_bertentity.features.similarity import SIMILAR_FEATURES, centred
+from spacy_bertentity.features.similarity import SIMILAR_FEATURES, Alignment, centred
 from spacy_bertentity.model.scorer import Evidence, Feature, Features, Scorer, priors
 from spacy_bertentity.model.vectors import row_products
 from spacy_bertentity.text.normalizing import LONGEST_ACRONYM
@@ -36,6 +35,7 @@ class NameMatches(Table):
         self.bag = self.written.bag
 
     def evidence(self) -> Evidence:
+        """Compute the name features of each row, and the similarity features of inexact ones."""
         rows, term_probability = np.flatnonzero(self.is_similar), self.listed.term_probability
         alignment = Alignment(self.queries, self[rows]) if len(rows) else None
         similar = Evidence.of(SIMILAR_FEATURES, alignment, term_probability[rows])
@@ -45,21 +45,24 @@ class NameMatches(Table):
 
     @cached_property
     def facts(self) -> Table:
+        """Each row's entity, with the columns of `NameIndex.entities`."""
         return self.index.entities[self.entity]
 
     @cached_property
     def is_respaced(self) -> Array:
+        """Whether the two have the same letters but other words, as "ExxonMobil", "Exxon Mobil"."""
         return self.is_keyed & (self.written.bag != self.listed.bag)
 
     @cached_property
     def is_in_order(self) -> Array:
+        """Whether the phrase has the form's word order. It holds for any row not found by key."""
         has_letters = self.written.joined == self.listed.joined
         is_spaced = ~self.queries.words.is_unspaced[self.written.start]
         return has_letters | is_spaced & (self.written.edges == self.listed.edges) | ~self.is_keyed
 
     @cached_property
     def is_inflected(self) -> Array:
-        """By more than a plural, as "deficient" is from "deficiency"."""
+        """Whether the endings differ by more than a plural, as in "deficient" and "deficiency"."""
         written, listed = self.written, self.listed
         differs = (written.singular != listed.singular) & (written.joined != listed.joined)
         return self.is_keyed & differs & (not self.index.analyzer.rules.declines_names)
@@ -78,12 +81,13 @@ class NameMatches(Table):
 
     @cached_property
     def is_demonym(self) -> Array:
+        """Whether the phrase is the capitalised adjective of a place, such as "Canadian"."""
         is_title = self.queries.words.is_title[self.written.start]
         return (self.route == Route.ROOT) & (self.listed.type == PLACE) & is_title
 
     @cached_property
     def links(self) -> Array:
-        """The annotated mentions of the entity that have the phrase's words."""
+        """The number of annotated mentions of the entity that have the phrase's words."""
         if not self.listed.links.any():
             return self.listed.links
         keys = paired(self.phrase, self.entity)
@@ -96,30 +100,33 @@ class NameMatches(Table):
         A proper name that means much the same is another name, so only terms are encoded.
         """
         index, values = self.index, np.zeros((2, len(self.form)))
-        due = np.flatnonzero((self.route == Route.SEARCH) & (self.listed.term_probability > 0.2))
-        if len(due) and index.vectors.encoder:
-            forms, main = self.form[due], self.facts.first_form[due]
+        selected = np.flatnonzero(
+            (self.route == Route.SEARCH) & (self.listed.term_probability > 0.2)
+        )
+        if len(selected) and index.vectors.encoder:
+            forms, main = self.form[selected], self.facts.first_form[selected]
             main = np.where(index.forms.term_probability[main] > 0.2, main, forms)
-            texts = [self.queries.texts[phrase] for phrase in self.phrase[due].tolist()]
+            texts = [self.queries.texts[phrase] for phrase in self.phrase[selected].tolist()]
             texts += index.strings("forms", "text", np.append(forms, main))
             texts = texts if index.analyzer.rules.capitalises_nouns else [*map(str.lower, texts)]
             written, *listed = np.split(index.vectors.of_names(texts), 3)
-            values[:, due] = [centred(row_products(written, names)) for names in listed]
+            values[:, selected] = [centred(row_products(written, names)) for names in listed]
         return values
 
     @cached_property
     def is_ordinary_part(self) -> Array:
+        """For a phrase that is only a part of the name, how often it is written in lower case."""
         return self.is_part * self.written.lower_share
 
 
 def _differs_as_acronym(x: NameMatches) -> Array:
-    """The "WHO" is not the "Who", though "TESLA" is "Tesla"."""
+    """Whether only one is a short acronym: "WHO" is not "Who", though "TESLA" is "Tesla"."""
     is_short = x.written.n_letters < LONGEST_ACRONYM
     return x.is_keyed & is_short & (x.written.is_acronym != x.listed.is_acronym)
 
 
 def _is_reordered(x: NameMatches) -> Array:
-    """Scott Adams is not Adam Scott, though "Voss, Lena" is Lena Voss."""
+    """Whether the order differs with no comma: "Scott Adams" for Adam Scott, not "Voss, Lena"."""
     return ~x.is_in_order & (x.written.marks == 0) & (x.listed.marks == 0)
 
 
@@ -130,7 +137,10 @@ def _is_other_name(x: NameMatches) -> Array:
 
 
 def _prior(x: NameMatches) -> Array:
-    """Among its rivals. Only in a large catalogue is a rare entity less likely than NIL for it."""
+    """The entity's log prior, relative to its rivals'.
+
+    Only in a large catalogue is a rare entity less likely than NIL for being rare.
+    """
     prior = x.facts.log_prior + np.log(x.index.n_entities)
     best = group_max(x.phrase, prior, len(x.queries), -np.inf)[x.phrase]
     return prior - best * max(0.0, 1 - x.index.crowding)
@@ -211,7 +221,7 @@ NAME_FEATURES: Features = {
 
 
 def _commonness(x: NameMatches) -> Array:
-    """An encoder knows everyday words better than technical ones."""
+    """How common the phrase's rarest word is, as an encoder knows everyday words best."""
     return x.queries.least(ramp(x.queries.words.lower_frequency, -16, -11))[x.phrase]
 
 
@@ -233,7 +243,10 @@ _PRIOR_SCORER = Scorer(priors(NAME_FEATURES, SIMILAR_FEATURES))
 
 
 def shortlisted(queries: PhraseQueries, found: Table) -> tuple[NameMatches, Evidence]:
-    """The matches with their features. Of those from a search, the best few meet the encoder."""
+    """Return the retrieved matches and their features, keeping only a search's best entities.
+
+    Only those few are compared by the encoder.
+    """
     matches = NameMatches(queries, found)
     evidence, searched = matches.evidence(), np.flatnonzero(found.route == Route.SEARCH)
     if len(searched):

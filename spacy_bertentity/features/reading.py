@@ -1,7 +1,9 @@
 """Evidence from a transformer's reading of a mention's sentence and its candidates' descriptions.
 
-The reranker corrects the matcher's scores by it: where several entities have a mention's name,
-and where a given word may be used in a sense that is not listed.
+The reranker corrects the matcher's scores by it: where several entities have a mention's name, and
+where a given word may be used in a sense that is not listed.
+
+It needs no training.
 """
 
 from collections.abc import Sequence
@@ -27,15 +29,15 @@ _SURE_ODDS = 4.0  # as a logit
 
 
 def has_rivals(candidates: Sequence[tuple[str, float]]) -> bool:
-    """Whether a mention's second candidate is near enough to its first to be worth reading."""
+    """Return whether a mention's second candidate is near enough to its first for reading."""
     return len(candidates) > 1 and candidates[1][1] >= _LEAST_SHARE * candidates[0][1]
 
 
 class Sentences:
-    """Mentions, and `pairs` of a `mention` and an `entity`, best first, with the matcher's `score`.
+    """Mentions in their sentences, with `pairs` of a `mention`, an `entity` and its `score`.
 
-    A mention `has_namesakes` to choose among, or `may_be_unlisted`, or is not open at all. Only
-    the pairs that `is_read` marks meet the transformer.
+    Each mention's pairs are best first. A mention `is_open` if it `has_namesakes` to choose among,
+    or `may_be_unlisted`. Only the pairs that `is_read` marks are encoded.
     """
 
     def __init__(
@@ -50,47 +52,53 @@ class Sentences:
         self.total = group_sum(self.mention, pairs.score, self.size)
         self.description = index.entities.description[pairs.entity]
         first = self.mention.searchsorted(self.mention)
-        is_due = (np.arange(len(first)) - first < _MOST_READ) & (self.description >= 0)
-        is_due &= (pairs.score >= _LEAST_SHARE * pairs.score[first]) & self._is_listed(spans)
-        self.has_namesakes = self._differ(np.flatnonzero(is_due))
+        is_selected = (np.arange(len(first)) - first < _MOST_READ) & (self.description >= 0)
+        is_selected &= (pairs.score >= _LEAST_SHARE * pairs.score[first]) & self._is_listed(spans)
+        self.has_namesakes = self._differ(np.flatnonzero(is_selected))
         is_word = mentions.is_given & spans.is_lower & (spans.n_content == 1)
         is_word &= (spans.least(names.commonness) > _EVERYDAY) & (index.specialisation < 1)
-        is_full = is_due & (index.forms.n_content[self.description] >= _LEAST_DESCRIBED)
+        is_full = is_selected & (index.forms.n_content[self.description] >= _LEAST_DESCRIBED)
         self.may_be_unlisted = is_word & (group_max(self.mention, is_full, self.size) > 0)
         self.is_open = self.has_namesakes | self.may_be_unlisted
-        self.is_read = is_due & self.is_open[self.mention]
+        self.is_read = is_selected & self.is_open[self.mention]
 
     def evidence(self) -> Evidence:
-        """For each pair, that it is its mention's sense."""
+        """Compute each pair's features for being the sense of its mention."""
         return Evidence.of(SENSE_FEATURES, self, np.zeros(len(self.mention)))
 
     def listed_evidence(self) -> Evidence:
-        """For each mention, that its sense is among the candidates at all."""
+        """Compute each mention's features for having its sense among the candidates at all."""
         return Evidence.of(LISTED_FEATURES, self, np.zeros(self.size))
 
     @cached_property
     def cosines(self) -> Table:
-        """Of the `sentence` with the description, and of the `name` in it and before that."""
-        due, columns = np.flatnonzero(self.is_read), np.zeros((2, len(self.is_read)))
-        if len(due):
-            passages = [self._passage(self.places[at]) for at in self.mention[due].tolist()]
-            whole = self.index.strings("forms", "text", self.description[due])
+        """Two of the encoder's cosines for each pair, which are 0 unless it `is_read`.
+
+        `sentence` compares the sentence with the description. `name` compares the mention in its
+        sentence with the same words in front of the description.
+        """
+        selected, columns = np.flatnonzero(self.is_read), np.zeros((2, len(self.is_read)))
+        if len(selected):
+            passages = [self._passage(self.places[at]) for at in self.mention[selected].tolist()]
+            whole = self.index.strings("forms", "text", self.description[selected])
             texts = [text[:_DESCRIBED] for text in whole]
             named = [("", x[1], f": {text}") for x, text in zip(passages, texts, strict=True)]
             read = self.index.vectors.in_context
             sentences, names = read(passages)
-            columns[0, due] = row_products(sentences, read([("", "", text) for text in texts])[0])
-            columns[1, due] = row_products(names, read(named)[1])
+            columns[0, selected] = row_products(
+                sentences, read([("", "", text) for text in texts])[0]
+            )
+            columns[1, selected] = row_products(names, read(named)[1])
         return Table(sentence=columns[0], name=columns[1])
 
     def lead(self, cosines: Array) -> Array:
-        """Over the mean of the candidates that were read, as the matcher weighs those."""
+        """Return each pair's cosine less its mention's mean, which the matcher's scores weight."""
         weights = self.pairs.score * self.is_read
         sums, totals = (group_sum(self.mention, x, self.size) for x in (cosines * weights, weights))
         return (cosines - (sums / np.maximum(totals, 1e-300))[self.mention]) * self.is_read
 
     def best(self, cosines: Array) -> Array:
-        """Each mention's highest."""
+        """Return each mention's highest cosine, given one for each pair."""
         return group_max(self.mention, cosines, self.size)
 
     def _is_listed(self, spans: Phrases) -> Array:
@@ -98,11 +106,14 @@ class Sentences:
         listed = paired(mentions, self.index.forms.entity[forms])[self.index.forms.is_listed[forms]]
         return among(paired(self.mention, self.pairs.entity), listed)
 
-    def _differ(self, due: Array) -> Array:
+    def _differ(self, selected: Array) -> Array:
         """For each mention, whether the description of one of these pairs is unlike the first's."""
-        mentions = self.mention[due]
-        due = due[group_sum(mentions, None, self.size)[mentions] > 1]
-        vectors, mentions = self.index.topic_vectors(self.pairs.entity[due]), self.mention[due]
+        mentions = self.mention[selected]
+        selected = selected[group_sum(mentions, None, self.size)[mentions] > 1]
+        vectors, mentions = (
+            self.index.topic_vectors(self.pairs.entity[selected]),
+            self.mention[selected],
+        )
         cosines = row_products(vectors, vectors[mentions.searchsorted(mentions)])
         alike = _ALIKE + (_ALIKE_IN_SUBJECT - _ALIKE) * self.index.specialisation
         return group_max(mentions, cosines < alike, self.size) > 0
@@ -119,9 +130,11 @@ def _first_stage(x: Sentences) -> Array:
 
 
 def _is_usual(x: Sentences) -> Array:
-    due = np.flatnonzero(x.is_read & x.may_be_unlisted[x.mention])
-    words = [x.names[mention] for mention in x.mention[due].tolist()]
-    return group_max(x.mention[due], usualness(x.index, words, x.pairs.entity[due]), x.size)
+    selected = np.flatnonzero(x.is_read & x.may_be_unlisted[x.mention])
+    words = [x.names[mention] for mention in x.mention[selected].tolist()]
+    return group_max(
+        x.mention[selected], usualness(x.index, words, x.pairs.entity[selected]), x.size
+    )
 
 
 def _first_odds(x: Sentences) -> Array:

@@ -20,15 +20,16 @@ class OverlappingSpans:
         self.inner, self.outer = inner[is_inside], outer[is_inside]
 
     def of_longer(self, values: Array) -> Array:
-        """The highest value among the spans that contain each."""
+        """Return, for each span, the highest value among the spans that contain it."""
         return group_max(self.inner, values[self.outer], len(values))
 
     def of_shorter(self, values: Array) -> Array:
+        """Return, for each span, the highest value among the spans inside it."""
         return group_max(self.outer, values[self.inner], len(values))
 
     @cached_property
     def confidence_elsewhere(self) -> Array:
-        """How surely the same words are a mention where they most clearly are one."""
+        """How much more confident the clearest repeat of each span in its text is."""
         repeats = np.unique(paired(self.span.text, self.span.cased), return_inverse=True)[1]
         return group_max(repeats, self.confidence, len(repeats))[repeats] - self.confidence
 

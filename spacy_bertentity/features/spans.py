@@ -1,18 +1,139 @@
-"""Evidence that a span is a mention at all, from its own words and its neighbours."""
+"""Evidence that a span is a mention at all, from its own words and its neighbours.
+
+A proper name that is an ordinary word needs support: a capital inside a sentence, a legal form, a
+verb after it, or a clearer mention elsewhere.
+"""
 
 from collections.abc import Callable
+from functools import cached_property
 from math import log
 
 import numpy as np
 
-from spacy_bertentity.arrays import Array, ramp
-from spacy_bertentity.candidates.forms import FormKind
+from spacy_bertentity.arrays import Array, Table, ramp
+from spacy_bertentity.candidates.forms import FormKind, head_words
 from spacy_bertentity.candidates.retrieval import Route
-from spacy_bertentity.candidates.spans import SpanReading
-from spacy_bertentity.features.span_facts import SpanFacts
-from spacy_bertentity.model.scorer import Feature, Features
+from spacy_bertentity.candidates.spans import SpanReading, WordPassages
+from spacy_bertentity.features.names import NameMatches
+from spacy_bertentity.model.scorer import Evidence, Feature, Features
+from spacy_bertentity.text.frequencies import RARE
+from spacy_bertentity.text.normalizing import LONGEST_ACRONYM
+from spacy_bertentity.text.phrases import Phrases
 
+_COMMON = RARE + 6  # the log probability from which a word counts as wholly common
 _LIKELIEST_UNCOUNTED = log(1e-3)  # a small catalogue does not make its entities common
+
+
+class SpanFacts(Phrases):
+    """Detected spans, with their neighbours and their best candidates.
+
+    `first`, `before` and `after` are words, `phrase` is what was looked up, and `match`, `form` and
+    `entity` are the best candidate's. `best.any` is the probability that any candidate is right.
+    """
+
+    def __init__(
+        self,
+        passages: WordPassages,
+        spans: Table,
+        matches: NameMatches,
+        best: Table,
+        evidence: Evidence,
+    ) -> None:
+        """`evidence` is that of the `matches`."""
+        super().__init__(passages.words, spans.start, spans.end)
+        self.passages, self.index, self.span, self.best = passages, passages.index, spans, best
+        self.matches, self.match, self._evidence = matches, matches[best.match], evidence
+        self.phrase, self.form = matches.written[best.match], matches.listed[best.match]
+        self.entity = self.index.entities[self.match.entity]
+        self.before, self.after = self.words[spans.start - 1], self.words[spans.after]
+        self.first = self.words[spans.start]
+        # Whether no punctuation parts it from the word on each side.
+        self.has_before, self.has_after = ~self.first.after_break, ~self.after.after_break
+        self.is_one_word = self.phrase.n_content <= 1
+        self.is_listed = ~self.match.is_similar
+
+    @cached_property
+    def head(self) -> Table:
+        """The catalogue's statistics of the phrase's head word, from `NameIndex.uses`."""
+        queries = self.matches.queries
+        return self.index.uses(queries.words.stem[head_words(queries)[self.match.phrase]])
+
+    @cached_property
+    def shows_capital(self) -> Array:
+        """Whether the span has a capital that only a name would have there."""
+        words, rules = self.words, self.index.analyzer.rules
+        is_telling = ~(words.is_lower | words.is_number | words.is_forced_capital & words.is_alpha)
+        is_telling |= words.is_acronym & ~self._in_capitals
+        return (self.sum(is_telling & ~(words.is_title & rules.capitalises_nouns))) > 0
+
+    @cached_property
+    def frequency(self) -> Array:
+        """The log probability of the span's words in ordinary text, as far as their case shows."""
+        words = self.words
+        in_any_case = np.maximum(words.frequency, words.lower_frequency).astype(float)
+        sums = self.sum(words.frequency.astype(float)), self.sum(in_any_case)
+        return np.maximum(np.where(self.shows_capital, *sums).round(4), RARE)
+
+    @cached_property
+    def lacks_capital(self) -> Array:
+        """Whether the span is in lower case, while the name has a capital."""
+        return self.is_lower & ~self.form.is_lower
+
+    @cached_property
+    def ordinariness(self) -> Array:
+        """How far the span is a common word whose case does not mark it as a name, from 0 to 1."""
+        # A firm is written about so much that "apple" is in lower case only a third of the time.
+        share = np.where(
+            self.is_lower, ramp(self.lower_share, 0.2, 0.35), ramp(self.lower_share, 0.2, 0.6)
+        )
+        return share * ramp(self.frequency, RARE, _COMMON) * ~self.shows_capital
+
+    @cached_property
+    def typicality(self) -> Array:
+        """How near an ordinary word's everyday meaning is to the catalogue's subject."""
+        selected = np.flatnonzero(self.ordinariness * self.form.term_probability > 0.01)
+        cosines = np.zeros(len(self))
+        if len(selected):
+            phrases, which = np.unique(self.match.phrase[selected], return_inverse=True)
+            cosines[selected] = (self.matches.queries.vectors(phrases) @ self.index.centre)[which]
+        return cosines
+
+    @cached_property
+    def is_stop_word(self) -> Array:
+        """Whether the span is one stop word, with no capital that marks it as a name."""
+        is_marked = self.shows_capital & (self.first.stem > 0) & (self.index.crowding == 0)  # "Go"
+        is_stop = self.first.is_stop & ~self.first.is_acronym & (self.end - self.start == 1)
+        return is_stop & ~is_marked
+
+    @cached_property
+    def is_acronym_name(self) -> Array:
+        """Whether the matched name is a short acronym."""
+        return self.form.is_acronym & (self.form.n_letters <= LONGEST_ACRONYM) & self.is_listed
+
+    @cached_property
+    def capital_before(self) -> Array:
+        """How surely a capitalised name precedes the span, as "Nikola" does in "Nikola Tesla"."""
+        before = self.before
+        is_name = self.has_before & before.is_title & (before.stem > 0) & ~before.is_honorific
+        is_by_chance = before.is_forced_capital * ~before.starts_names * before.lower_share
+        return is_name * self.first.is_title * (1 - is_by_chance)
+
+    @cached_property
+    def capital_after(self) -> Array:
+        """Whether a capitalised word follows the span, as "Freeman" does "Morgan"."""
+        after = self.after
+        is_name = self.has_after & after.is_title & (after.stem > 0) & ~after.is_forced_capital
+        return is_name & (self.span.after == self.end)
+
+    def of_best(self, feature: str) -> Array:
+        """Return the value that a name or similarity feature has for each span's best candidate."""
+        return self._evidence.values[self._evidence.names.index(feature), self.best.match]
+
+    @cached_property
+    def _in_capitals(self) -> Array:
+        """For each word, whether its whole sentence is in capitals or in title case."""
+        words, is_within = self.words, self.words.is_forced_capital & ~self.words.is_opening
+        return is_within & ~words.is_first | np.append((is_within & ~words.is_end)[1:], False)
 
 
 def _surprise(x: SpanFacts) -> Array:
@@ -31,7 +152,7 @@ def _stands_as_name(x: SpanFacts) -> Array:
 
 
 def _is_part_of_other_name(x: SpanFacts) -> Array:
-    """The "Morgan" of "Morgan Freeman" is short for nothing, nor the "Pixel" of "Pixel 9"."""
+    """Whether a part of a name continues as another name, as in "Morgan Freeman" or "Pixel 9"."""
     has_code = x.has_after & x.after.is_code & ~x.after.is_lower
     return x.match.is_part * np.maximum(x.capital_before, x.capital_after | has_code)
 
@@ -41,7 +162,7 @@ def _is_letter(x: SpanFacts) -> Array:
 
 
 def _is_label(x: SpanFacts) -> Array:
-    """A letter that is a name has a word such as "in" before it, or stands in a list."""
+    """Whether a letter is a mere label. A name follows a word such as "in", or is in a list."""
     follows_word = x.has_before & (x.before.is_stop | x.before.is_verb)
     is_item = x.first.after_comma & (x.before.n_letters > 1) | x.first.is_first
     return _is_letter(x) & (~(follows_word | is_item) | x.after.after_dot & x.after.is_title)
@@ -72,21 +193,21 @@ def _adds_function_word(x: SpanFacts) -> Array:
 
 
 def _is_as_listed(x: SpanFacts) -> Array:
-    """Letter for letter, which in a small catalogue is no coincidence unless it is a word."""
+    """Whether the span is the name letter for letter and no word, in a small catalogue."""
     is_word = x.is_one_word & (x.ordinariness > 0.1)
     is_same = x.match.is_name & (x.cased == x.form.cased) & ~is_word & (x.n_letters > 1)
     return is_same * max(0.0, 1 - x.index.crowding)
 
 
 def _is_respaced(x: SpanFacts) -> Array:
-    """There is "no table" in "notable", but there is "Exxon Mobil" in "ExxonMobil"."""
+    """How far the span splits a name into ordinary words, as "no table" does "notable"."""
     n_spaces = x.sum(x.words.after_space) - x.first.after_space
     is_parted = x.match.is_respaced & (x.phrase.n_content > x.form.n_content) & (n_spaces > 0)
     return is_parted * x.lower_share
 
 
 def _lacks_capitals(x: SpanFacts) -> Array:
-    """People type "sql", but "was" is a word."""
+    """How much it matters that an acronym lacks its capitals: little for "sql", much for "was"."""
     is_short = (x.n_letters < 3) | x.first.is_known & (x.index.crowding > 0)
     doubt = np.where(is_short & x.is_lower, 1.0, ramp(x.lower_share, 0.2, 0.5))
     is_written = x.first.is_alpha & (x.best.reading == SpanReading.WRITTEN)
@@ -94,7 +215,7 @@ def _lacks_capitals(x: SpanFacts) -> Array:
 
 
 def _goes_on_as_code(x: SpanFacts) -> Array:
-    """Such as "SPC" in "SPC-A1", and "GM" in "GM.N"."""
+    """Whether the span is the start of a code, as "SPC" is in "SPC-A1", and "GM" in "GM.N"."""
     after = x.after
     is_unspaced = after.start == x.words.end[x.span.after - 1] + 1
     is_stuck = after.after_hyphen | after.after_dot & is_unspaced

@@ -31,7 +31,7 @@ _PAIRS_AT_ONCE = 2048
 
 
 def usualness(index: NameIndex, words: Sequence[str], entities: Array) -> Array:
-    """From 0 to 1: whether each described entity is what its word means without any context."""
+    """Score from 0 to 1 how far each described entity is what its word means without context."""
     if not (len(words) and index.vectors.encoder):
         return np.zeros(len(words))
     described = index.strings("forms", "text", index.entities.description[entities])
@@ -40,12 +40,12 @@ def usualness(index: NameIndex, words: Sequence[str], entities: Array) -> Array:
 
 
 def sense_keys(matches: Table) -> Array:
-    """A key for each pair of a phrase and an entity, which outlasts edits of the KB."""
+    """Return a key for each pair of a phrase and an entity, which outlasts edits of the KB."""
     return paired(matches.bag, matches.facts.id_key)
 
 
 def learnt_logits(senses: pa.Table, keys: Array, contexts: Array) -> Array:
-    """What fitting has learnt of these senses says in these contexts; NaN if it knows none."""
+    """Return the fitted logit of each sense in its context vector, or NaN for an unknown key."""
     rows = positions(numbers(senses, "key"), keys)
     vectors = whole_column(senses, "vector").flatten().to_numpy().reshape(len(senses), -1)
     logits = numbers(senses, "bias")[rows] + row_products(
@@ -84,11 +84,14 @@ class ContextWords:
         return unit(self._shares @ (self._vectors * self._is_known[:, None]))
 
     def specificity(self, usualness: Array) -> Array:
-        """From 0 to 1: how far each context can show a word to have another sense."""
+        """Score from 0 to 1 how far each context can show a word to have another sense.
+
+        It takes more rare words to doubt a sense with a high `usualness`.
+        """
         return self._telling / (self._telling + _FEW_WORDS + _AGAINST_USUAL * usualness)
 
     def affinity(self, spans: Array, entities: Array) -> Array:
-        """For each pair, the root mean square of the cosines of its words with the entity's.
+        """Return the root mean square of the cosines of each span's context words with an entity's.
 
         Unlike the cosine of two sums, this lets one close pair of words count among many others.
         """
@@ -106,8 +109,8 @@ class ContextWords:
             squares[part] = group_sum(pairs.row, products, len(span))
         return np.sqrt(squares).round(5)  # whose last digits would depend on the batch
 
-    def gist(self, spans: Array, entities: Array) -> Array:
-        """For each pair, the cosine of the words with the description, by the encoder's vectors.
+    def encoder_cosines(self, spans: Array, entities: Array) -> Array:
+        """Return the cosine of each span's context with an entity's description, by the encoder.
 
         Each word passes the encoder alone and once, which distils it into a static vector.
         """
@@ -122,6 +125,6 @@ class ContextWords:
 
 
 def _compact(matrix: csr_array) -> tuple[csr_array, Array]:
-    """The same without its empty columns, and the numbers of the others."""
+    """Return a matrix without its empty columns, and the numbers of the others."""
     used, columns = np.unique(matrix.indices, return_inverse=True)
     return csr_array((matrix.data, columns, matrix.indptr), (matrix.shape[0], len(used))), used

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spacy_bertentity.arrays import Array
-from spacy_bertentity.features.span_facts import SpanFacts
+from spacy_bertentity.features.spans import SpanFacts
 from spacy_bertentity.text.words import Analyzer, Words
 
 ENDING_LETTERS = 3
@@ -13,14 +13,14 @@ _TERMHOOD_STEPS = 0, 2, 4, 6
 
 
 def phrase_features(facts: SpanFacts) -> list[list[str]]:
-    """For each span, the names of the features that texts teach: its neighbours and itself."""
+    """Return the names of each span's features that raw texts teach: its neighbours and itself."""
     beside = neighbours(facts.words, facts.index.analyzer, facts.start, facts.span.after)
     pairs = zip(beside, _stems(facts), strict=True)
     return [[*pair, f"phrase:{' '.join(phrase)}"] for pair, phrase in pairs]
 
 
 def word_features(facts: SpanFacts) -> list[list[str]]:
-    """For each span, its `phrase_features` and those that only annotations teach."""
+    """Return each span's `phrase_features`, and the features that only annotations teach."""
     ids, kinds = facts.index.kb.entities.values("id", facts.match.entity), _kinds(facts)
     columns = phrase_features(facts), _stems(facts), ids, kinds, _form_features(facts, kinds)
     return [
@@ -42,14 +42,14 @@ def _stems(facts: SpanFacts) -> list[list[str]]:
 
 
 def _kinds(facts: SpanFacts) -> list[str]:
-    """A neighbour says different things of these, as "gene" does of a disease and its acronym."""
+    """Classify the spans, as "gene" says one thing beside a name and another beside an acronym."""
     is_acronym = facts.is_one_word & facts.first.is_acronym
     conditions = [facts.match.is_similar, facts.match.is_part, is_acronym, facts.is_one_word]
     return np.select(conditions, ["variant", "part", "acronym", "single"], "name").tolist()
 
 
 def _form_features(facts: SpanFacts, kinds: list[str]) -> list[tuple[str, ...]]:
-    """Those that carry over to words which no annotation has: endings, lengths and termhood."""
+    """Return features that carry over to unannotated words: endings, lengths and termhood."""
     words, strings = facts.words, facts.words.strings
     steps = np.digitize(facts.passages.termhood, _TERMHOOD_STEPS) + 2
     steps[words.is_stop] = 1
@@ -74,7 +74,7 @@ def _form_features(facts: SpanFacts, kinds: list[str]) -> list[tuple[str, ...]]:
 def neighbours(
     words: Words, analyzer: Analyzer, starts: Array, ends: Array
 ) -> list[tuple[str, str]]:
-    """The word or the mark on each side of each run of words, as the names of two features."""
+    """Return two feature names for each run of words: the word or mark before it, and after it."""
     is_parted, strings, gaps, normal = (
         words.after_break.tolist(),
         words.strings,

@@ -36,7 +36,11 @@ _KEYED = [*ALIAS_SCHEMA.names, "key"]
 
 @dataclass(frozen=True)
 class Senses:
-    """What one alias can mean. Entities outside the vocabulary all count as `NO_ROW`."""
+    """The entities that one alias can mean. Those outside the vocabulary all count as `NO_ROW`.
+
+    `links` counts its links to each, `named` has those whose title or declared name it is, and
+    `unlinked` counts its uses without a link.
+    """
 
     links: Counter[int]
     named: frozenset[int]
@@ -44,10 +48,14 @@ class Senses:
 
     @property
     def total(self) -> int:
+        """The number of the alias's links, to any entity."""
         return sum(self.links.values())
 
     def ranked(self) -> list[tuple[int, float]]:
-        """The entities with p(e|m), best first. Never-linked titles share what an alias has."""
+        """Return the entities' rows with p(e|m), best first.
+
+        An alias that was never linked is shared evenly by the entities that it names.
+        """
         total = self.links.total()
         if not total:
             return [(entity, 1 / len(self.named)) for entity in sorted(self.named)]
@@ -65,12 +73,12 @@ class AliasMatches(NamedTuple):
     unlinked: NDArray[np.int64]
 
     def longest(self, allowed: NDArray[np.bool_]) -> list[int]:
-        """The indices of disjoint allowed matches, preferring the leftmost, then the longest."""
+        """Return the indices of disjoint allowed matches: the leftmost, then the longest."""
         return leftmost_longest(self.starts, self.ends, allowed)
 
 
 def leftmost_longest(starts: Array, ends: Array, allowed: Array) -> list[int]:
-    """The indices of disjoint allowed runs, preferring the leftmost, then the longest."""
+    """Return the indices of disjoint allowed runs, preferring the leftmost, then the longest."""
     chosen, reached = [], 0
     order = np.lexsort((-ends, starts))
     order = order[allowed[order]]
@@ -98,6 +106,7 @@ class AliasTable:
 
     @classmethod
     def build(cls, rows: pa.Table) -> "AliasTable":
+        """Index a table of `ALIAS_SCHEMA`, merging the rows of one alias and entity."""
         return cls._of_keyed(_merged(_with_keys(rows)))
 
     @classmethod
@@ -111,8 +120,11 @@ class AliasTable:
     def edited(
         self, new: pa.Table, gone: Sequence[int] = (), undeclared: Sequence[int] = ()
     ) -> "AliasTable":
-        """With the `new` rows, without the `gone` entities, and with only the counted
-        anchors left of the `undeclared` ones. Only the aliases concerned are hashed."""
+        """Return a copy with the `new` rows, and without the aliases of the `gone` entities.
+
+        The `undeclared` entities keep only their counted anchors. Only the aliases concerned are
+        hashed again.
+        """
         is_undeclared = np.isin(self.entities, undeclared)
         is_anchor = (self.links > 0) & (self.is_name != DECLARED)
         is_kept = ~np.isin(self.entities, gone) & (is_anchor | ~is_undeclared)
@@ -124,22 +136,24 @@ class AliasTable:
         return self._of_keyed(pa.concat_tables(parts))
 
     def only(self, entities: Sequence[int]) -> "AliasTable":
-        """The aliases of these entities, which ascend, numbered anew from 0."""
+        """Return the aliases of these entities, which ascend and are numbered anew from 0."""
         table = self._keyed(entity=np.searchsorted(entities, self.entities).astype(np.int32))
         return self._of_keyed(table.filter(np.isin(self.entities, entities)))
 
     @cached_property
     def declared(self) -> NDArray[np.int32]:
-        """The entities that a user added, ascending."""
+        """The rows of the entities that a user added, ascending."""
         return np.unique(self.entities[self.is_name == DECLARED])
 
     def without(self, entities: Array) -> "AliasTable":
-        """Less the rows of these entities."""
+        """Return a copy without the aliases of these entities."""
         return self._of_keyed(self._keyed().filter(~np.isin(self.entities, entities)))
 
     def within(self, size: int, also: Sequence[int] = ()) -> "AliasTable":
-        """Only the aliases of the first `size` entities, and of the ascending `also`, which are
-        numbered on from those. Their other senses become `NO_ROW`."""
+        """Return the aliases of the first `size` entities, and of the ascending `also`.
+
+        The latter are numbered on from `size`. The aliases' other senses become `NO_ROW`.
+        """
         is_also = np.isin(self.entities, also)
         inside = (self.entities >= 0) & (self.entities < size) | is_also
         rows = np.where(is_also, size + np.searchsorted(also, self.entities), self.entities)
@@ -149,36 +163,44 @@ class AliasTable:
         return self._of_keyed(table.filter(np.bincount(aliases, inside)[aliases] > 0))
 
     def exact(self, keys: Keys) -> list[Senses]:
+        """Return the senses of the alias with each exact key. An unknown one has none."""
         starts, ends = self._keys.searchsorted(keys), self._keys.searchsorted(keys, "right")
         return [self._senses(slice(*rows)) for rows in zip(starts, ends, strict=True)]
 
     def loose(self, keys: Keys) -> list[Senses]:
+        """Return the joint senses of all aliases with each loose key."""
         return [self._senses(rows) for rows in self._by_loose_key.find(keys)]
 
     def lookup(self, text: str) -> Senses:
+        """Return the senses of the alias that has a text's exact form."""
         return self.exact(exact_keys([text]))[0]
 
     def closest(self, text: str) -> Senses:
-        """Of the strictest form that is a name, so that "the WHO" is "WHO" before "The Who"."""
+        """Return the senses of the strictest form of a text that is a name, or else the loose ones.
+
+        So "the WHO" is "WHO" before it is "The Who".
+        """
         exact = self.exact(exact_keys([text, trimmed(text)]))
-        return next((own for own in exact if own.named), None) or self.loose(loose_keys([text]))[0]
+        return next((x for x in exact if x.named), None) or self.loose(loose_keys([text]))[0]
 
     def likeliest(self, keys: Keys) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-        """The most linked entity of each of these known aliases, and its p(e|m)."""
+        """Return the most linked entity of each of these known aliases, and its p(e|m)."""
         owners, rows = self.rows(keys)
         best = rows[group_best(owners, self.links[rows])]
         totals = group_sum(owners, self.links[rows], len(keys))
         return self.entities[best], self.links[best] / np.maximum(totals, 1)
 
     def rows(self, keys: Keys) -> tuple[Array, Array]:
-        """Each pair of a place among these exact keys and a row that has it."""
+        """Return an index into the exact `keys`, and a row of the table, for each match."""
         return join(keys, self._keys)
 
     def loose_rows(self, keys: Keys) -> tuple[Array, Array]:
+        """Return an index into the loose `keys`, and a row of the table, for each match."""
         return self._by_loose_key.pairs(keys)
 
     @property
     def n_links(self) -> int:
+        """The number of links of all aliases."""
         return int(self._links_so_far[-1]) if len(self._keys) else 0
 
     def matches(
@@ -188,7 +210,11 @@ class AliasTable:
         longest: int = MAX_ALIAS_TOKENS,
         limits: Array | None = None,
     ) -> AliasMatches:
-        """`limits` has for each word the end of its text, if the words are those of several."""
+        """Find every run of at most `longest` words that spells an alias.
+
+        `may_start` marks the words at which a run may start. `limits` has for each word the end of
+        its text, if the words are those of several.
+        """
         runs = RunKeys(words)
         firsts = np.arange(len(words)) if may_start is None else np.flatnonzero(may_start)
         room = (len(words) if limits is None else limits[firsts]) - firsts
@@ -229,7 +255,7 @@ class AliasTable:
 
 
 def alias_rows(rows: Iterable[tuple[str, int, int, int]]) -> pa.Table:
-    """From each alias with its entity, links and `is_name`."""
+    """Build a table of `ALIAS_SCHEMA` from (alias, entity, links, is_name) tuples."""
     records = pa.array([(*row, 0) for row in rows], pa.struct(ALIAS_SCHEMA))
     return pa.Table.from_struct_array(records)
 

@@ -25,18 +25,24 @@ class Entry:
 
     @property
     def names(self) -> dict[str, int]:
+        """The entity's name and its aliases, each with its number of links."""
         return {self.entity.name: 0, **self.aliases}
 
 
 class Change(NamedTuple):
+    """An edited KB, with the rows that the edit wrote and those that it removed."""
+
     kb: KnowledgeBase  # afterwards
     written: list[int]  # the rows that are new or have new texts, ascending
     removed: list[int]
 
 
 def with_entries(kb: KnowledgeBase, entries: Sequence[Entry], *, merge: bool = False) -> Change:
-    """An entry takes the place of the entity with its id. What was learnt of that entity is kept
-    if the entry still goes by its name. With `merge` it always is, as is any field left empty."""
+    """Add the entries to a copy of the KB, each in place of any entity with its id.
+
+    That entity's row and link counts are kept if the entry still goes by its name. With `merge`
+    they always are, as are its aliases and any field that the entry leaves empty.
+    """
     before = kb.entities.rows([entry.entity.id for entry in entries])
     fresh = count(len(kb.entities))
     written: dict[int, Entry] = {}
@@ -54,6 +60,7 @@ def with_entries(kb: KnowledgeBase, entries: Sequence[Entry], *, merge: bool = F
 
 
 def without(kb: KnowledgeBase, ids: Sequence[str]) -> Change:
+    """Remove the entities with these ids from a copy of the KB. Unknown ids are ignored."""
     gone = sorted(set(kb.entities.rows(ids)) - {NO_ROW})
     if not gone:
         return Change(kb, [], [])
@@ -63,7 +70,10 @@ def without(kb: KnowledgeBase, ids: Sequence[str]) -> Change:
 
 
 def with_links(kb: KnowledgeBase, links: Iterable[tuple[str, str]]) -> KnowledgeBase:
-    """Counts (anchor, id) pairs. An id that the KB lacks counts against the anchor's senses."""
+    """Return a KB that also counts these (anchor, id) pairs.
+
+    An id that the KB lacks counts against the anchor's senses.
+    """
     pairs = Counter(links)
     rows = kb.entities.rows([kb_id for _, kb_id in pairs])
     totals, new = kb.entities.links.copy(), []
@@ -75,19 +85,19 @@ def with_links(kb: KnowledgeBase, links: Iterable[tuple[str, str]]) -> Knowledge
 
 
 def surviving_rows(kb: KnowledgeBase, entries: Sequence[Entry]) -> list[int]:
-    """The entities that `with_entries` would keep what was learnt of, ascending."""
+    """Return the rows, ascending, of the entities whose id and name an entry still has."""
     rows = kb.entities.rows([entry.entity.id for entry in entries])
     known = [(row, entry) for row, entry in zip(rows, entries, strict=True) if row != NO_ROW]
     return sorted(row for row, entry in known if _goes_by(entry, kb.entities[row].name))
 
 
 def survivors(kb: KnowledgeBase | None, entries: Sequence[Entry]) -> KnowledgeBase:
-    """What stays of a KB that the entries are to replace."""
+    """Return the part of a KB that stays when the entries replace it: its `surviving_rows`."""
     return kb.only(surviving_rows(kb, entries)) if kb else KnowledgeBase.from_entities([])
 
 
 def added_entries(kb: KnowledgeBase | None) -> list[Entry]:
-    """The entities that a user added, as entries again."""
+    """Return the entities that a user added, as entries again."""
     if kb is None:
         return []
     aliases: defaultdict[int, dict[str, int]] = defaultdict(dict)
@@ -97,7 +107,8 @@ def added_entries(kb: KnowledgeBase | None) -> list[Entry]:
 
 
 def _goes_by(entry: Entry, name: str) -> bool:
-    return loose_form(unqualified(name)) in {loose_form(unqualified(own)) for own in entry.names}
+    forms = {loose_form(unqualified(alias)) for alias in entry.names}
+    return loose_form(unqualified(name)) in forms
 
 
 def _continuing(entry: Entry, kb: KnowledgeBase, row: int, merge: bool) -> Entry:

@@ -14,12 +14,13 @@ from spacy_bertentity.storage import reading, replacing
 
 
 def write_table(table: pa.Table, path: Path) -> None:
+    """Write a table as an Arrow file, which replaces any old one whole or not at all."""
     with replacing(path) as draft, pa.OSFile(str(draft), "wb") as sink:
         _write(table, sink)
 
 
 def map_table(path: Path) -> pa.Table:
-    """A table that is read in place, from its memory-mapped file."""
+    """Memory-map an Arrow file as a table. Raise `InputError` if it is missing or damaged."""
     with reading(path):
         try:
             return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
@@ -28,22 +29,24 @@ def map_table(path: Path) -> pa.Table:
 
 
 def table_to_bytes(table: pa.Table) -> bytes:
+    """Serialize a table in Arrow's file format."""
     sink = pa.BufferOutputStream()
     _write(table, sink)
     return sink.getvalue().to_pybytes()
 
 
 def table_from_bytes(data: bytes) -> pa.Table:
+    """Read a table in Arrow's file format from bytes, without copying them."""
     return pa.ipc.open_file(pa.py_buffer(data)).read_all()
 
 
 def numbers(table: pa.Table, name: str) -> NDArray[Any]:
-    """A column as an array: a view of the file, when the table is memory-mapped."""
+    """Return a numeric column as an array: a view of the file, if the table is memory-mapped."""
     return table[name].to_numpy()
 
 
 def whole_column(table: pa.Table, name: str) -> pa.Array:
-    """A column as one Arrow array, without the copy that `combine_chunks` always makes."""
+    """Return a column as one Arrow array, without the copy that `combine_chunks` always makes."""
     return table[name].chunk(0) if table[name].num_chunks == 1 else table[name].combine_chunks()
 
 
@@ -55,22 +58,24 @@ def with_index(table: pa.Table, name: str, keys: Keys) -> pa.Table:
 
 
 class SortedIndex:
+    """Finds rows by binary search in the two columns that `with_index` added under a name."""
+
     def __init__(self, table: pa.Table, name: str) -> None:
         self._keys = numbers(table, f"{name}_key")
         self._rows = numbers(table, f"{name}_row")
 
     def pairs(self, keys: Keys) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-        """Each place among the keys, with each row that has that key."""
+        """Return an index into `keys`, and a row that has that key, for each match."""
         owners, places = join(keys, self._keys)
         return owners, self._rows[places]
 
     def first(self, keys: Keys) -> NDArray[np.int32]:
-        """The first row that has each key, or -1."""
+        """Return the first row that has each key, or -1."""
         places = positions(self._keys, keys)
         return np.where(places >= 0, self._rows[places], -1)
 
     def find(self, keys: Keys) -> list[NDArray[np.int32]]:
-        """The rows that have each key."""
+        """Return an array of the rows that have each key."""
         starts, ends = self._keys.searchsorted(keys), self._keys.searchsorted(keys, "right")
         return [self._rows[start:end] for start, end in zip(starts, ends, strict=True)]
 

@@ -33,6 +33,8 @@ _META = pa.field("meta", pa.large_string())
 
 @dataclass(frozen=True)
 class Entity:
+    """One thing that mentions can be linked to. `links` counts the corpus's links to it."""
+
     id: str
     name: str
     description: str = ""
@@ -54,6 +56,8 @@ REMOVED = Entity("", "")
 
 
 class EntityList:
+    """An immutable Arrow table of entities, indexed by row and by id."""
+
     def __init__(self, table: pa.Table) -> None:
         self.table = _completed(table)
         self.links: NDArray[np.int64] = numbers(table, "links")
@@ -62,22 +66,24 @@ class EntityList:
 
     @classmethod
     def build(cls, rows: pa.Table) -> "EntityList":
+        """Index a table with the columns of `ENTITY_SCHEMA`, of which the last two are optional."""
         table = _without_index(_completed(rows))
         return cls(with_index(table, "id", keys_of(table["id"].to_pylist())))
 
     @classmethod
     def of(cls, entities: Iterable[Entity]) -> "EntityList":
+        """Build a list of these entities, in their order."""
         return cls.build(_as_table(entities))
 
     def edited(self, changes: Mapping[int, Entity]) -> "EntityList":
-        """With these rows replaced, or appended if they continue the numbering."""
+        """Return a copy with these rows replaced, or appended if they continue the numbering."""
         order = np.arange(max(len(self), max(changes, default=0) + 1))
         order[list(changes)] = len(self) + np.arange(len(changes))
         parts = _without_index(self.table), _as_table(changes.values())
         return self.build(pa.concat_tables(parts, promote_options="default").take(order))
 
     def first(self, size: int) -> "EntityList":
-        """The first entities, whose texts stay where they are."""
+        """Return the first `size` entities, without copying their texts."""
         is_kept = numbers(self.table, "id_row") < size
         table = self.table.drop_columns(["id_key", "id_row"]).slice(0, size)
         for name in ("id_key", "id_row"):
@@ -85,15 +91,18 @@ class EntityList:
         return EntityList(table)
 
     def undescribed(self, rows: Sequence[int]) -> "EntityList":
+        """Return the entities of these rows, with empty descriptions."""
         table = self.table.drop_columns("description").take(pa.array(rows, pa.int64()))
         return self.build(table.append_column("description", pa.repeat("", len(rows))))
 
     def with_links(self, links: NDArray[np.int64]) -> "EntityList":
+        """Return a copy with these link counts, one for each row."""
         place = self.table.column_names.index("links")
         return EntityList(self.table.set_column(place, "links", pa.array(links)))
 
     @property
     def removed(self) -> NDArray[np.int32]:
+        """The blank rows that removed entities have left."""
         return self._by_id.find(keys_of([REMOVED.id]))[0]
 
     def __len__(self) -> int:
@@ -108,16 +117,18 @@ class EntityList:
         return isinstance(entity_id, str) and self.rows([entity_id]) != [NO_ROW]
 
     def rows(self, ids: Sequence[str]) -> list[int]:
-        """The row of each id, or `NO_ROW`."""
+        """Return the row of each id, or `NO_ROW`."""
         if not len(self):
             return [NO_ROW] * len(ids)
         keys = keys_of(ids)
         return np.where(keys == 0, NO_ROW, self._by_id.first(keys)).tolist()  # 0 is a blank id's
 
     def text(self, column: str, row: int) -> str:
+        """Return one entity's value in a text column, such as "name"."""
         return self.table[column][row].as_py()
 
     def values(self, column: str, rows: Sequence[int] | NDArray[Any]) -> list[str]:
+        """Return these entities' values in a column, such as "id"."""
         if len(rows) <= _FEW_ROWS:
             return [cell.as_py() for cell in map(self.table[column].__getitem__, rows)]
         return self.table[column].take(pa.array(rows, pa.int64())).to_pylist()
@@ -138,7 +149,7 @@ def _without_index(table: pa.Table) -> pa.Table:
 
 
 def _completed(table: pa.Table) -> pa.Table:
-    """A wiki's entities have no URLs or counts, which the format has from versions 2 and 3."""
+    """Add blank `url` and `count` columns, which a wiki's table and formats 1 and 2 may lack."""
     for name, blank in ("url", ""), ("count", 0.0):
         if name not in table.column_names:
             column = pa.repeat(pa.scalar(blank, ENTITY_SCHEMA.field(name).type), table.num_rows)

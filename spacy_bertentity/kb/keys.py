@@ -1,4 +1,4 @@
-"""The 64-bit keys under which names are stored. They are part of the KB's format."""
+"""The forms and the 64-bit keys under which names are stored. Both are part of the KB's format."""
 
 import re
 import unicodedata
@@ -27,7 +27,7 @@ _FEW_TEXTS, _FEW_CHARACTERS = 32, 160  # for which a loop is quicker than settin
 
 
 def exact_form(text: str) -> str:
-    """`text` without spacing, invisible characters or differences of Unicode form."""
+    """Strip a text of spacing, invisible characters and differences of Unicode form."""
     if text.isascii() and text.isalnum():
         return text
     composed = unicodedata.normalize("NFKC", text).replace("’", "'").replace(" ", "")
@@ -35,7 +35,7 @@ def exact_form(text: str) -> str:
 
 
 def loose_form(text: str) -> str:
-    """The exact form of the trimmed text, also without case, accents, dots or dashes."""
+    """Return the exact form of the trimmed text, also without case, accents, dots or dashes."""
     if text.isascii() and text.isalnum():
         return text.lower()
     folded = exact_form(trimmed(text).casefold())
@@ -45,30 +45,33 @@ def loose_form(text: str) -> str:
 
 @lru_cache(2**16)
 def trimmed(text: str) -> str:
-    """`text` without "the" before it, or "Inc." or "'s" after it."""
+    """Strip a text of "the" before it, and of "Inc." or "'s" after it."""
     return _TRIMMINGS.sub("", text.strip())
 
 
 def unqualified(name: str) -> str:
-    """Such as "Thor" for "Thor (film)", or for Zeshel's "Thor ( film )"."""
+    """Strip a name of its final bracket: "Thor" for "Thor (film)", or Zeshel's "Thor ( film )"."""
     return _QUALIFIER.sub("", name)
 
 
 def initials(name: str) -> str:
-    """Such as "FDA" for "Food and Drug Administration"; nothing if there is only one."""
+    """Return a name's initials, as "FDA" for "Food and Drug Administration", or "" for only one."""
     letters = "".join(word[0] for word in name.split() if word[0].isupper() and word != "The")
     return letters if len(letters) > 1 else ""
 
 
 def exact_keys(texts: Iterable[str]) -> Keys:
+    """Hash the `exact_form` of each text."""
     return keys_of([exact_form(text) for text in texts])
 
 
 def loose_keys(texts: Iterable[str]) -> Keys:
+    """Hash the `loose_form` of each text."""
     return keys_of([loose_form(text) for text in texts])
 
 
 def keys_of(texts: Sequence[str]) -> Keys:
+    """Hash each text as it is, by a polynomial of its code points modulo 2**64."""
     if len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= _FEW_CHARACTERS:
         return np.array([*map(_key, texts)], np.uint64)
     keys = np.empty(len(texts), np.uint64)
@@ -102,7 +105,7 @@ _words = RecordCache(np.dtype([("key", "u8"), ("power", "u8"), ("inverse", "u8")
 
 
 def is_visible(words: Sequence[str]) -> NDArray[np.bool_]:
-    """Whether anything is left of each word in its exact form."""
+    """Return whether anything is left of each word in its exact form."""
     return _words(words)["power"] != 1
 
 
@@ -119,7 +122,7 @@ class RunKeys:
         self._sums = prefix_sums(records["key"] * scales[:-1])
 
     def between(self, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> Keys:
-        """The key of `words[start:end]` for each pair of edges."""
+        """Return the key of `words[start:end]` for each pair of edges."""
         return (self._sums[ends] - self._sums[starts]) * self._shifts[starts]
 
 
@@ -131,4 +134,5 @@ def _key(text: str) -> int:
 
 
 def powers(base: int, count: int) -> Keys:
+    """Return `base` to the powers 1 to `count`, modulo 2**64."""
     return np.cumprod(np.full(count, base, np.uint64), dtype=np.uint64)

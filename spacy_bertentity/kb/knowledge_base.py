@@ -1,4 +1,12 @@
-"""A KB: entities, aliases and the counts behind p(e|m), saved as one folder."""
+"""A KB: entities, aliases and the counts behind p(e|m), saved as one folder.
+
+- `kb.json`: the format's version, and the fields of `KnowledgeBase` that are not tables.
+- `entities.arrow`: a row for each entity. A removed one leaves a blank row.
+- `aliases.arrow`: a row for each alias and entity, with its counts, sorted by the alias's key.
+- `neighbours.arrow`: for a wiki, a sample of the links to and from each entity's page.
+
+The Arrow files are memory-mapped, and nothing is pickled.
+"""
 
 import re
 from collections import Counter
@@ -37,7 +45,11 @@ _WIKIDATA_ID = re.compile(r"Q[1-9][0-9]*")
 
 @dataclass(frozen=True)
 class KnowledgeBase:
-    """The entities that may enter a vocabulary come first, the most linked at the top."""
+    """Entities with their aliases and link counts. It is immutable.
+
+    The `n_linkable` entities that may enter a vocabulary come first, the most linked at the top. A
+    wiki's other named entities follow, then its concepts, and added ones come last.
+    """
 
     entities: EntityList
     aliases: AliasTable
@@ -51,7 +63,10 @@ class KnowledgeBase:
 
     @classmethod
     def from_entities(cls, entities: Sequence[Entity], **settings: Any) -> "KnowledgeBase":
-        """A KB without counts. An entity goes by its name, with and without a bracketed suffix."""
+        """Build a KB without counts, whose aliases are the names, with and without a final bracket.
+
+        `settings` are further fields of the KB.
+        """
         aliases = [
             (alias, row, 0, TITLE)
             for row, entity in enumerate(entities)
@@ -62,7 +77,7 @@ class KnowledgeBase:
 
     @classmethod
     def from_links(cls, links: Iterable[tuple[str, str]]) -> "KnowledgeBase":
-        """A KB of what (anchor, id) pairs show. An entity's name is its commonest anchor."""
+        """Build a KB from (anchor, id) pairs. An entity's name is its commonest anchor."""
         pairs = Counter(links)
         totals = Counter(entity_id for _, entity_id in pairs.elements())
         names = {entity_id: anchor for (anchor, entity_id), _ in reversed(pairs.most_common())}
@@ -72,13 +87,17 @@ class KnowledgeBase:
         return cls(EntityList.of(entities), AliasTable.build(alias_rows(aliases)), len(entities))
 
     def vocabulary_size(self, limit: int = 0) -> int:
+        """Return the number of linkable entities, but at most `limit` unless that is 0."""
         if not isinstance(limit, int) or limit < 0:
             raise InputError(f"vocab_size is a number of entities, or 0 for all; not {limit}.")
         return min(limit or self.n_linkable, self.n_linkable)
 
     def vocabulary(self, limit: int = 0, also: Sequence[int] = ()) -> "KnowledgeBase":
-        """The part that a linker needs: the top `limit` entities (0: all linkable ones), and
-        then `also`, which are later rows and ascend."""
+        """Return the part that a linker needs, without descriptions.
+
+        It has the top `limit` entities (0: all linkable ones), and then `also`, which are later
+        rows and ascend.
+        """
         size = self.vocabulary_size(limit)
         entities = self.entities.undescribed([*range(size), *also])
         aliases = self.aliases.within(size, also)
@@ -87,7 +106,7 @@ class KnowledgeBase:
         )
 
     def with_long_tail(self, limit: int = 0) -> "KnowledgeBase":
-        """The top `limit` entities (0: all linkable ones), and after them every other one."""
+        """Return a KB with `limit` linkable entities (0: all), and the others as its `tail`."""
         size, n_named = self.vocabulary_size(limit), max(self.n_named, self.n_linkable)
         if not self.n_named:  # no wiki's, so all that follows was added, and will be again
             entities, aliases = self.entities.first(n_named), self.aliases.within(n_named)
@@ -112,12 +131,12 @@ class KnowledgeBase:
         return range(self.n_named, self.n_reached)
 
     def are_concepts(self, rows: Array) -> Array:
-        """Whether each entity is among the `concepts`, and no user has declared it."""
+        """Return whether each entity is among the `concepts`, and no user has declared it."""
         is_inside = (rows >= self.n_named) & (rows < self.n_reached)
         return is_inside & (positions(self.aliases.declared, rows) < 0)
 
     def without_concepts(self, matches: AliasMatches) -> AliasMatches:
-        """Those that can also name another entity, with only such an entity's titles as names."""
+        """Drop the matches that can mean only concepts, and count no concept's title as a name."""
         if not self.concepts:
             return matches
         (owners, rows), size = self.aliases.rows(matches.keys), len(matches.keys)
@@ -127,7 +146,7 @@ class KnowledgeBase:
         return AliasMatches(*(column[kinds >= 0] for column in matches))  # type: ignore[arg-type]
 
     def only(self, rows: Sequence[int]) -> "KnowledgeBase":
-        """A KB of these entities, which ascend."""
+        """Return a KB of just the entities in these rows, which ascend."""
         entities = EntityList.build(self.entities.table.take(pa.array(rows, pa.int64())))
         aliases = self.aliases.only(rows)
         return replace(
@@ -135,7 +154,7 @@ class KnowledgeBase:
         )
 
     def equals(self, other: "KnowledgeBase | None") -> bool:
-        """Whether the other has the same contents, as two components' copies have on loading."""
+        """Return whether the other has the same contents, as two pipes' copies do on loading."""
         if other is None or other is self:
             return other is self
         parts = ((getattr(self, name), getattr(other, name)) for name in _PARTS)
@@ -144,10 +163,11 @@ class KnowledgeBase:
         )
 
     def url(self, row: int) -> str:
-        """Empty if there is none. A wiki's entity has its page's, or Wikidata's."""
+        """Return an entity's URL, or "". A wiki's entity has its page's, or Wikidata's."""
         return self.urls([row])[0]
 
     def urls(self, rows: Sequence[int]) -> list[str]:
+        """Return the `url` of the entity in each row."""
         columns = (self.entities.values(column, rows) for column in ("id", "name", "url"))
         return list(map(self._url, rows, *columns))
 
@@ -159,21 +179,21 @@ class KnowledgeBase:
         return self.base_url + quote(kb_id, safe="/:(),")
 
     def is_added(self, row: int) -> bool:
-        """Whether a user declared the entity, as opposed to a corpus."""
+        """Return whether a user declared the entity in this row, as opposed to a corpus."""
         added = self.aliases.declared
         place = added.searchsorted(np.int32(row))
         return bool(place < len(added) and added[place] == row)
 
     def is_added_id(self, kb_id: str) -> bool:
-        """Whether the KB has an entity with this id, and a user declared it."""
+        """Return whether the KB has an entity with this id, and a user declared it."""
         return self.is_added(self.entities.rows([kb_id])[0])
 
     def is_concept(self, row: int) -> bool:
-        """Whether it is one of a wiki's common nouns or dates, which its linker does not learn."""
+        """Return whether the row has a wiki's common noun or date, which no linker learns."""
         return 0 < self.n_named <= row and not self.is_added(row)
 
     def rows_of(self, world: str | None) -> range:
-        """One world's entities. Without a world, or in a KB that has none, all of them."""
+        """Return the rows of a world's entities: all, without a world or in a KB that has none."""
         if world is None or not self.worlds:
             return range(len(self.entities))
         if world not in self.worlds:
@@ -181,7 +201,7 @@ class KnowledgeBase:
         return range(*self.worlds[world])
 
     def names(self) -> list[list[str]]:
-        """For each entity, its name and then its other titles. Anchors are not among them."""
+        """Return each entity's name and then its other titles. Anchors are not among them."""
         names = [[name] for name in self.entities.table["name"].to_pylist()]
         titles = self.aliases.table.filter(pc.field("is_name") > 0)
         for alias, row in zip(titles["alias"].to_pylist(), numbers(titles, "entity"), strict=True):
@@ -190,24 +210,25 @@ class KnowledgeBase:
         return names
 
     def link_probability(self, links: ArrayLike, unlinked: ArrayLike) -> NDArray[np.float64]:
-        """How likely an alias is to be a mention, after the Nil discount of Broscheit (2019).
+        """Return how likely each alias is to be a mention, by the Nil discount of Broscheit (2019).
 
-        Editors leave even "United States" unlinked most of the time. The discount takes that
-        share of unlinked uses off every alias, so that the best-known names come out near 1.
+        Editors leave even "United States" unlinked most of the time. The discount takes that share
+        of unlinked uses off every alias, so that the best-known names come out near 1.
         """
         links = np.asarray(links, float)
         discount = self.nil_rate / (1 - self.nil_rate) * links
         return links / np.maximum(links + np.maximum(unlinked - discount, 0), 1e-9)
 
     def expected_uses(self, log_probabilities: ArrayLike) -> NDArray[np.float64]:
-        """How often the wiki's text should have phrases that are this likely in the language."""
+        """Estimate how often the wiki's text has phrases that are this likely in the language."""
         return np.exp(log_probabilities) * _WORDS_A_LINK * max(self.aliases.n_links, 1)
 
     def weak_label(self, text: str) -> dict[int, float]:
-        """p(e|m) for an unlinked use of an alias. What is missing from 1 belongs to Nil."""
+        """Return p(e|m) by row for an unlinked use of an alias. What is missing from 1 is Nil's."""
         return self.weak_labels([text])[0]
 
     def weak_labels(self, texts: Sequence[str]) -> list[dict[int, float]]:
+        """Return the `weak_label` of each text, with one look-up for all."""
         found = self.aliases.exact(exact_keys(texts))
         linked = self.link_probability([x.total for x in found], [x.unlinked for x in found])
         concepts = self.concepts
@@ -217,6 +238,7 @@ class KnowledgeBase:
         ]
 
     def to_disk(self, path: Path) -> None:
+        """Write the KB's files to a folder, which is made if it is missing."""
         path.mkdir(parents=True, exist_ok=True)
         write_table(self.entities.table, path / ENTITIES)
         write_table(self.aliases.table, path / ALIASES)
@@ -226,6 +248,7 @@ class KnowledgeBase:
 
     @classmethod
     def from_disk(cls, path: Path | str) -> "KnowledgeBase":
+        """Memory-map a KB's folder. Raise `InputError` if it is damaged or of a later format."""
         path = Path(path)
         if not (path / "kb.json").is_file():
             raise InputError(f"{path} is not a KB folder: it has no kb.json.")
@@ -236,12 +259,16 @@ class KnowledgeBase:
             return cls._assemble(meta, *tables)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the settings, and the tables as bytes, for a msgpack message."""
         parts = {name: getattr(self, name) for name in _PARTS}
-        tables = {name: table_to_bytes(own.table) for name, own in parts.items() if own is not None}
+        tables = {
+            name: table_to_bytes(part.table) for name, part in parts.items() if part is not None
+        }
         return self._meta() | tables
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "KnowledgeBase":
+        """Load what `to_dict` returned, in this format or an earlier one."""
         check_version(data, FORMAT, "The KB")
         return cls._assemble(data, *(table_from_bytes(data[n]) for n in _PARTS if n in data))
 
@@ -276,7 +303,7 @@ _PARTS = ("entities", "aliases", "neighbours")
 
 
 def finish_folder(path: Path, **settings: Any) -> KnowledgeBase:
-    """Make a KB of a folder whose tables have been written."""
+    """Write `kb.json` with these settings to a folder that has its tables, and load the KB."""
     write_meta(path / "kb.json", {"format": FORMAT, **settings})
     return KnowledgeBase.from_disk(path)
 

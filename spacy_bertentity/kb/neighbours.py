@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from spacy_bertentity.arrays import ranges
 from spacy_bertentity.kb.columns import whole_column
 
 # A page is known by its entity's row, and counts as linking to that entity too.
@@ -23,15 +24,15 @@ class Neighbours:
         self.table = table
         columns = (whole_column(table, name) for name in NEIGHBOURS_SCHEMA.names)
         self._sources, self._targets = (
-            (own.offsets.to_numpy(), own.values.to_numpy()) for own in columns
+            (column.offsets.to_numpy(), column.values.to_numpy()) for column in columns
         )
 
     def sources(self, entities: NDArray[np.integer]) -> tuple[Rows, _Places]:
-        """The pages end to end, and for each the place of its entity among those given."""
+        """Return the pages that link to the entities, and for each its index into `entities`."""
         return _gathered(*self._sources, entities)
 
     def targets(self, pages: NDArray[np.integer]) -> tuple[Rows, _Places]:
-        """The entities end to end, and for each the place of its page among those given."""
+        """Return the entities that the pages link to, and for each its index into `pages`."""
         return _gathered(*self._targets, pages)
 
 
@@ -40,5 +41,5 @@ def _gathered(edges: _Places, values: Rows, rows: NDArray[np.integer]) -> tuple[
     last = len(edges) - 1
     starts = edges[np.minimum(rows, last)]
     counts = edges[np.minimum(rows + 1, last)] - starts
-    places = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
-    return values[places], np.repeat(np.arange(len(rows)), counts)
+    owners, places = ranges(starts, counts)
+    return values[places], owners

@@ -12,7 +12,10 @@ Names = frozenset[str] | None  # None allows any
 
 
 def names_of(values: Any, setting: str) -> Names:
-    """A user's ids or types. Numbers become text, as they do in an entity file."""
+    """Turn a user's list of ids or types into a set. Numbers become text, as in an entity file.
+
+    Raise `InputError`, which names the `setting`, if it is no list.
+    """
     if values is None or isinstance(values, frozenset):
         return values
     if isinstance(values, str) or not isinstance(values, Iterable):
@@ -22,7 +25,7 @@ def names_of(values: Any, setting: str) -> Names:
 
 @dataclass(frozen=True)
 class Restriction:
-    """An entity is allowed if it has one of the ids and one of the types. False if all are."""
+    """The ids and the types that an entity must be among. It is falsy if it allows every entity."""
 
     ids: Names = None
     types: Names = None
@@ -34,15 +37,13 @@ class Restriction:
         return Restriction(_both(self.ids, other.ids), _both(self.types, other.types))
 
     def allows(self, kb_id: str, kind: str) -> bool:
+        """Return whether an entity with this id and this type may be linked."""
         return (self.ids is None or kb_id in self.ids) and (
             self.types is None or kind in self.types
         )
 
-    def allowed_rows(self, kb: KnowledgeBase, rows: Sequence[int]) -> list[bool]:
-        return [*map(self.allows, *(kb.entities.values(own, rows) for own in ("id", "type")))]
-
     def allowed_ids(self, kb: KnowledgeBase, ids: Sequence[str]) -> list[str]:
-        """An id that the KB lacks has no type."""
+        """Return the ids that may be linked, in order. One that the KB lacks has no type."""
         rows = kb.entities.rows(ids) if self.types is not None else [NO_ROW] * len(ids)
         kinds = ("" if row == NO_ROW else kb.entities.text("type", row) for row in rows)
         return [kb_id for kb_id, kind in zip(ids, kinds, strict=True) if self.allows(kb_id, kind)]
@@ -50,7 +51,10 @@ class Restriction:
     def narrowed(
         self, candidates: list[tuple[str, float]], text: str, kb: KnowledgeBase
     ) -> list[tuple[str, float]]:
-        """The allowed ones, best first. The text's allowed senses share the others' scores."""
+        """Return the allowed candidates of a mention's text, best first.
+
+        The text's allowed senses share the scores of its other senses.
+        """
         scores, ids = dict(candidates), [kb_id for kb_id, _ in candidates]
         kept = {kb_id: scores[kb_id] for kb_id in self.allowed_ids(kb, ids)}
         if len(kept) == len(scores):
@@ -58,10 +62,12 @@ class Restriction:
         senses = kb.aliases.closest(text)
         rows = [*senses.named, *(row for row, prior in senses.ranked() if prior >= _LEAST_PRIOR)]
         namesakes = kb.entities.values("id", sorted(set(rows)))
-        heirs = {own: scores.get(own, 0.0) + 1e-9 for own in self.allowed_ids(kb, namesakes)}
-        freed = sum(scores.get(own, 0.0) for own in namesakes if own not in heirs)
-        for kb_id, weight in heirs.items() if freed else ():
-            kept[kb_id] = min(1.0, kept.get(kb_id, 0.0) + freed * weight / sum(heirs.values()))
+        weights = {
+            kb_id: scores.get(kb_id, 0.0) + 1e-9 for kb_id in self.allowed_ids(kb, namesakes)
+        }
+        freed = sum(scores.get(kb_id, 0.0) for kb_id in namesakes if kb_id not in weights)
+        for kb_id, weight in weights.items() if freed else ():
+            kept[kb_id] = min(1.0, kept.get(kb_id, 0.0) + freed * weight / sum(weights.values()))
         return sorted(kept.items(), key=lambda candidate: (-candidate[1], candidate[0]))
 
 

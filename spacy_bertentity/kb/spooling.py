@@ -34,10 +34,11 @@ class Spool:
                 self._columns[field.name].append(part[field.name].cast(field.type))
 
     def write(self) -> None:
+        """Write all columns as one Arrow file at the path, and delete the temporary files."""
         maps: list[mmap.mmap] = []
         with self._files, replacing(self._path) as draft, draft.open("wb") as file:
-            table = pa.table({name: own.mapped(maps) for name, own in self._columns.items()})
-            with pa.ipc.new_file(_ForgetfulSink(file, maps), table.schema) as writer:
+            table = pa.table({name: column.mapped(maps) for name, column in self._columns.items()})
+            with pa.ipc.new_file(_PageReleasingSink(file, maps), table.schema) as writer:
                 writer.write_table(table)
 
 
@@ -70,7 +71,7 @@ class _SpooledColumn:
         return pa.Array.from_buffers(self._kind, self._n_rows, [None, ends], children=[items])
 
 
-class _ForgetfulSink:
+class _PageReleasingSink:
     """A file that gives back the mapped pages which it has copied, or they would all stay."""
 
     closed = False

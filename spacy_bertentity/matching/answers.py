@@ -9,7 +9,7 @@ import numpy as np
 
 from spacy_bertentity.arrays import Array, Table, join
 from spacy_bertentity.kb.restriction import Restriction
-from spacy_bertentity.matching.nil import belonging
+from spacy_bertentity.matching.nil import nil_discounts
 from spacy_bertentity.matching.ranking import LEAST_CONFIDENCE, Ranking
 from spacy_bertentity.model.scorer import probabilities
 
@@ -38,7 +38,7 @@ def answers(
     allowed: Sequence[Restriction] = (),
     every_span: bool = False,
 ) -> list[ScoredSpan]:
-    """The given mentions in order, and then the detected ones in text order.
+    """Return the given mentions in order, and then the detected ones in text order.
 
     `allowed` has each text's restriction. With `every_span`, unlikely and overlapping spans stay.
     """
@@ -52,15 +52,17 @@ def answers(
         chosen = chosen[ranking.best_disjoint(chosen, detected.priority, LEAST_CONFIDENCE)]
     rows = np.append(np.arange(n_given), chosen)
     shares = probabilities(pairs.span, logits, len(spans))
-    scores = shares * np.where(spans.is_given, belonging(ranking, shares), confidence)[pairs.span]
+    scores = (
+        shares * np.where(spans.is_given, nil_discounts(ranking, shares), confidence)[pairs.span]
+    )
     ranked = _ranked(ranking, rows, shares, scores, n_candidates)
     offsets = [*(given[1:3] for given in ranking.candidates.given), *_offsets(ranking, chosen)]
     is_forced = np.zeros(len(spans), bool)
     is_forced[pairs.span[pairs.is_forced & (shares > 0)]] = True
     columns = (x.tolist() for x in (rows, spans.text[rows], confidence[rows], is_forced[rows]))
     return [
-        ScoredSpan(span, text, start, end, sureness, forced, candidates)
-        for span, text, sureness, forced, (start, end), candidates in zip(
+        ScoredSpan(span, text, start, end, span_confidence, forced, candidates)
+        for span, text, span_confidence, forced, (start, end), candidates in zip(
             *columns, offsets, ranked, strict=True
         )
         if candidates or span < n_given or every_span
@@ -91,7 +93,7 @@ def _ranked(
 
 
 def _offsets(ranking: Ranking, rows: Array) -> list[tuple[int, int]]:
-    """With the dot of "Inc.", and whatever the best name has around its words, as "Yahoo!" has."""
+    """Return detected spans' offsets, with the dot of "Inc." or a name's marks, as in "Yahoo!"."""
     words, spans, detected = ranking.spans.words, ranking.spans[rows], ranking.detected
     best = detected.best[detected.span.searchsorted(rows)]
     names = ranking.matches.index.strings(

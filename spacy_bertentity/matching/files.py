@@ -1,8 +1,19 @@
-"""A matcher's stored part: its forms, and what it has learnt."""
+"""What a matcher stores: its forms, and what fitting has taught it.
+
+- `matcher.json`: the fitted weights by feature name, word weights, word counts and abbreviations.
+  The default weights are not stored, so a feature without a fitted weight takes its default.
+- `forms.arrow`: each way of writing each added entity, with its keys.
+- `vocabulary.arrow`: the forms' words, with their stems and frequencies.
+- `senses.arrow`: after fitting to texts, a key, a bias and a float16 vector for each sense.
+- `pieces.arrow`: static vectors that format 1 tuned, which are still used.
+
+The keys of words and phrases in `text/`, and the numbers of kinds in `candidates/`, are part of the
+format.
+"""
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +21,7 @@ import pyarrow as pa
 
 from spacy_bertentity.candidates.forms import Forms
 from spacy_bertentity.kb.columns import map_table, table_from_bytes, table_to_bytes, write_table
-from spacy_bertentity.matching.fitted_state import FittedState
+from spacy_bertentity.model.scorer import Weights
 from spacy_bertentity.storage import check_version, read_meta, write_meta
 from spacy_bertentity.storage.component import StoredPart
 from spacy_bertentity.storage.migrations.matcher import upgraded_matcher
@@ -18,11 +29,27 @@ from spacy_bertentity.storage.migrations.matcher import upgraded_matcher
 FORMAT = 2
 
 
+@dataclass(frozen=True)
+class FittedState:
+    """What fitting teaches a matcher, beyond what its catalogue says."""
+
+    weights: Weights = field(default_factory=dict)  # those that replace the default ones
+    word_weights: Weights = field(default_factory=dict)  # of the features of particular words
+    word_counts: Mapping[str, int] = field(default_factory=dict)  # in the user's texts
+    abbreviations: Mapping[str, str] = field(default_factory=dict)  # that those texts define
+    piece_vectors: pa.Table | None = None  # which only matchers of format 1 tuned
+    senses: pa.Table | None = None  # how common each sense of a name is, and its usual context
+    is_fitted: bool = False
+
+
 class StoredMatcher(NamedTuple):
+    """The part of a matcher that is saved with its component."""
+
     forms: Forms | None  # None if they are of an earlier format, and must be built from the KB
     learnt: FittedState
 
     def to_disk(self, path: Path) -> None:
+        """Write the JSON file and the Arrow tables to a folder."""
         path.mkdir(parents=True, exist_ok=True)
         write_meta(path / "matcher.json", self._meta())
         for name, table in self._tables().items():
@@ -30,15 +57,18 @@ class StoredMatcher(NamedTuple):
 
     @classmethod
     def from_disk(cls, path: Path) -> "StoredMatcher":
+        """Load a folder of this format or an earlier one, with its tables memory-mapped."""
         meta = read_meta(path / "matcher.json", FORMAT)
         return cls._assemble(meta, lambda name: map_table(path / f"{name}.arrow"))
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the contents as strings and bytes, for a msgpack message."""
         tables = {name: table_to_bytes(table) for name, table in self._tables().items()}
         return {"meta": json.dumps(self._meta()), **tables}
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "StoredMatcher":
+        """Load what `to_dict` returned, in this format or an earlier one."""
         meta = check_version(json.loads(data["meta"]), FORMAT, "The matcher")
         return cls._assemble(meta, lambda name: table_from_bytes(data[name]))
 

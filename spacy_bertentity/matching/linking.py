@@ -26,7 +26,11 @@ def match_mentions(
     allowed: Sequence[Restriction] = (),
     always: Array | None = None,
 ) -> list[list[Mention]]:
-    """For each doc, its given mentions in order and then the detected, with their candidates."""
+    """Return each doc's given mentions in order and then the detected, with their candidates.
+
+    `allowed` has each doc's restriction. `always` marks, by KB row, the entities whose listed names
+    are mentions wherever they stand.
+    """
     if not (docs and (detect or any(given))):
         return [[] for _ in docs]
     ranking = matcher.rank(
@@ -50,6 +54,7 @@ def match_mentions(
 
 
 def by_offsets(docs: Sequence[Doc], mentions: Sequence[Sequence[Mention]]) -> list[GivenSpan]:
+    """Turn each doc's mentions into one list of spans, by doc number and character offsets."""
     return [
         GivenSpan(number, span.start_char, span.end_char, mention.label)
         for number, (doc, in_doc) in enumerate(zip(docs, mentions, strict=True))

@@ -8,10 +8,10 @@ from spacy_bertentity.arrays import Array, Table
 from spacy_bertentity.candidates.forms import Forms, build_forms, edited_forms
 from spacy_bertentity.candidates.index import NameIndex
 from spacy_bertentity.candidates.retrieval import Retriever
-from spacy_bertentity.candidates.spans import GivenSpan, WordPassages, propose
+from spacy_bertentity.candidates.spans import GivenSpan, WordPassages, propose_spans
 from spacy_bertentity.encoding.sentences import SentenceEncoder
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.matching.fitted_state import FittedState
+from spacy_bertentity.matching.files import FittedState
 from spacy_bertentity.matching.ranking import CandidatePool, Ranking
 from spacy_bertentity.model.scorer import Scorer, default_weights
 from spacy_bertentity.model.vectors import Vectors
@@ -46,27 +46,32 @@ class Matcher:
         self.scorer = Scorer({**default_weights(), **self.learnt.weights}, self.learnt.word_weights)
 
     def edited(self, kb: KnowledgeBase, changed: Sequence[int]) -> "Matcher":
-        """A copy for another KB, which differs in the entities of the `changed` rows."""
+        """Return a matcher for another KB, which differs in the entities of the `changed` rows."""
         return self.with_forms(kb, edited_forms(self.forms, kb, changed, self.lang))
 
     def with_forms(self, kb: KnowledgeBase, forms: Forms) -> "Matcher":
+        """Return a matcher for another KB and its forms, with the same fitted state."""
         return Matcher(kb, self.lang, self.encoder, forms, self.learnt, like=self)
 
     def with_learnt(self, learnt: FittedState) -> "Matcher":
+        """Return a matcher for the same KB with another fitted state."""
         return Matcher(self.kb, self.lang, self.encoder, self.forms, learnt, like=self)
 
     def with_changed_encoder(self) -> "Matcher":
-        """A copy without the vectors that the encoder's earlier weights gave."""
+        """Return a copy without the cached vectors that the encoder's earlier weights gave."""
         return Matcher(self.kb, self.lang, self.encoder, self.forms, self.learnt)
 
     def __reduce__(self) -> tuple[type["Matcher"], tuple[Any, ...]]:
-        """A worker process is sent no caches."""
+        """Pickle it for a worker process, without its caches."""
         return Matcher, (self.kb, self.lang, self.encoder, self.forms, self.learnt)
 
     def candidates(
         self, texts: Sequence[str], given: Sequence[GivenSpan] = (), *, detect: bool = True
     ) -> CandidatePool:
-        """The spans of some texts that may be mentions, and the names that each may be."""
+        """Return the texts' given and proposed spans with their candidate names, unscored.
+
+        Without `detect`, only listed names are proposed, as context for the given spans.
+        """
         return CandidatePool(*self._propose(texts, given, detect), given, self.retriever)
 
     def rank(
@@ -77,9 +82,9 @@ class Matcher:
         detect: bool = True,
         always: Array | None = None,
     ) -> Ranking | None:
-        """The scored `candidates`, or None if there is no span, as in many a short text.
+        """Return the texts' spans with their scored candidates, or None if there is no span.
 
-        `always` marks the entities whose names are always mentions.
+        `always` marks, by KB row, the entities whose names are always mentions.
         """
         passages, spans = self._propose(texts, given, detect)
         if not len(spans.start):
@@ -91,7 +96,7 @@ class Matcher:
     ) -> tuple[WordPassages, Table]:
         words = self.index.analyzer.split(texts)
         passages = WordPassages(words, self.index, self._abbreviations, self.learnt.senses)
-        return passages, propose(passages, given, variants=detect)
+        return passages, propose_spans(passages, given, variants=detect)
 
     @cached_property
     def _abbreviations(self) -> Abbreviations:

@@ -14,11 +14,12 @@ _WORD = 0.45  # the probability of all its listed senses, at which a word's scor
 _PARAPHRASE, _TECHNICAL = 0.15, 0.3  # the same for a term's best candidate, and what that gains
 
 
-def belonging(ranking: Ranking, shares: Array) -> Array:
-    """For each span, a factor for its scores, given the probability of each of the pairs.
+def nil_discounts(ranking: Ranking, shares: Array) -> Array:
+    """Return a factor for each span's scores, which is near 0 if it is likely to be NIL.
 
-    An everyday word keeps some probability in any context. A phrase that is no listed name spreads
-    its own over the terms that are like it.
+    `shares` has the probability of each of the ranking's pairs. An everyday word keeps some
+    probability in any context. A phrase that is no listed name spreads its probability over the
+    terms that are like it, so it is NIL unless one stands out.
     """
     pairs, size = ranking.pairs, len(ranking.spans)
     if not ranking.candidates.n_given:
@@ -30,13 +31,13 @@ def belonging(ranking: Ranking, shares: Array) -> Array:
     doubts = np.where(
         match.is_similar,
         term_probability * expit(_STEEPNESS * (needed - best[pairs.span])),
-        pairs.is_in_doubt * (1 - unless_nil(total[pairs.span])),
+        pairs.is_in_doubt * (1 - sense_discount(total[pairs.span])),
     )
     return 1 - group_sum(pairs.span, shares * doubts, size) / np.maximum(total, 1e-300)
 
 
-def unless_nil(listed: Array) -> Array:
-    """A factor for an everyday word's scores, by the probability that its sense is listed."""
+def sense_discount(listed: Array) -> Array:
+    """Return a factor for an everyday word's scores, by how likely its sense is to be listed."""
     return expit(_STEEPNESS * (listed - _WORD))
 
 

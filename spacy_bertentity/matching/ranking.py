@@ -1,4 +1,8 @@
-"""A batch's way from words to mentions with ranked candidates, as a few tables."""
+"""Scoring a batch's spans and their candidates, as a few tables.
+
+One log-linear model shares a span's probability among its candidates and NIL. A second gives the
+confidence that a detected span is a mention, which scales its scores.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,31 +23,30 @@ from spacy_bertentity.arrays import (
 )
 from spacy_bertentity.candidates.forms import FormKind
 from spacy_bertentity.candidates.retrieval import PhraseQueries, Retriever
-from spacy_bertentity.candidates.spans import GivenSpan, SpanReading, WordPassages, read
+from spacy_bertentity.candidates.spans import GivenSpan, SpanReading, WordPassages, phrase_lookups
 from spacy_bertentity.candidates.types import named_kinds
 from spacy_bertentity.features.context import CONTEXT_FEATURES, Context
 from spacy_bertentity.features.names import shortlisted
 from spacy_bertentity.features.rivals import RIVAL_FEATURES, OverlappingSpans
-from spacy_bertentity.features.span_facts import SpanFacts
-from spacy_bertentity.features.spans import SPAN_FEATURES
+from spacy_bertentity.features.spans import SPAN_FEATURES, SpanFacts
 from spacy_bertentity.features.words import PHRASE_KINDS, phrase_features, word_features
 from spacy_bertentity.model.scorer import Evidence, Scorer, probabilities
 
 LEAST_CONFIDENCE, _SURE_CONFIDENCE = 0.05, 0.3
-_HOPELESS_LOGIT = -6.0  # of a span alone, which the rest of its text cannot make up for
+_PRUNING_LOGIT = -6.0  # of a span alone, which the rest of its text cannot make up for
 _FORCED_LOGIT = 60.0
 _MOST_PARTS = 16
 
 
 class CandidatePool:
-    """All that no weight bears on: a batch's `spans`, their `readings`, and the `matches`."""
+    """A batch before any weights apply: its `spans`, their `readings`, and the `matches`."""
 
     def __init__(
         self, passages: WordPassages, spans: Table, given: Sequence[GivenSpan], retriever: Retriever
     ) -> None:
         """The first of the proposed `spans` are the `given` ones."""
         self.passages, self.spans, self.given, self.n_given = passages, spans, given, len(given)
-        readings, lookups = read(passages, spans, given)
+        readings, lookups = phrase_lookups(passages, spans, given)
         is_expanded = readings.reading == SpanReading.EXPANDED
         spans.long_form = np.zeros(len(spans), np.int64)
         spans.long_form[readings.span[is_expanded]] = readings.phrase[is_expanded]
@@ -57,14 +60,14 @@ class CandidatePool:
 
 
 class Ranking:
-    """A batch's candidates under some weights.
+    """A batch's spans and candidates, scored by a set of weights.
 
-    Each span is first judged alone, by its best candidate. The likely ones then form the context
-    in which candidates are ranked, and last each span is judged among its rivals.
+    Each span is first judged alone, by its best candidate. The likely ones then form the context in
+    which candidates are ranked, and last each span is judged among its rivals.
 
-    `pairs` has a row for each `span` and entity, with its `match` and its `logit`. `detected` has
-    a row for each `span` that was not given and is not hopeless, with its `confidence` and its
-    `best` pair.
+    `pairs` has a row for each `span` and entity, with its `match` and its `logit`. `detected` has a
+    row for each `span` that was neither given nor pruned, with its `confidence` and its `best`
+    pair. `hopeful` has their rows in `facts`.
     """
 
     def __init__(
@@ -72,7 +75,7 @@ class Ranking:
         candidates: CandidatePool,
         scorer: Scorer,
         always: Array | None = None,
-        least_logit: float = _HOPELESS_LOGIT,
+        least_logit: float = _PRUNING_LOGIT,
     ) -> None:
         """`always` marks the entities whose listed names are mentions wherever they stand."""
         self.candidates, self.scorer = candidates, scorer
@@ -80,17 +83,17 @@ class Ranking:
         pairs = self._pairs(always)
         shares = probabilities(pairs.span, pairs.logit, len(self.spans))
         is_forced = group_max(pairs.span, pairs.is_forced, len(self.spans)) > 0
-        logits = self._judged_alone(pairs, shares)
+        logits = self._span_logits(pairs, shares)
         logits = logits + _FORCED_LOGIT * is_forced[self.facts.best.span]
         self.hopeful = np.flatnonzero(logits > least_logit)
         rows, logits = self.facts.best.span[self.hopeful], logits[self.hopeful]
-        context = self._ranked_in_context(pairs, shares, rows, expit(logits))
+        context = self._rank_in_context(pairs, shares, rows, expit(logits))
         best = group_best(self.pairs.span, self.pairs.logit)
         best = best[~self.spans.is_given[self.pairs.span[best]]]
         match = self.matches[self.pairs.match[best]]
-        rivalry = OverlappingSpans(self.spans[rows], expit(logits), match, context[best])
+        overlapping = OverlappingSpans(self.spans[rows], expit(logits), match, context[best])
         term_probability = self.span_evidence.term_probability[self.hopeful]
-        self.rival_evidence = Evidence.of(RIVAL_FEATURES, rivalry, term_probability)
+        self.rival_evidence = Evidence.of(RIVAL_FEATURES, overlapping, term_probability)
         priority = confidence = expit(logits + scorer.logits(self.rival_evidence))
         if always is not None:  # of equals the longest wins, so "New Mexico" can beat "Mexico"
             priority = np.where(is_forced[rows] | match.is_name & (confidence > 0.5), 2, confidence)
@@ -107,7 +110,10 @@ class Ranking:
         return self.span_evidence.at(self.hopeful) + self.rival_evidence
 
     def best_disjoint(self, spans: Array, scores: Array, least: float) -> Array:
-        """Whether each span has the `least` score, and overlaps none that is chosen before it."""
+        """Choose spans that do not overlap, best and then longest first, and return a mask.
+
+        A span whose score is under `least` is never chosen.
+        """
         likely, is_chosen = np.flatnonzero(scores >= least), np.zeros(len(spans), bool)
         starts, ends = self.spans.start[spans[likely]], self.spans.after[spans[likely]]
         order = np.lexsort((starts - ends, -scores[likely].round(9)))
@@ -175,7 +181,7 @@ class Ranking:
             logit=logits,
         )
 
-    def _judged_alone(self, pairs: Table, shares: Array) -> Array:
+    def _span_logits(self, pairs: Table, shares: Array) -> Array:
         """The logit that each span which was not given is a mention."""
         rows = group_best(pairs.span, pairs.logit)
         best = pairs[rows[~self.spans.is_given[pairs.span[rows]]]]
@@ -192,7 +198,7 @@ class Ranking:
             self.word_logits = self.scorer.word_logits(features(self.facts), term_probability)
         return self.scorer.logits(self.span_evidence) + self.word_logits
 
-    def _ranked_in_context(self, pairs: Table, shares: Array, rows: Array, alone: Array) -> Context:
+    def _rank_in_context(self, pairs: Table, shares: Array, rows: Array, alone: Array) -> Context:
         """Set `pairs` to those of the given spans and of the `rows`, with their final logits."""
         confidence, is_kept = self.spans.is_given * 1.0, self.spans.is_given.copy()
         confidence[rows] = self.best_disjoint(rows, alone, _SURE_CONFIDENCE) * alone

@@ -40,7 +40,7 @@ def considered(
     allowed: Restriction,
     always: Array | None,
 ) -> Iterator[tuple[ScoredSpan, list[Reason]]]:
-    """Each span that has a candidate or was given, however unlikely, with its main reasons."""
+    """Yield each span that has a candidate or was given, however unlikely, with its reasons."""
     candidates = matcher.candidates([text], given, detect=detect)
     ranking = Ranking(candidates, matcher.scorer, always, least_logit=-np.inf)
     for answer in answers(ranking, n_candidates, detect=detect, allowed=[allowed], every_span=True):
@@ -52,7 +52,7 @@ def considered(
 
 
 def _reasons(ranking: Ranking, span: int) -> tuple[list[Reason], list[Reason]]:
-    """For its best candidate, and for its being a mention."""
+    """Return the reasons for a span's best candidate, and those for its being a mention."""
     of_link, of_mention = [], []
     first, after = ranking.pairs.span.searchsorted([span, span + 1])
     if after > first:

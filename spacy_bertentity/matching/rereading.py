@@ -9,7 +9,7 @@ from spacy_bertentity.arrays import Table
 from spacy_bertentity.candidates.index import NameIndex
 from spacy_bertentity.candidates.spans import GivenSpan
 from spacy_bertentity.features.reading import Sentences
-from spacy_bertentity.matching.nil import unless_nil
+from spacy_bertentity.matching.nil import sense_discount
 from spacy_bertentity.mentions import Candidates, best_first
 from spacy_bertentity.model.scorer import Scorer, shares_of
 
@@ -21,7 +21,7 @@ def sentences_of(
     ranked: Sequence[Candidates],
     is_given: Sequence[bool],
 ) -> Sentences:
-    """`ranked` has each mention's candidates, which are all added entities."""
+    """Gather mentions and their `ranked` candidates, which are all added entities, for `reread`."""
     flat = [pair for candidates in ranked for pair in candidates]
     pairs = Table(
         mention=np.arange(len(ranked)).repeat([*map(len, ranked)]),
@@ -32,10 +32,10 @@ def sentences_of(
 
 
 def reread(sentences: Sentences, scorer: Scorer) -> dict[int, Candidates]:
-    """The candidates of each mention that was open, by its number."""
+    """Rescore the open mentions by their sentences. Return their candidates by mention number."""
     mention, logits = sentences.mention, scorer.logits(sentences.evidence())
     listed = expit(scorer.logits(sentences.listed_evidence()))
-    totals = np.where(sentences.may_be_unlisted, listed * unless_nil(listed), sentences.total)
+    totals = np.where(sentences.may_be_unlisted, listed * sense_discount(listed), sentences.total)
     scores = shares_of(mention, logits, sentences.size) * totals[mention]
     rows = np.flatnonzero(sentences.is_open[mention])
     ids = sentences.index.kb.entities.values("id", sentences.pairs.entity[rows])

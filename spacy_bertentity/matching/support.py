@@ -18,10 +18,13 @@ _SHARED_LETTERS = 4  # at the start of two words: "Italy" and "Italian"
 
 
 def checked(doc: Doc, mention: Mention, kb: KnowledgeBase, *, is_searched: bool) -> Mention:
-    """A copy in which lookalikes have next to no score, as Scottie Pippen for "Marta Pippen".
+    """Return a mention in which candidates whose names contradict it have next to no score.
 
-    A search also brings up each page that just uses the words. That is worth a guess for a given
-    mention, but a detected one must have a word of the entity's name, or be the linker's idea.
+    An unknown first name makes another person: "Marta Pippen" is not Scottie Pippen.
+
+    A search (`is_searched`) also brings up each page that just uses the words. That is worth a
+    guess for a given mention, but a detected one must be an alias of the entity, share a word with
+    its name, or have had it proposed by the linker.
     """
     text, analyzer = doc[mention.start : mention.end].text, analyzer_for(doc.lang_)
     whole_text = doc[with_first_name(doc, mention) : mention.end].text
@@ -37,7 +40,10 @@ def checked(doc: Doc, mention: Mention, kb: KnowledgeBase, *, is_searched: bool)
 
 
 def with_first_name(doc: Doc, mention: Mention) -> int:
-    """Its first token, or the one before: a gate may cut an unknown first name off a surname."""
+    """Return a mention's first token, or the one before if that may be its first name.
+
+    A detector may cut an unknown first name off a surname.
+    """
     if mention.given or not mention.start or mention.end - mention.start > 1:
         return mention.start
     before = doc[mention.start - 1]
@@ -54,7 +60,7 @@ def _guesses(text: str, mention: Mention, kb: KnowledgeBase) -> Iterator[tuple[s
 
 
 def _is_lookalike(text: str, name: str, analyzer: Analyzer) -> bool:
-    """They end alike, and each starts with a name that the other has nothing of."""
+    """Whether two names end alike, and each starts with a name that the other has nothing of."""
     written, listed = _stems(text, analyzer), _stems(name, analyzer)
     if min(len(written), len(listed)) < 2 or written[-1] != listed[-1]:
         return False
@@ -68,7 +74,7 @@ def _is_lookalike(text: str, name: str, analyzer: Analyzer) -> bool:
 
 
 def _lacks(stems: Sequence[str], stem: str) -> bool:
-    """Not even as a nickname or an initial."""
+    """Whether none of the stems is this one, even as a nickname or an initial."""
     return not any(x[:2] == stem[:2] or stem == x[0] or x == stem[0] for x in stems)
 
 

@@ -1,4 +1,7 @@
-"""A log-linear model over named features, with a set of weights for names and one for terms."""
+"""A log-linear model over named features, with a set of weights for names and one for terms.
+
+The default weights come from `benchmarks.weights`. Stored weights go by their features' names.
+"""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +17,10 @@ Weights = Mapping[str, Sequence[float]]  # by feature: for proper names, and for
 
 
 class Feature(NamedTuple):
-    """One piece of evidence. Fitting starts from its two priors, and keeps their signs."""
+    """A function of a batch, with prior weights for proper names and for terms.
+
+    Fitting starts from the priors, and keeps their signs.
+    """
 
     meaning: str  # as `explain` puts it
     for_names: float
@@ -34,6 +40,7 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of(cls, features: Features, subject: Any, term_probability: Array) -> "Evidence":
+        """Compute a table of features on a subject, with a value for each `term_probability`."""
         named = named_features(features)
         values = np.empty((len(named), len(term_probability)), np.float32)
         for row, feature in enumerate(named.values() if len(term_probability) else ()):
@@ -41,6 +48,7 @@ class Evidence(NamedTuple):
         return cls([*named], values, term_probability)
 
     def at(self, columns: Array) -> "Evidence":
+        """Return the evidence for only these of the scored things."""
         return Evidence(self.names, self.values[:, columns], self.term_probability[columns])
 
     def __add__(self, other: Any) -> "Evidence":
@@ -58,12 +66,13 @@ class Scorer:
         self._matrices: dict[tuple[str, ...], Array] = {}
 
     def logits(self, evidence: Evidence) -> Array:
+        """Return each thing's weighted sum of features, mixing the weights for names and terms."""
         # In float64, or a score would depend in its last digits on the rest of the batch.
         for_names, for_terms = self._matrix(evidence.names) @ evidence.values
         return for_names + evidence.term_probability * (for_terms - for_names)
 
     def word_logits(self, features: Sequence[Sequence[str]], term_probability: Array) -> Array:
-        """What each thing's features of particular words add to its logit."""
+        """Return what each thing's list of word `features` adds to its logit."""
         weights = self.word_weights
         known = [
             (at, *weights[x]) for at, names in enumerate(features) for x in names if x in weights
@@ -73,7 +82,7 @@ class Scorer:
         return for_names + term_probability * (for_terms - for_names)
 
     def contributions(self, evidence: Evidence) -> Array:
-        """What each feature adds to each logit."""
+        """Return what each feature adds to each logit, in the shape of `evidence.values`."""
         for_names, for_terms = self._matrix(evidence.names)[..., None]
         return evidence.values * (for_names + evidence.term_probability * (for_terms - for_names))
 
@@ -84,28 +93,29 @@ class Scorer:
 
 
 def named_features(*tables: Features) -> dict[str, Feature]:
+    """Flatten grouped tables of features into one mapping by name."""
     return {name: x for table in tables for group in table.values() for name, x in group.items()}
 
 
 def priors(*tables: Features) -> Weights:
-    """The weights that the features have before any fitting."""
+    """Return the weights that the features have before any fitting."""
     return {name: (x.for_names, x.for_terms) for name, x in named_features(*tables).items()}
 
 
 def probabilities(groups: Array, logits: Array, size: int) -> Array:
-    """A softmax within each group, in which "none of them" has the logit 0."""
+    """Take a softmax within each of `size` groups, in which "none of them" has the logit 0."""
     top = group_max(groups, logits, size)
     weights = np.exp(logits - top[groups])
     return weights / (group_sum(groups, weights, size) + np.exp(-top))[groups]
 
 
 def shares_of(groups: Array, logits: Array, size: int) -> Array:
-    """A softmax within each group."""
+    """Take a softmax within each of `size` groups."""
     weights = np.exp(logits - group_max(groups, logits, size, -np.inf)[groups])
     return weights / group_sum(groups, weights, size)[groups]
 
 
 @cache
 def default_weights() -> Weights:
-    """Those that `python -m benchmarks.weights` made."""
+    """Load the package's weights, which `python -m benchmarks.weights` fitted."""
     return json.loads(files(__package__).joinpath("weights.json").read_bytes())["weights"]

@@ -20,10 +20,11 @@ _RARE_WORD = 1e-3  # the probability under which a word counts fully in a text's
 
 
 class Vectors:
-    """A word's static vector is the sum of its pieces' input embeddings, less their common part.
+    """Cached embeddings of words, names and passages.
 
-    That costs a look-up, whereas `of_names` costs a pass of the transformer. Without an encoder,
-    as in a linker that listens to another component's, the pieces are pairs of letters.
+    A word's static vector is the sum of its pieces' input embeddings, less their common part. That
+    costs a look-up, whereas `of_names` costs a pass of the transformer. Without an encoder, as in a
+    linker that listens to another component's, the pieces are pairs of letters.
     """
 
     def __init__(self, encoder: SentenceEncoder | None, tuned: pa.Table | None = None) -> None:
@@ -34,20 +35,21 @@ class Vectors:
         self._passages = BatchCache(self._read, _CACHED_NAMES // 2)
 
     def of_words(self, words: Sequence[str]) -> Array:
+        """Return each word's static vector, which is not normalised."""
         counts, pieces = self.piece_counts(words)
         return counts @ self.of_pieces(pieces)
 
     def of_names(self, names: Sequence[str]) -> Array:
-        """The encoder's unit vectors, such that unrelated names have a cosine of about 0."""
+        """Return the encoder's unit vectors, centred so that unrelated names are orthogonal."""
         return np.array(self._names.many(names))
 
     def in_context(self, passages: Sequence[tuple[str, str, str]]) -> tuple[Array, Array]:
-        """For texts in three parts, the encoder's unit vectors of the wholes and of the middles."""
+        """Encode (before, span, after) texts. Return unit vectors of the wholes and the spans."""
         vectors = np.array(self._passages.many(passages))
         return vectors[:, 0], vectors[:, 1]
 
     def piece_counts(self, words: Sequence[str]) -> tuple[csr_array, Array]:
-        """A matrix of words by the pieces that occur in them, and those pieces."""
+        """Return a sparse matrix of words by the pieces in them, and the ids of those pieces."""
         lists = self._pieces.many(words)
         pieces, columns = np.unique(np.fromiter(chain(*lists), np.int64), return_inverse=True)
         edges = prefix_sums(np.fromiter(map(len, lists), np.int64))
@@ -55,6 +57,7 @@ class Vectors:
         return csr_array(counts, shape=(len(words), len(pieces))), pieces
 
     def of_pieces(self, pieces: Array) -> Array:
+        """Return the static vector of each word piece, by its id."""
         embeddings, mean = self._embeddings
         # No view is kept: torch frees a tensor's memory when it sends that to another process.
         vectors = embeddings.numpy()[pieces] - mean
@@ -102,14 +105,15 @@ def _letter_pairs(words: Sequence[str]) -> list[list[int]]:
 
 
 def unit(vectors: Array) -> Array:
-    """Each row at length 1, unless it is all zeros."""
+    """Scale each row to length 1, unless it is all zeros."""
     return vectors / np.maximum(np.sqrt(row_products(vectors, vectors)), 1e-9)[:, None]
 
 
 def row_products(first: Array, second: Array) -> Array:
+    """Return the dot product of each row with the same row of the other matrix."""
     return np.einsum("ij,ij->i", first, second)
 
 
 def rarity(log_probabilities: Array) -> Array:
-    """A word's weight in the vector of a text, after Arora et al. (2017)."""
+    """Return each word's weight in the vector of a text, after Arora et al. (2017)."""
     return _RARE_WORD / (_RARE_WORD + np.exp(log_probabilities))

@@ -1,4 +1,7 @@
-"""What every stored format shares: a version, and files that are replaced, never rewritten."""
+"""What every stored format shares: a version, and files that are replaced, never rewritten.
+
+A reader opens earlier versions and refuses later ones. Nothing is pickled.
+"""
 
 from spacy_bertentity.storage.atomic import (
     recover_folder,

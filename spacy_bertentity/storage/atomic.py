@@ -1,4 +1,12 @@
-"""Replacing a file or a folder whole, or not at all."""
+"""Replacing a file or a folder whole, or not at all.
+
+A folder is written beside the old one and then swapped with it, under a lock that makes a second
+saver wait. So it can be saved over while it is loaded, and the disk needs room for both.
+
+Linux and macOS swap two folders in one step. Some network disks take two renames. After a kill
+between those, the old folder is `.NAME.swapped-out`, where readers find it and from where the next
+save puts it back.
+"""
 
 import ctypes
 import os
@@ -65,8 +73,12 @@ def updating_folder(
 ) -> Iterator[Path]:
     """Yield a folder to fill, which then replaces `path` but keeps the user's own files in it.
 
-    A save that would write over one of those is refused. A folder that cannot be renamed has its
-    entries replaced one by one, once all are written.
+    `read_earlier` tells which files an earlier save wrote. A save that would write over any other
+    is refused, and changes nothing. The old folder is deleted, or becomes `keep_as`.
+
+    The working folder, a mount point, and a folder whose parent is read-only cannot be renamed.
+    Their entries are replaced one by one, once all are written. A full disk then leaves the old
+    contents, and a kill during the moves leaves a mix that is refused on loading.
     """
     path = path.resolve()
     if path.exists() and not path.is_dir():
@@ -127,12 +139,12 @@ def recover_folder(path: Path) -> None:
 
 
 def last_whole(path: Path) -> Path:
-    """Where to read the folder `path`: a swap that was cut short may have left it set aside."""
+    """Return where to read the folder `path`, which an interrupted swap may have set aside."""
     return old if not path.exists() and (old := _hidden(path, _OLD)).exists() else path
 
 
 def unused(stem: Path | str) -> Path:
-    """The first of `STEM-1`, `STEM-2` and so on that does not exist."""
+    """Return the first of `STEM-1`, `STEM-2` and so on that does not exist."""
     return next(path for number in count(1) if not (path := Path(f"{stem}-{number}")).exists())
 
 
@@ -144,7 +156,7 @@ def _swap(new: Path, path: Path) -> None:
 
 
 def _is_movable(folder: Path) -> bool:
-    """A shell whose working folder was swapped would be left in a deleted one."""
+    """Whether a folder may be renamed. Swapping the working one would strand the user's shell."""
     is_in_use = Path.cwd().is_relative_to(folder) or os.path.ismount(folder)
     return not is_in_use and os.access(folder.parent, os.W_OK)
 
@@ -208,9 +220,9 @@ def _is_leftover(path: Path, earlier: EarlierSave) -> bool:
 
 
 def _is_new_file(path: Path) -> bool:
-    """As opposed to a user's, which was carried over and may be read-only."""
-    is_own = path.is_file() and not path.is_symlink() and path.stat().st_nlink == 1
-    return is_own and os.access(path, os.W_OK)
+    """Whether this save wrote the file. A user's was carried over, and may be read-only."""
+    is_unshared = path.is_file() and not path.is_symlink() and path.stat().st_nlink == 1
+    return is_unshared and os.access(path, os.W_OK)
 
 
 def _flush_folder(folder: Path) -> None:
@@ -219,7 +231,7 @@ def _flush_folder(folder: Path) -> None:
 
 
 def _flush(path: Path) -> None:
-    """Or after a power cut, the rename may be on the disk and the contents not."""
+    """Sync a file, or after a power cut its rename may be on the disk and its contents not."""
     with path.open("r+b") as file:
         os.fsync(file.fileno())
 

@@ -1,4 +1,8 @@
-"""Checksums by which a folder's damaged, swapped or foreign files are noticed."""
+"""Checksums by which a folder's damaged, swapped or foreign files are noticed.
+
+`checksums.json` has each file's size and CRC-32. Only a component's folder has one: a corpus and a
+component's bytes do not.
+"""
 
 import json
 import zlib
@@ -20,9 +24,9 @@ _BLOCK_BYTES, _END_BYTES = 2**20, 2**18
 
 def write_checksums(folder: Path, names: Iterable[str]) -> str:
     """List the files at and under `names` in the folder, and return a digest of them all."""
-    found = (own for name in names for own in (folder / name, *(folder / name).rglob("*")))
+    found = (path for name in names for path in (folder / name, *(folder / name).rglob("*")))
     files = {
-        path.relative_to(folder).as_posix(): _of_ends(path) | {"crc32": _crc32(path)}
+        path.relative_to(folder).as_posix(): _size_and_ends(path) | {"crc32": _crc32(path)}
         for path in sorted(filter(Path.is_file, found))
     }
     write_meta(folder / CHECKSUMS, {"format": _FORMAT, "files": files})
@@ -36,21 +40,21 @@ def verify_checksums(folder: Path, *, fully: bool = False) -> str:
     """
     with reading(folder / CHECKSUMS):
         files = read_meta(folder / CHECKSUMS, _FORMAT)["files"]
-        unlike = [folder / name for name in files if _differs(folder / name, files[name], fully)]
-    if unlike:
-        others = "".join(f" So is {path}." for path in unlike[1:])
+        differing = [folder / name for name in files if _differs(folder / name, files[name], fully)]
+    if differing:
+        others = "".join(f" So is {path}." for path in differing[1:])
         cause = "is damaged, or is of another save: its checksum differs."
-        raise InputError(f"{unlike[0]} {cause}{others}")
+        raise InputError(f"{differing[0]} {cause}{others}")
     return _digest(files)
 
 
 def listed_digest(folder: Path) -> str:
-    """What `verify_checksums` returns, without reading the files that are listed."""
+    """Return the digest that `verify_checksums` would, without reading the listed files."""
     return _digest(read_meta(folder / CHECKSUMS, _FORMAT).get("files"))
 
 
 def digests(paths: Iterable[Path]) -> list[str]:
-    """The SHA-256 of each file's contents. Folders and missing files are passed over."""
+    """Return the SHA-256 of each file's contents. Folders and missing files are passed over."""
     found = []
     for path in filter(Path.is_file, paths):
         with path.open("rb") as file:
@@ -60,13 +64,13 @@ def digests(paths: Iterable[Path]) -> list[str]:
 
 def _differs(path: Path, listed: dict[str, int], fully: bool) -> bool:
     with reading(path):
-        found = _of_ends(path)
+        found = _size_and_ends(path)
         if fully or found["bytes"] <= _SMALL_BYTES or path.suffix not in _MAPPED:
             found["crc32"] = _crc32(path)
     return any(listed[key] != value for key, value in found.items())
 
 
-def _of_ends(path: Path) -> dict[str, int]:
+def _size_and_ends(path: Path) -> dict[str, int]:
     size = path.stat().st_size
     with path.open("rb") as file:
         start = file.read(_END_BYTES)

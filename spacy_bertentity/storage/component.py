@@ -41,6 +41,11 @@ class Stored(NamedTuple):
 
 @dataclass(frozen=True)
 class ComponentFormat:
+    """The layout of one kind of component, by which it is saved and loaded.
+
+    In its methods, `meta` is the JSON object, and `values` has a value for some of the `parts`.
+    """
+
     meta_file: str
     version: int
     checksums_from: int  # the first version that has them
@@ -71,7 +76,7 @@ class ComponentFormat:
             raise InputError(f"{path} was saved again while it was loading. Load it once more.")
 
     def dump(self, meta: Mapping[str, Any], values: Mapping[str, Any]) -> bytes:
-        """The component as one msgpack message."""
+        """Serialize the component as one msgpack message."""
         parts = {name: self.parts[name].dump(value) for name, value in values.items()}
         return srsly.msgpack_dumps({"format": self.version, **meta, **parts})
 

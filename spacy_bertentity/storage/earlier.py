@@ -18,14 +18,17 @@ _UNLISTED_FILES = (
 
 
 class EarlierSave(NamedTuple):
-    """A new save may write over anything in its `entries`, but deletes only its `files`."""
+    """What a save left in a folder.
+
+    A new save may write over anything in its `entries`, but deletes only its `files`.
+    """
 
     entries: Collection[str] = ()  # names at the top of the folder
     files: Collection[Path] = ()  # relative to the folder
 
 
 def pipeline_entries(folder: Path) -> tuple[str, ...]:
-    """The names that a pipeline takes up in its folder, or none if it holds no pipeline."""
+    """Return the names that a pipeline takes up in its folder, or none if it holds no pipeline."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         meta = json.loads((folder / "meta.json").read_bytes())
         if (folder / "config.cfg").is_file() and "spacy_version" in meta:
@@ -34,7 +37,7 @@ def pipeline_entries(folder: Path) -> tuple[str, ...]:
 
 
 def earlier_pipeline(folder: Path) -> EarlierSave:
-    """The pipeline in a folder. It is empty if there is none."""
+    """Return what saving a pipeline wrote in a folder, which is nothing if it holds none."""
     if not (entries := pipeline_entries(folder)):
         return EarlierSave()
     files = {*map(Path, entries), *(Path("vocab", name) for name in VOCAB_FILES)}
@@ -44,7 +47,7 @@ def earlier_pipeline(folder: Path) -> EarlierSave:
 
 
 def component_files(folder: Path) -> set[Path]:
-    """The files that a component is known to have written, relative to its folder."""
+    """Return the files that a component is known to have written, relative to its folder."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         listed = json.loads((folder / CHECKSUMS).read_bytes())["files"]
         return {Path(CHECKSUMS), *map(Path, listed)}

@@ -19,12 +19,16 @@ _FILES = (
 
 
 def mark_encoder(folder: Path, command: str) -> None:
-    """Call it before saving the model, so that a save that was cut short can be repeated."""
+    """Record in a folder which command writes a model there.
+
+    Call it before saving the model, so that a save that was cut short can be repeated.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     write_meta(folder / _MARK, {"format": _FORMAT, "command": command})
 
 
 def is_written_by(folder: Path, command: str) -> bool:
+    """Return whether `mark_encoder` has recorded this command in the folder."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         return bool(json.loads((folder / _MARK).read_bytes())["command"] == command)
     return False

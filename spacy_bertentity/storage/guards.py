@@ -28,12 +28,12 @@ def refuse_overwriting(
     """
     place = _real(output)
     replaced = [place] if entries is None else [place / name for name in entries]
-    doomed = {identity for path in replaced for identity, _ in _files(path, set())}
-    if not doomed:
+    overwritten = {identity for path in replaced for identity, _ in _files(path, set())}
+    if not overwritten:
         return
     for given in filter(None, inputs):
         for identity, file in _input_files(Path(given), place):
-            if identity in doomed:
+            if identity in overwritten:
                 part = "" if file == Path(given) else f"{file}, which is part of "
                 raise InputError(
                     f"Writing {output} would overwrite {part}the input {given}. "
@@ -42,7 +42,7 @@ def refuse_overwriting(
 
 
 def saved_entries(folder: Path) -> tuple[str, ...]:
-    """The names that a pipeline or a corpus takes up in its folder. Any other folder has none."""
+    """Return the names that a pipeline or a corpus takes up in its folder. Any other has none."""
     is_corpus = _status(folder / CORPUS_ENTRIES[0])
     return pipeline_entries(folder) or (CORPUS_ENTRIES if is_corpus else ())
 
@@ -64,6 +64,7 @@ def check_pipeline_output(folder: Path, components: Iterable[str] = ()) -> None:
 
 
 def in_the_way(path: Path) -> InputError:
+    """Make the error for a file of the user's that a save would overwrite."""
     return InputError(
         f"Saving would overwrite {path}, which is no part of an earlier save. "
         "Move it, or name another output."
@@ -71,12 +72,12 @@ def in_the_way(path: Path) -> InputError:
 
 
 def files_at_top(folder: Path) -> list[str]:
-    """The names in a folder that saving a Hugging Face model there may write over."""
+    """Return the names in a folder that saving a Hugging Face model there may write over."""
     return [path.name for path in _real(folder).glob("*") if path.is_file()]
 
 
 def is_same_file(first: Path, second: Path) -> bool:
-    """Whether two paths lead to one file or folder, or will once it is written.
+    """Return whether two paths lead to one file or folder, or will once it is written.
 
     A device such as /dev/null keeps nothing, and so is the same as nothing.
     """

@@ -1,4 +1,4 @@
-"""A component's place in a pipeline's folder: its block of the config, and its fellows' saves.
+"""A component's place in a pipeline's folder: its block of the config, and its siblings' saves.
 
 `nlp.to_disk` writes one component after another and tells none of them about the others. So each
 notes the digests of those that its thread has just saved beside it, and on loading compares them.
@@ -16,7 +16,7 @@ from spacy_bertentity.storage.atomic import replacing
 from spacy_bertentity.storage.locks import taking_turns
 from spacy_bertentity.storage.migrations.components import REMOVED_SETTINGS
 
-CONFIG = "config.cfg"
+_CONFIG = "config.cfg"
 
 Digests = dict[str, str | None]
 
@@ -31,12 +31,14 @@ _last = _LastSave()
 
 
 def saved_before(component: Path, loaded: Digests) -> Digests:
-    """The components that this thread last saved into the same pipeline's folder, by name, and
-    any others that were `loaded` from there."""
+    """Return, by name, the digests of the other components in this one's pipeline folder.
+
+    They are those that this thread last saved there, and any others that were `loaded` from there.
+    """
     pipeline = component.absolute().parent
-    if _last.pipeline != pipeline or not (pipeline / CONFIG).exists():
+    if _last.pipeline != pipeline or not (pipeline / _CONFIG).exists():
         _last.pipeline, _last.digests = pipeline, {}
-    known = {Path(own).name: loaded[own] for own in loaded if Path(own).parent == pipeline}
+    known = {Path(path).name: loaded[path] for path in loaded if Path(path).parent == pipeline}
     known |= _last.digests
     others = known.keys() - {component.name}
     return {name: known[name] for name in sorted(others) if (pipeline / name).exists()}
@@ -68,9 +70,9 @@ def check_same_save(component: Path, expected: Digests, loaded: Digests) -> None
 def update_config(component: Path, settings: Mapping[str, Any]) -> bool:
     """Write settings to the component's block of the pipeline's config, and take removed ones out.
 
-    False if it has no block.
+    Return False if it has no block.
     """
-    path = component.parent / CONFIG
+    path = component.parent / _CONFIG
     if not path.exists():
         return False
     with taking_turns(path):
@@ -88,6 +90,6 @@ def update_config(component: Path, settings: Mapping[str, Any]) -> bool:
 
 def _config(component: Path) -> Config:
     try:
-        return Config().from_disk(component.parent / CONFIG, interpolate=False)
+        return Config().from_disk(component.parent / _CONFIG, interpolate=False)
     except (FileNotFoundError, ConfigValidationError):  # another saver may be writing it
         return Config()

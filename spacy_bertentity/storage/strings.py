@@ -2,6 +2,9 @@
 
 A vocab keeps every string of every doc. A saved pipeline needs only those that it knows by their
 hashes alone: its labels, its vectors' keys, and those whose hashes its components' files hold.
+
+spaCy's `nlp.to_disk`, `nlp.to_bytes` and `spacy train` store them all. What the matcher keeps of
+the texts that it is fitted to is limited in `training/matcher/privacy.py`.
 """
 
 import re
@@ -22,33 +25,33 @@ if TYPE_CHECKING:
     from spacy.vocab import Vocab
 
 _STRINGS = "strings.json"
-_WITHOUT_NEED = (_STRINGS, "model", "lookups.bin")  # weights and tables never spell a hash out
+_NOT_SCANNED = (_STRINGS, "model", "lookups.bin")  # weights and tables never spell a hash out
 _BLOCK_BYTES, _HASH_BYTES, _LONGEST_HASH = 2**24, 8, 20
 _DECIMAL_HASH = re.compile(rb"\d{12,20}")
 _LOW_BITS = np.uint64(2**24 - 1)
 
 
 def write_vocab(vocab: "Vocab", path: Path, needed: Iterable[str] = ()) -> None:
-    """As `Vocab.to_disk`, with only the strings that are `needed` or have a vector."""
+    """Save a vocab as `Vocab.to_disk` does, with only the strings `needed` or with a vector."""
     vocab.to_disk(path, exclude=["strings"])
     srsly.write_json(path / _STRINGS, sorted({*needed, *_vector_keys(vocab)}))
 
 
 def dump_vocab(vocab: "Vocab") -> bytes:
-    """As `Vocab.to_bytes`, with only the strings that have a vector."""
+    """Serialize a vocab as `Vocab.to_bytes` does, with only the strings that have a vector."""
     message = srsly.msgpack_loads(vocab.to_bytes(exclude=["strings"]))
     return srsly.msgpack_dumps({"strings": srsly.json_dumps(_vector_keys(vocab)), **message})
 
 
 def write_without_texts(nlp: "Language", folder: Path) -> None:
-    """As `nlp.to_disk` to an empty folder, with only the strings that the pipeline needs."""
+    """Save a pipeline to an empty folder, with only the strings that it needs."""
     seen = set(nlp.vocab.strings)
     nlp.to_disk(folder, exclude=["vocab"])
     parts = (folder / name for name in ("tokenizer", *nlp.component_names))
     others = (part for part in parts if not (part / CHECKSUMS).exists())  # ours store no such hash
     files = [path for part in others for path in (part, *part.rglob("*")) if path.is_file()]
     needed = {name for labels in nlp.pipe_labels.values() for name in labels if name in seen}
-    needed |= _hashed_in([path for path in files if path.name not in _WITHOUT_NEED], nlp.vocab)
+    needed |= _hashed_in([path for path in files if path.name not in _NOT_SCANNED], nlp.vocab)
     write_vocab(nlp.vocab, folder / "vocab", needed)
     for path in files:
         if path.name == _STRINGS and _has_all(path, seen):  # spaCy's KB writes a copy
@@ -80,7 +83,7 @@ def _hashed_in(files: Iterable[Path], vocab: "Vocab") -> set[str]:
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
-    """They overlap, so that every hash is whole in one."""
+    """Yield a file in blocks that overlap, so that every hash is whole in one."""
     block = b""
     with path.open("rb") as file:
         for more in iter(partial(file.read, _BLOCK_BYTES), b""):

@@ -34,12 +34,13 @@ class Rewrites(NamedTuple):
 
 
 def looks_abbreviated(text: str) -> bool:
+    """Return whether a text has the length and the capitals of a short form."""
     has_capitals = sum(map(str.isupper, text)) > 1 or (text[:1].isupper() and len(text) <= 3)
     return 2 <= len(text) <= _LONGEST and text[0].isalnum() and has_capitals
 
 
 def long_form_length(short: str, before: Sequence[Normal]) -> int:
-    """How many of the last words `before` the bracket the short form stands for; 0 for none."""
+    """Return how many of the last words `before` a bracket the short form stands for, or 0."""
     letters = [char for char in short.casefold() if char.isalnum()]
     before = before[-min(len(letters) + 5, 2 * len(letters)) :]
     if short[-1] == "s":
@@ -50,7 +51,7 @@ def long_form_length(short: str, before: Sequence[Normal]) -> int:
 
 
 def find_definitions(words: Words, analyzer: Analyzer) -> list[Definition]:
-    """Each bracket that defines a short form, in text order."""
+    """Return each bracket that defines a short form, in text order."""
     found = []
     for start in np.flatnonzero(words.after_bracket & ~words.is_first & ~words.is_end).tolist():
         text, end = words.texts[words.text[start]], start
@@ -81,7 +82,10 @@ class Abbreviations:
         self._known, self._long_forms = keys[order], np.array([*known.values()], object)[order]
 
     def uses(self, words: Words, definitions: Sequence[Definition]) -> Rewrites:
-        """A use takes the latest definition before it, or else the first in its text."""
+        """Return each occurrence of a short form, with its long form.
+
+        It takes the latest definition before it, or else the first in its text.
+        """
         starts = np.flatnonzero(~words.is_lower | (words.n_letters < 3)).repeat(_MOST_WORDS)
         ends = np.minimum(starts + np.arange(len(starts)) % _MOST_WORDS + 1, len(words))
         keys = _short_keys(Phrases(words, starts, ends))
@@ -113,21 +117,21 @@ class Abbreviations:
 
 
 def _short_keys(phrases: Phrases) -> Array:
-    """The same for an acronym and its plural, and else only for equal words."""
+    """Return keys that are equal for an acronym and its plural, and else only for equal words."""
     words = phrases.words
     sums = prefix_sums(np.where(words.is_acronym, ~words.stem, words.cased))
     return sums[phrases.end] - sums[phrases.start]
 
 
 def _by_initials(letters: list[str], before: Sequence[Normal]) -> int:
-    """In any order, as many come from Latin or French: "myotonic dystrophy (DM)"."""
+    """Match initials in any order, as many are Latin or French: "myotonic dystrophy (DM)"."""
     content = [place for place, word in enumerate(before) if word.is_content][-len(letters) :]
     is_match = sorted(before[place].plain[:1] for place in content) == sorted(letters)
     return len(before) - content[0] if is_match else 0
 
 
 def _by_letters(letters: list[str], before: Sequence[Normal]) -> int:
-    """The letters in order, of which the first starts a word."""
+    """Match the letters in order, the first at a word's start. Return the number of words, or 0."""
     text = " " + " ".join(word.plain for word in before)
     place = len(text)
     for letter in [*reversed(letters[1:]), " " + letters[0]]:

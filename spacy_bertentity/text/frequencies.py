@@ -1,4 +1,8 @@
-"""How often words are written in ordinary text, in lower case and with capitals."""
+"""How often words are written in ordinary text, in lower case and with capitals.
+
+For a language without a table, only the counts from `fit --texts` tell which names are also common
+words.
+"""
 
 from collections.abc import Mapping
 from functools import cache
@@ -20,15 +24,15 @@ class Frequencies:
         self._table, self._counts = _table(lang), counts
 
     def log_probability(self, word: str) -> float:
-        """Of a word in exactly this case."""
+        """Return the log probability of a word in exactly this case, by the language's table."""
         return self._table.get(word, RARE)
 
     def is_known(self, word: str) -> bool:
-        """Whether ordinary text has the word in any case."""
+        """Return whether the language's table has the word in any case."""
         return any(form in self._table for form in _cases(word))
 
     def lower_share(self, word: str) -> float:
-        """How much of a word's use is in lower case: near 1 for "ball", 0 for an unknown word."""
+        """Return the share of a word's uses in lower case: near 1 for "ball", 0 if unknown."""
         counts = [
             _TABLE_WORDS * (exp(self._table.get(form, RARE)) - exp(RARE))
             + self._counts.get(form, 0)

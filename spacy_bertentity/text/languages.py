@@ -1,4 +1,8 @@
-"""How each language writes names. One without an entry gets only spaCy's and Snowball's data."""
+"""How each language writes names.
+
+One without an entry still gets legal forms, Roman numerals, spaCy's stop words, and Snowball's
+stemmer if there is one.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -31,7 +35,7 @@ _LEGAL_FORMS = _set(
 
 @dataclass(frozen=True)
 class Rules:
-    """All words here are in lower case, without accents or dots."""
+    """A language's word lists and patterns. Words are in lower case, without accents or dots."""
 
     function_words: frozenset[str] = frozenset()  # a name may gain or lose them
     linking_words: frozenset[str] = frozenset()  # those with which it may be turned round
@@ -59,17 +63,18 @@ class Rules:
     noun_endings: str = ""  # and for what "Canada" and "thymus" do
 
     def respelt(self, word: str) -> str:
+        """Return a word with its spelling variants unified, as "tumor" for "tumour"."""
         for pattern, replacement in self.spellings:
             word = pattern.sub(replacement, word)
         return word
 
     def first_conjunct(self, phrase: str) -> str:
-        """Such as "palmar pits" for "palmar and plantar pits"; empty if nothing is coordinated."""
+        """Return "palmar pits" for "palmar and plantar pits", or "" if nothing is coordinated."""
         found = self.coordination and len(phrase) < 200 and re.fullmatch(self.coordination, phrase)
         return " ".join(found.groups()) if found else ""
 
     def are_opposites(self, first: str, second: str) -> bool:
-        """Such as "hypotension" and "hypertension", however alike they are spelt."""
+        """Return whether two words mean the reverse, as "hypotension" and "hypertension" do."""
         starts, found = self._opposite_starts
         if not (start := found.match(first)):
             return False
@@ -174,5 +179,5 @@ _RULES |= dict.fromkeys(["ja", "th", "zh"], Rules(is_segmented=True))
 
 
 def rules_for(lang: str) -> Rules:
-    """The rules for spaCy's code of a language."""
+    """Return the rules for spaCy's code of a language."""
     return _RULES.get(lang, Rules())

@@ -37,7 +37,7 @@ _GREEK_WORD = regex.compile(r"\p{Greek}{2}")
 
 
 def plain_form(word: str) -> str:
-    """A word without case, accents, dots or invisible characters. A lone "α" becomes "alpha"."""
+    """Strip a word of case, accents, dots and invisible characters. A lone "α" becomes "alpha"."""
     if word.isascii() and word.isalnum():
         return word.lower()
     plain = _IGNORED.sub("", unicodedata.normalize("NFKD", word)).casefold().replace("’", "'")
@@ -45,10 +45,10 @@ def plain_form(word: str) -> str:
 
 
 def singular_form(plain: str) -> str:
-    """What a plain word and its English plural have in common: "battery", "box" or "caus"."""
+    """Return what a plain word and its English plural share: "battery", "box" or "caus"."""
     return _PLURAL.sub(lambda x: "y" * bool(x[1]), plain) if len(plain) > 3 else plain
 
 
 def is_acronym(word: str) -> bool:
-    """Whether it has several letters, all capitals but for a plural's "s"."""
+    """Return whether a word has several letters, all capitals but for a plural's "s"."""
     return len(letters := word.removesuffix("s").rstrip(".")) > 1 and letters.isupper()

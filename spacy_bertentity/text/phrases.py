@@ -1,4 +1,7 @@
-"""Runs of words, and the keys under which they are compared."""
+"""Runs of words, and the keys under which they are compared.
+
+The keys are stored with the forms, and so are part of the matcher's format.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,25 +19,25 @@ _POWERS = [np.append(np.uint64(1), powers(base, _LONGEST_WORD)) for base in (BAS
 
 
 class Phrases(Table):
-    """The words `start:end` of a table, for each pair of edges."""
+    """Runs of words `start:end` in a `Words` table. Each property has a value for each run."""
 
     def __init__(self, words: Words, start: Array, end: Array) -> None:
         self.words, self.start, self.end = words, start, end
 
     @classmethod
     def of_names(cls, analyzer: Analyzer, names: Sequence[str]) -> "Phrases":
-        """Each name, less its article and its legal form."""
+        """Split names into words, and return a phrase for each, less its article and legal form."""
         words = analyzer.split(names, are_names=True)
         return cls(words, *words.bounds()).trimmed()
 
     def __len__(self) -> int:
         return len(self.start)
 
-    def take(self, rows: Array) -> "Phrases":
-        return Phrases(self.words, self.start[rows], self.end[rows])
-
     def trimmed(self) -> "Phrases":
-        """Without the "The" of "The Home Depot", and the ends of "Merck and Co" and "Lowe's"."""
+        """Return the phrases without a leading article, a legal form or a possessive.
+
+        "The Home Depot", "Merck and Co" and "Lowe's" become "Home Depot", "Merck" and "Lowe".
+        """
         words, end = self.words, self.end
         start = self.start + (words.is_article[self.start] & (end - self.start > 1))
         is_trailing = words.is_legal_form | words.is_possessive
@@ -46,12 +49,12 @@ class Phrases(Table):
         return Phrases(words, start, end)
 
     def sum(self, column: Array) -> Array:
-        """Of a column of the words, over each phrase."""
+        """Sum a column of the words over each phrase."""
         sums = prefix_sums(column)
         return sums[self.end] - sums[self.start]
 
     def least(self, column: Array) -> Array:
-        """The smallest value that a content word of each phrase has, and at most 1."""
+        """Return the smallest value that a content word of each phrase has, and at most 1."""
         owners, places = self.content
         return -group_max(owners, -column[places], len(self), -1.0)
 
@@ -79,7 +82,7 @@ class Phrases(Table):
 
     @cached_property
     def root(self) -> Array:
-        """Of one word, a key that an adjective shares with its noun. It is 0 for several."""
+        """A key that a one-word adjective shares with its noun. It is 0 for several words."""
         return self.words.root[self.start] * (self.end - self.start == 1)
 
     @cached_property
@@ -111,26 +114,29 @@ class Phrases(Table):
 
     @cached_property
     def function_words(self) -> Array:
-        """A key of those that do more than turn a name round, as "of" does."""
+        """A key of the function words, less those such as "of" that only turn a name round."""
         words = self.words
         return self.sum(words.plain * ((words.stem == 0) & ~words.is_linking))
 
     @cached_property
     def n_content(self) -> Array:
+        """The number of words that are not function words."""
         return self.sum(self.words.stem > 0)
 
     @cached_property
     def n_letters(self) -> Array:
+        """The number of characters in the words' plain forms."""
         return self.sum(self.words.n_letters)
 
     @cached_property
     def is_lower(self) -> Array:
-        """Whether it has no capitals."""
+        """Whether the phrase has no capitals."""
         words = self.words
         return self.sum(~(words.is_lower | words.is_number)) == 0
 
     @cached_property
     def is_acronym(self) -> Array:
+        """Whether the phrase starts with an acronym, and has no other content word."""
         return self.words.is_acronym[self.start] & (self.n_content == 1)
 
     @cached_property

@@ -22,7 +22,7 @@ _QUOTES = np.array([*map(StringStore().add, '"“”')], np.uint64)
 
 
 def blank_pipeline(lang: str) -> Language:
-    """The language's tokenizer, or the multilingual one if spaCy or this install lacks it."""
+    """Make a blank pipeline of the language, or a multilingual one if that is not installed."""
     try:
         return get_lang_class(lang.lower().partition("-")[0])()
     except ImportError:
@@ -31,13 +31,13 @@ def blank_pipeline(lang: str) -> Language:
 
 
 def token_edges(doc: Doc) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Where each token starts and ends, in characters."""
+    """Return where each token starts and ends, in characters."""
     starts, lengths = doc.to_array([IDX, LENGTH]).astype(np.int64).reshape(-1, 2).T
     return starts, starts + lengths
 
 
 def sentence_starts(doc: Doc) -> NDArray[np.bool_]:
-    """Which tokens come first in a line or after a full stop, with or without a quote between."""
+    """Mark the tokens that come first in a line or after a full stop and any quote."""
     words = doc.to_array(ORTH)
     is_end = np.isin(words, _SENTENCE_ENDS)
     is_end[1:] |= is_end[:-1] & np.isin(words[1:], _QUOTES)
@@ -45,7 +45,7 @@ def sentence_starts(doc: Doc) -> NDArray[np.bool_]:
 
 
 def split_tokens(doc: Doc, text: str, offsets: Iterable[int]) -> Doc:
-    """`doc`, a fresh tokenization of `text`, with a token edge at each of the offsets."""
+    """Return `doc`, a fresh tokenization of `text`, or a new one with an edge at each offset."""
     starts, ends = token_edges(doc)
     cuts = list(set(offsets).difference(starts.tolist(), ends.tolist()))
     if not cuts:

@@ -69,7 +69,8 @@ class Normal(NamedTuple):
 class Words(Table):
     """The words of some texts, with the columns `text` (its number), `start` and `end`.
 
-    The other columns are keys and traits of the word, and of the gap before it.
+    The other columns are keys and traits of the word (`_WORD_COLUMNS`), and of the gap before it
+    (`_GAP_COLUMNS`). A function word's `stem` is 0.
     """
 
     def __init__(self, texts: Sequence[str], parts: list[str], *records: Array) -> None:
@@ -91,35 +92,36 @@ class Words(Table):
         raise AttributeError(column)
 
     def bounds(self) -> tuple[Array, Array]:
-        """Each text's first word, and the one after its last."""
+        """Return the row of each text's first word, and the row after its last."""
         ends = np.flatnonzero(self.is_end)
         return np.append(0, ends + 1)[:-1], ends
 
     def cover(self, texts: Array, start_chars: Array, end_chars: Array) -> tuple[Array, Array]:
-        """The runs of words that these characters of these texts touch."""
+        """Return the start and end rows of the words that each range of characters touches."""
         offsets, wanted = self.text_starts[self.text], self.text_starts[texts]
         starts = (self.end + offsets).searchsorted(start_chars + wanted, "right")
         return starts, np.maximum(starts, (self.start + offsets).searchsorted(end_chars + wanted))
 
     def surfaces(self, starts: Array, ends: Array) -> list[str]:
-        """The text of each run of words."""
+        """Return the text of each run of words, as it is written."""
         columns = self.text[starts], self.start[starts], self.end[ends - 1] * (ends > starts)
         rows = zip(*(column.tolist() for column in columns), strict=True)
         return [self.texts[text][start:end] for text, start, end in rows]
 
     @cached_property
     def is_first(self) -> Array:
+        """Whether each word is the first of its text."""
         return previous(self.is_end)
 
     @cached_property
     def after_break(self) -> Array:
-        """Whether punctuation parts it from the word before. The dot of "St." does not."""
+        """Whether punctuation parts each word from the one before. The dot of "St." does not."""
         is_broken = self.is_broken & ~(self.after_dot & previous(self.takes_dot))
         return is_broken | self.is_first | self.is_end
 
     @cached_property
     def is_forced_capital(self) -> Array:
-        """Whether it would have a capital anyway, as it opens a sentence or is in a headline."""
+        """Whether a word would have a capital anyway, at a sentence's start or in a headline."""
         opens = self.is_opening | self.is_first
         # The words before the dot of "Acme Tool Works Inc. said" are no headline.
         sentence = (opens & (~self.is_lower | self.after_newline) | self.is_first).cumsum()
@@ -133,17 +135,17 @@ class Words(Table):
 
     @cached_property
     def commonness(self) -> Array:
-        """1 for a word that most people know, and 0 for one that they have never seen."""
+        """How familiar each word is: 1 if most people know it, and 0 if they have never seen it."""
         return ramp(np.maximum(self.lower_frequency, self.frequency), -17, -13)
 
     @cached_property
     def in_uncased_text(self) -> Array:
-        """Whether its writer used no capitals at all."""
+        """Whether each word's text has no capitalised word at all."""
         return group_sum(self.text, self.is_capitalised, 0)[self.text] == 0
 
 
 def previous(column: Array) -> Array:
-    """For each word, the value of the one before. The first word follows the last `END`."""
+    """Return, for each word, the value of the one before. The first follows the last `END`."""
     return np.concatenate([column[-1:], column[:-1]])
 
 
@@ -166,7 +168,10 @@ class Analyzer:
             self._stemmer = None
 
     def split(self, texts: Sequence[str], *, are_names: bool = False) -> Words:
-        """A name of marks alone, such as "!!!", counts as one word."""
+        """Split texts into one table of words, in which `END` follows each text.
+
+        With `are_names`, a text of marks alone, such as "!!!", counts as one word.
+        """
         parts: list[str] = []
         for text in texts:
             pieces = WORD.split(_POSSESSIVE.sub("s", text) if "S" in text else text)
@@ -176,7 +181,7 @@ class Analyzer:
         return Words(texts, parts, self._words(parts[1::2]), self._gaps(parts[::2]))
 
     def name_words(self, name: str) -> list[str]:
-        """One name's content words, less its legal form. A name that has none keeps all."""
+        """Return a name's content words, less its legal form. A name that has none keeps all."""
         words = WORD.findall(name) or name.split()
         content = [word for word in words if self.normal(word).is_content]
         while len(content) > 1 and self._is_legal_form(content[-1]):
@@ -185,7 +190,7 @@ class Analyzer:
 
     @cached_property
     def clipped_names(self) -> dict[str, str]:
-        """Those that spaCy's tokenizer knows, such as "California" for "Calif."."""
+        """The full names of the abbreviations that spaCy knows, as "California" for "Calif"."""
         norms = ((text, tokens[0].get(NORM, "")) for text, tokens in self._exceptions.items())
         return {text[:-1]: norm for text, norm in norms if text[-1] == "." and norm.istitle()}
 
@@ -272,7 +277,7 @@ class Analyzer:
 
 @cache
 def analyzer_for(lang: str) -> Analyzer:
-    """One that knows no user's texts, and so can be shared."""
+    """Return the language's shared analyzer, which has no counts from a user's texts."""
     return Analyzer(lang, {})
 
 

@@ -25,33 +25,33 @@ def embed(names):
 def test_an_edited_index_finds_what_a_new_one_would(edits):
     state = {str(n): ("gh", "gh cd") for n in range(4, 200)}
     kb = KnowledgeBase.from_entities([])
-    kb = with_entries(kb, [Entry(Entity(id_, *own)) for id_, own in state.items()]).kb
+    kb = with_entries(kb, [Entry(Entity(id_, *texts)) for id_, texts in state.items()]).kb
     index = SearchIndex.build(kb, embed)
-    for id_, own in edits:
-        change = with_entries(kb, [Entry(Entity(id_, *own))]) if own else without(kb, [id_])
-        kb, index, state[id_] = change.kb, index.edited(change, embed), own
+    for id_, texts in edits:
+        change = with_entries(kb, [Entry(Entity(id_, *texts))]) if texts else without(kb, [id_])
+        kb, index, state[id_] = change.kb, index.edited(change, embed), texts
     rows = kb.entities.rows(list(state))
-    assert [row == NO_ROW for row in rows] == [own is None for own in state.values()]
-    live = {row: own for row, own in zip(rows, state.values(), strict=True) if own}
+    assert [row == NO_ROW for row in rows] == [texts is None for texts in state.values()]
+    live = {row: texts for row, texts in zip(rows, state.values(), strict=True) if texts}
     among = range(len(kb.entities))
     cosines = np.zeros((1, len(among)))
     cosines[0, list(live)] = embed([name for name, _ in live.values()]) @ embed(["ab"])[0]
-    for own in (index, SearchIndex.from_dict(index.to_dict())):
-        assert np.allclose(own.name_vectors.cosines(embed(["ab"]), among), cosines, atol=0.02)
+    for searched in (index, SearchIndex.from_dict(index.to_dict())):
+        assert np.allclose(searched.name_vectors.cosines(embed(["ab"]), among), cosines, atol=0.02)
         with patch("spacy_bertentity.search.vector_index._MANY", 4):
-            (near,) = own.name_vectors.search(embed(["ab"]), among, len(among))
-            matched = own.texts.search(keys_of(WORDS[:2]), among, len(among))
+            (near,) = searched.name_vectors.search(embed(["ab"]), among, len(among))
+            matched = searched.texts.search(keys_of(WORDS[:2]), among, len(among))
         assert np.allclose(near.at(np.array(among)), cosines[0], atol=0.02)
         assert set(near.best) == set(live)
-        scores = own.texts.scores(keys_of(WORDS[:2]), among)
+        scores = searched.texts.scores(keys_of(WORDS[:2]), among)
         assert np.allclose(matched.at(np.array(among)), scores)
         assert set(matched.best) == set(np.flatnonzero(scores))
         for word in WORDS:
-            found = np.flatnonzero(own.texts.scores(keys_of([word]), among))
+            found = np.flatnonzero(searched.texts.scores(keys_of([word]), among))
             assert set(found) == {row for row, (_, text) in live.items() if word in text}
             named = {row for row, (name, _) in live.items() if name == word}
             assert kb.aliases.lookup(word).named == named
-        assert [own.traits.length[row] for row in live] == [
+        assert [searched.traits.length[row] for row in live] == [
             len(t.split()) for _, t in live.values()
         ]
 
@@ -60,7 +60,7 @@ def test_an_edited_index_finds_what_a_new_one_would(edits):
 def test_removed_entities_take_no_places_in_a_search(indexed, monkeypatch, n_removed):
     monkeypatch.setattr("spacy_bertentity.search.vectors._REACH", 1)
     texts = ["ab ef"] + ["ef"] * 19 + ["ef cd gh"] * 40
-    kb = KnowledgeBase.from_entities([Entity(str(n), own, own) for n, own in enumerate(texts)])
+    kb = KnowledgeBase.from_entities([Entity(str(n), text, text) for n, text in enumerate(texts)])
     change = without(kb, [*map(str, range(n_removed))])
     index = SearchIndex.build(kb, embed).edited(change, embed)
     (near,) = index.name_vectors.search(embed(["ef"]), range(60), 2)

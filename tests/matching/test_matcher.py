@@ -158,7 +158,7 @@ def test_any_text_keeps_its_characters_and_gets_sound_spans(shop, text, data):
 def made_up_entities(count):
     random, words = Random(0), ["oslo", "bergen", "cold", "wet", "york", "capital", "amman", "left"]
     names = [[" ".join(random.sample(words, 3)) for _ in range(3)] for _ in range(count)]
-    return [{"id": f"e{n}", "name": own[0], "aliases": own[1:]} for n, own in enumerate(names)]
+    return [{"id": f"e{n}", "name": listed[0], "aliases": listed[1:]} for n, listed in enumerate(names)]
 
 
 def test_the_answers_do_not_depend_on_how_the_entities_came(encoder, tmp_path):

@@ -60,7 +60,9 @@ def test_a_page_that_only_uses_a_detected_word_is_not_its_entity(encoder):
 
     def scores(is_given):
         mentions = [Mention(at, at + 1, "ENTITY", is_given, []) for at in (0, 3)]
-        return [dict(own.candidates)["hancock"] for own in reranker.rerank([doc], [mentions])[0]]
+        return [
+            dict(mention.candidates)["hancock"] for mention in reranker.rerank([doc], [mentions])[0]
+        ]
 
     (name, word), (given_name, given_word) = scores(False), scores(True)
     assert (name, word) == pytest.approx((given_name, given_word / 50))

@@ -20,7 +20,7 @@ def make_doc(nlp, marked, given):
     if given:
         found = enumerate(re.finditer(r"\[.*?]", marked))
         ranges = [(match.start() - 2 * n, match.end() - 2 * n - 2) for n, match in found]
-        doc.ents = [doc.char_span(*own, "GIVEN", alignment_mode="expand") for own in ranges]
+        doc.ents = [doc.char_span(*edges, "GIVEN", alignment_mode="expand") for edges in ranges]
     return doc
 
 
@@ -88,7 +88,7 @@ def differences(stored, found, place=""):
 
 def _ranking_differences(stored, found, place):
     """Candidates that tie may change places, also with one just past the end of the list."""
-    scores = [dict(enumerate(score for _, score in own)) for own in (stored, found)]
+    scores = [dict(enumerate(score for _, score in ranking)) for ranking in (stored, found)]
     yield from differences(*scores, f"{place} / rank")
     if stored and found:
         before, now = dict(stored), dict(found)

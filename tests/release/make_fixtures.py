@@ -305,7 +305,7 @@ def write_stopped_run(name, *options):
     def rounded_state(learners):
         """Adam's moments are half of the archive, unless they are rounded."""
         tensors = state(learners).items()
-        return {key: own.bfloat16().to(own.dtype) if own.ndim else own for key, own in tensors}
+        return {key: x.bfloat16().to(x.dtype) if x.ndim else x for key, x in tensors}
 
     with (
         patch.object(Trainer, "_update", update_or_stop),

@@ -83,7 +83,7 @@ def test_update_learns_without_an_optimizer(name):
     examples = examples_for(nlp)
     nlp.update(examples)  # the first gives added entities their rows
     # Behind a matcher, a reranker has only close calls to learn from, and these names are clear.
-    learners = [nlp.get_pipe(own) for own in ([LINKER] if name in CATALOGUES else nlp.pipe_names)]
+    learners = [nlp.get_pipe(pipe) for pipe in ([LINKER] if name in CATALOGUES else nlp.pipe_names)]
     before = [pipe.model.to_bytes() for pipe in learners]
     assert list(nlp.update(examples)) == nlp.pipe_names
     assert all(pipe.model.to_bytes() != old for pipe, old in zip(learners, before, strict=True))

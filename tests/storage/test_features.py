@@ -67,9 +67,13 @@ def test_a_model_without_a_feature_answers_as_before_and_goes_on_to_learn_it(
     assert scores(nlp) == pytest.approx(answers, abs=1e-5)
     learners = Learners(nlp, Adam(), [])
     learners.restore(state, steps=1)
-    moments = {name: own for name, own in learners.state().items() if name.endswith("exp_avg")}
-    assert any(own.shape != state[name].shape for name, own in moments.items())
-    assert all(torch.allclose(own.sum(), state[n].sum(), atol=1e-5) for n, own in moments.items())
+    moments = {
+        name: moment for name, moment in learners.state().items() if name.endswith("exp_avg")
+    }
+    assert any(moment.shape != state[name].shape for name, moment in moments.items())
+    assert all(
+        torch.allclose(moment.sum(), state[n].sum(), atol=1e-5) for n, moment in moments.items()
+    )
     nlp.update(make_examples(nlp), sgd=learners.optimizer)
     nlp.to_disk(tmp_path)
     assert scores(spacy.load(tmp_path)) == pytest.approx(scores(nlp), abs=1e-6)
