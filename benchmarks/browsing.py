@@ -1,6 +1,8 @@
 """How soon `kb.search` answers: `python benchmarks/browsing.py DATA/places/entities.jsonl.bz2`.
 
 Each query is a random entity's name with one letter left out.
+
+The first search builds the index, and is timed apart.
 """
 
 from pathlib import Path

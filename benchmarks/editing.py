@@ -1,4 +1,8 @@
-"""How long adding or removing one entity takes: `python benchmarks/editing.py PIPELINE`."""
+"""How long adding or removing one entity takes: `python benchmarks/editing.py PIPELINE`.
+
+Six entities are added and removed, one at a time. A sentence shows whether each is linked once it
+is added, and is no candidate once it is removed.
+"""
 
 import sys
 from statistics import median

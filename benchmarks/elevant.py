@@ -1,6 +1,9 @@
 """Hold the scorer to ELEVANT's published counts: `python benchmarks/elevant.py FOLDER`.
 
 The folder has each linker's NAME.linked_articles.jsonl and NAME.eval_results.json.
+
+The true positives, false positives and false negatives of strong matching must all be equal, or it
+exits with status 1.
 """
 
 import sys

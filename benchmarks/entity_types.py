@@ -1,8 +1,10 @@
-"""Draw a converted wiki's entities by link count, and list their types for a check by eye.
+"""Draw a converted wiki's entities by link count, and list their types to be checked.
 
     python benchmarks/entity_types.py CORPUS [--named] [--blind] [--seed 1] [--size 300]
 
-Only entities with a page are drawn, with replacement. Label a `--blind` list first.
+Only entities with a page are drawn, with replacement. Draw with a new seed once the rules are
+fixed, label the `--blind` list first, and then compare. Count the entities that have a type, those
+of them that are right, and the named ones that one of the labels would fit.
 """
 
 import argparse

@@ -45,7 +45,9 @@ def main(corpus: Path, batches: int = 120, context: bool = True) -> None:
         return (Step.of(Position(0, 0), batch, range(1)) for batch in cut)
 
     vocab = Vocab()
-    alone = (preparer([excerpt.example(vocab) for excerpt in step.parts[0]], kb) for step in steps())
+    alone = (
+        preparer([excerpt.example(vocab) for excerpt in step.parts[0]], kb) for step in steps()
+    )
     show("In the training process", alone)
     for workers in (1, 2):
         fed = prepared_steps(steps(), preparer, kb, workers)

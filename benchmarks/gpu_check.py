@@ -58,7 +58,9 @@ def write_encoder(folder: Path, layers: int, width: int) -> None:
     pieces = BertWordPieceTokenizer()
     pieces.train_from_iterator([DUMP.read_text("utf-8")], min_frequency=1, show_progress=False)
     pieces = BertWordPieceTokenizer(pieces.get_vocab())  # which adds [CLS] and [SEP] to texts
-    special = {f"{role}_token": f"[{role.upper()}]" for role in ("pad", "unk", "cls", "sep", "mask")}
+    special = {
+        f"{role}_token": f"[{role.upper()}]" for role in ("pad", "unk", "cls", "sep", "mask")
+    }
     PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, **special).save_pretrained(folder)
     shape = {"hidden_size": width, "intermediate_size": 4 * width, "num_hidden_layers": layers}
     config = BertConfig(num_attention_heads=max(width // 64, 1), **shape)

@@ -56,7 +56,11 @@ def _whole_places(suggestions: list, examples: list[Example]) -> Iterator[Place]
     texts = [example.text for example in examples]
     for suggestion in suggestions:
         text = next(text for text in texts if suggestion.text in text)
-        yield text, text.index(suggestion.text) + suggestion.start, text.index(suggestion.text) + suggestion.end
+        yield (
+            text,
+            text.index(suggestion.text) + suggestion.start,
+            text.index(suggestion.text) + suggestion.end,
+        )
 
 
 def _example(nlp: Language, place: Place, kb_id: str) -> Example:

@@ -1,4 +1,12 @@
-"""Kills and growth, on real data: `python -m benchmarks.long_runs CHECK DATA PIPELINE`."""
+"""Kills and growth, on real data: `python -m benchmarks.long_runs CHECK DATA PIPELINE`.
+
+PIPELINE is a trained linker. Memory is that of the largest process. CHECK is one of:
+
+- kills: converting westeros, linking 3,000 texts and a 40-step training run are each killed up to
+  ten times at random and resumed. Their results are compared with an unbroken run's, byte for byte.
+- conversion: time and memory for all shards of enwiki-sample, over those for one.
+- linking: time and memory for 100,000 distinct short texts, over those for 10,000.
+"""
 
 import json
 import os

@@ -1,6 +1,15 @@
 """Linkers side by side on overshadowed mentions: `python benchmarks/overshadowed.py SPLIT MODEL...`
 
 SPLIT is a corpus's dev or test folder. Its KB decides what is overshadowed, alike for every model.
+
+A mention is overshadowed if its text is linked more often to another entity than to its own.
+Accuracy is with mentions given, on the first --tokens of each of --pages pages, beside the alias
+dictionary's. This trains a linker without the long tail and the context, to compare with:
+
+    M=--components.bert_entity_linker.model
+    bertentity train configs/cpu.cfg --output PLAIN --paths.corpus CORPUS --max-steps 400 \\
+        --vocab-size 0 $M.context false $M.overshadowed_weight 1 $M.popularity 0.5 \\
+        --initialize.components.bert_entity_linker.long_tail false
 """
 
 from pathlib import Path

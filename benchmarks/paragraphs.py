@@ -3,6 +3,11 @@
 The reranker's encoder is frozen and reads each open mention once, so that many readers can be given
 long runs on its vectors. A mention is open if a rival is within a factor of 20 of the first stage's
 best candidate. Any other keeps the first stage's answer, as in the cascade.
+
+Each reader is new, and by default has 2,000 steps of 16 open training mentions. The baseline reads
+one paragraph, and so costs less than the others. Every dev and test mention whose entity is among
+its given candidates is scored. Changes are paired with the baseline's, by page, over all mentions
+and for each category. This says nothing of a larger encoder that is trained throughout.
 """
 
 from collections import defaultdict
@@ -77,7 +82,11 @@ def main(reranker: str, corpus: Path, limit: int = 0) -> None:
         for split, in_split in cases.items():
             hits[split][name] = [is_right(network, run, case) for case in in_split]
     for split, in_split in cases.items():
-        show(split, in_split, hits[split] | {"The first stage alone": [not x.answer for x in in_split]})
+        show(
+            split,
+            in_split,
+            hits[split] | {"The first stage alone": [not x.answer for x in in_split]},
+        )
 
 
 @torch.no_grad()
@@ -122,7 +131,9 @@ def train(parts: RerankerModules, run: Run, cases: list[Case]) -> Network:
     for _ in range(run.steps):
         batch = random.choices(cases, k=_BATCH)
         logits = zip(logits_of(network, run, batch), batch, strict=True)
-        torch.stack([reading_loss(scores, case.answer) for scores, case in logits]).mean().backward()
+        torch.stack(
+            [reading_loss(scores, case.answer) for scores, case in logits]
+        ).mean().backward()
         optimizer.step()
         optimizer.zero_grad()
         decay.step()

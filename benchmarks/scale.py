@@ -1,7 +1,11 @@
 """Convert and index a multiple of a wiki: `python -m benchmarks.scale DUMP OUT --times 10`.
 
 Each copy's titles, links and redirects end in a word of its own, so entities and aliases multiply.
-The prose repeats. The package is imported only in children, which start at their parent's peak.
+The prose repeats, so the index has fewer distinct words than a real wiki of that size would give.
+
+The copies are converted with 20,000 labelled pages, and the reranker's index is built from their
+KB. Each of those stages prints its time, its CPU time and the memory of its largest process. The
+package is imported only in children, which start at their parent's peak.
 """
 
 import gzip

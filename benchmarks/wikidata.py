@@ -1,6 +1,8 @@
 """Time and peak memory of filtering a large Wikidata dump, made by repeating a small one.
 
-python benchmarks/wikidata.py SAMPLE GIGABYTES CLASS
+    python benchmarks/wikidata.py SAMPLE GIGABYTES CLASS
+
+The sample's items are repeated under new ids, and `convert wikidata --class CLASS` reads them.
 """
 
 import json

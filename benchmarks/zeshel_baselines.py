@@ -1,6 +1,9 @@
 """Normalized accuracy without training, on the mentions that `bertentity evaluate --sample` draws.
 
-python benchmarks/zeshel_baselines.py CORPUS SPLIT SAMPLE
+    python benchmarks/zeshel_baselines.py CORPUS SPLIT SAMPLE
+
+One baseline takes the first of a mention's given candidates. The other takes the one whose text a
+pretrained cross-encoder scores highest with the mention alone.
 """
 
 import sys

@@ -1,1 +1,1 @@
-"""The speed benchmarks. docs/performance.md explains them."""
+"""The speed benchmarks: `python -m benchmarks.speed DATA`. Each module states its method."""

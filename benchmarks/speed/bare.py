@@ -1,4 +1,7 @@
-"""The encoder alone: a job's calls of a Hugging Face model, recorded and made again."""
+"""The encoder alone: a job's calls of a Hugging Face model, recorded and made again.
+
+It thus gets the very batches that the pipe gave it, at the same precision.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +17,9 @@ Calls = list[dict[str, Any]]
 
 def recorded(model: torch.nn.Module, job: Callable[[], Any]) -> Calls:
     calls: Calls = []
-    with model.register_forward_pre_hook(lambda _, __, inputs: calls.append(inputs), with_kwargs=True):
+    with model.register_forward_pre_hook(
+        lambda _, __, inputs: calls.append(inputs), with_kwargs=True
+    ):
         job()
     assert calls, "the job did not use this model"
     return calls

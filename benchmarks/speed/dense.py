@@ -1,4 +1,7 @@
-"""The paper's model written plainly: float32, and every word piece against the whole table."""
+"""The paper's model written plainly: float32, and every word piece against the whole table.
+
+A training step mines each piece's top 20 entities, and trains on at most 10,240 labels.
+"""
 
 import torch
 from torch import Tensor
@@ -34,7 +37,9 @@ class Trainer:
     def step(self, calls: Calls) -> None:
         pieces = [_pieces(self.encoder, inputs) for inputs in calls]
         with torch.no_grad():
-            nominees = torch.cat([(part @ self.table.T).topk(_NEGATIVES).indices for part in pieces])
+            nominees = torch.cat(
+                [(part @ self.table.T).topk(_NEGATIVES).indices for part in pieces]
+            )
         labels = nominees.unique()[:LABEL_BUDGET]
         logits = torch.cat(pieces) @ embedding(labels, self.table, sparse=True).T
         cross_entropy(logits, (nominees[:, :1] == labels).float()).backward()

@@ -1,4 +1,7 @@
-"""Ten times the text, in one document and in many."""
+"""Time for ten times the text: `python -m benchmarks.speed DATA --only length`.
+
+The starts of dev pages are linked as one document and as many, beside the mean over their tenths.
+"""
 
 from collections.abc import Iterator
 from itertools import chain, islice

@@ -1,4 +1,14 @@
-"""Linking with 700,000 entities."""
+"""Linking with 700,000 entities: `python -m benchmarks.speed DATA --only linking`.
+
+The linker is trained for 250 steps on 70,000 entities of the wide wiki, with the encoder's first
+nine layers frozen. It then gets that wiki's first 700,000 entities, with their aliases,
+descriptions and links. Each has a row, and the untrained ones are their names' vectors.
+
+The text is MSNBC's stories, of which `against_dense` takes the first two. Times include tokenizing
+and annotating. The search's settings were chosen on the wiki's dev pages. Without bfloat16,
+`agreement` shows only what the approximate search loses. `loading` and `memory` are of the same
+linker.
+"""
 
 from collections.abc import Container, Iterator, Sequence
 from functools import partial
@@ -123,7 +133,9 @@ def _answers(nlp: Language, gold: Path) -> tuple[float, dict[str, dict]]:
     spans = [(n, span) for n, doc in enumerate(docs) for span in doc.spans["links"]]
     detected = {(n, span.start, span.end): span.kb_id_ for n, span in spans}
     given = [
-        m.settled for in_doc in linker.answer_gold_mentions(read_examples(gold, nlp)) for m in in_doc
+        m.settled
+        for in_doc in linker.answer_gold_mentions(read_examples(gold, nlp))
+        for m in in_doc
     ]
     return f1, {
         "all that either path detects": detected,

@@ -1,4 +1,9 @@
-"""The reranker behind a linker: what it costs besides its encoder, and how much it reads."""
+"""The reranker behind a linker: `python -m benchmarks.speed DATA --only reading depth`.
+
+It is that of westeros, with Bi-MPR, behind a linker with 1,000 entities. `reading` times it beside
+its encoder alone. `depth` gives both 400 mentions of the test pages, and compares what is read, and
+the accuracy, with reading every mention's top 64.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

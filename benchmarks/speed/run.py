@@ -1,4 +1,13 @@
-"""`python -m benchmarks.speed DATA` builds what it lacks, and prints the figures."""
+"""`python -m benchmarks.speed DATA` builds what it lacks, and prints the figures.
+
+The first run converts the data and trains what it needs under --work, which takes hours, and far
+more time and memory with BERT-base than with a small --encoder. What is in that folder is reused,
+so delete it after changing the encoder, the data, a preset or the training. The comparison with
+spaCy needs en_core_web_md. Set OMP_NUM_THREADS=1 for the figures of one thread.
+
+Each ratio is the median of some rounds, in which a job and its baseline take turns. Each benchmark
+has a process of its own, whose peak includes its baselines and the pages read from mapped files.
+"""
 
 import os
 import platform

@@ -1,7 +1,8 @@
-"""The reranker's search among 16,000 and 500,000 entities, all in one world.
+"""The search among 16,000 and 500,000 entities: `python -m benchmarks.speed DATA --only search`.
 
-The entities are those of the six wikis, the dev one's first. Then come the wide wiki's, the most
-linked first, each with its own lead.
+All are in one world. They are those of the six wikis, the dev one's first. Then come the wide
+wiki's that have a lead, the most linked first, with that as their description. Encoding them takes
+hours on one thread. Recall is of 600 mentions a split, beside the exhaustive search's.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,8 @@
-"""spaCy's own way to link: its sentencizer, a pretrained NER and a trained `entity_linker`."""
+"""The `cpu` preset against spaCy: `python -m benchmarks.speed DATA --only against_spacy`.
+
+spaCy's pipeline is its sentencizer, the NER of `en_core_web_md`, and an `entity_linker` that is
+trained for 1,000 steps on the same fragments, entities and aliases. Both link MSNBC's stories.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""A training step with 700,000 entities, in which every layer learns."""
+"""A training step with 700,000 entities: `python -m benchmarks.speed DATA --only training`.
+
+Every layer learns, from 16 fragments, both in our step and in the paper's (see `dense`).
+"""
 
 from collections.abc import Iterator
 from copy import deepcopy

@@ -3,6 +3,10 @@
 Each figure is accuracy with mentions given / strong F1, on dev.jsonl. The first table has each
 catalogue with the default weights, and with weights that were fitted without it. The second has
 what the means of those left-out figures lose without each group of features.
+
+`python -m benchmarks.weights DATA --write` also replaces the package's weights.json. They are
+fitted to the catalogues, the word senses and the tests' model-labelled cases. Each stays near its
+prior, and keeps its sign.
 """
 
 import json
