@@ -10,10 +10,11 @@ from spacy_bertentity.candidates.index import NameIndex
 from spacy_bertentity.candidates.retrieval import Retriever
 from spacy_bertentity.candidates.spans import GivenSpan, WordPassages, propose_spans
 from spacy_bertentity.encoding.sentences import SentenceEncoder
+from spacy_bertentity.features import LINK_TABLES, MENTION_TABLES
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.matching.files import FittedState
 from spacy_bertentity.matching.ranking import CandidatePool, Ranking
-from spacy_bertentity.model.scorer import Scorer, default_weights
+from spacy_bertentity.model.scorer import Scorer, default_weights, priors
 from spacy_bertentity.model.vectors import Vectors
 from spacy_bertentity.text.abbreviations import Abbreviations
 from spacy_bertentity.text.words import Analyzer, analyzer_for
@@ -43,7 +44,9 @@ class Matcher:
         analyzer = analyzer or (Analyzer(lang, counts) if counts else analyzer_for(lang))
         self.index = NameIndex(kb, analyzer, vectors or Vectors(encoder, pieces), self.forms)
         self.retriever = Retriever(self.index)
-        self.scorer = Scorer({**default_weights(), **self.learnt.weights}, self.learnt.word_weights)
+        # A feature that was added since the default weights were fitted has its priors.
+        weights = {**priors(*LINK_TABLES, *MENTION_TABLES), **default_weights()}
+        self.scorer = Scorer({**weights, **self.learnt.weights}, self.learnt.word_weights)
 
     def edited(self, kb: KnowledgeBase, changed: Sequence[int]) -> "Matcher":
         """Return a matcher for another KB, which differs in the entities of the `changed` rows."""

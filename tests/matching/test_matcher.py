@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 
 from spacy_bertentity import add_entities, remove_entities
-from spacy_bertentity.model.scorer import Evidence
+from spacy_bertentity.features import LINK_TABLES, MENTION_TABLES, SPAN_FEATURES
+from spacy_bertentity.model.scorer import Evidence, Feature, priors
 from spacy_bertentity.text.abbreviations import long_form_length
 from spacy_bertentity.text.words import analyzer_for
 from spacy_bertentity.training.matcher.weights import Choices, fit_weights
@@ -158,7 +159,9 @@ def test_any_text_keeps_its_characters_and_gets_sound_spans(shop, text, data):
 def made_up_entities(count):
     random, words = Random(0), ["oslo", "bergen", "cold", "wet", "york", "capital", "amman", "left"]
     names = [[" ".join(random.sample(words, 3)) for _ in range(3)] for _ in range(count)]
-    return [{"id": f"e{n}", "name": listed[0], "aliases": listed[1:]} for n, listed in enumerate(names)]
+    return [
+        {"id": f"e{n}", "name": listed[0], "aliases": listed[1:]} for n, listed in enumerate(names)
+    ]
 
 
 def test_the_answers_do_not_depend_on_how_the_entities_came(encoder, tmp_path):
@@ -178,6 +181,19 @@ def test_the_answers_do_not_depend_on_how_the_entities_came(encoder, tmp_path):
     )
     assert expected
     assert others == [pytest.approx(expected, abs=1e-3)] * 2
+
+
+def test_a_new_feature_counts_by_its_priors_until_it_is_fitted(encoder, shop, monkeypatch):
+    text = "Sadly, Tesla cannot treat hearing impairment."
+    assert links(shop(text)) == {"Tesla": "T", "hearing impairment": "H"}
+    feature = Feature("it follows a comma", -30.0, -30.0, lambda x: x.first.after_comma)
+    monkeypatch.setitem(SPAN_FEATURES["neighbours"], "new_feature", feature)
+    assert links(catalogue(encoder, NAMES)(text)) == {"hearing impairment": "H"}
+
+
+def test_no_two_features_share_a_name():
+    tables = *LINK_TABLES, *MENTION_TABLES
+    assert sum(len(group) for table in tables for group in table.values()) == len(priors(*tables))
 
 
 def test_fitted_weights_match_the_frequencies_unless_their_signs_are_bound():
