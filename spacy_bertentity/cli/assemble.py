@@ -26,12 +26,12 @@ def assemble(
     """Join a trained linker and reranker into the pipeline to use.
 
     The reranker takes the linker's labels_discard, overwrite and output_key. An earlier pipeline in
-    the output is replaced, as it can be made again from the two runs.
+    the output is replaced if it is as this command left it, and else becomes OUTPUT.earlier-N.
     """
     from spacy_bertentity.pipeline.assemble import assemble_pipeline
     from spacy_bertentity.pipeline.devices import use_device
     from spacy_bertentity.pipeline.loading import DEFAULT_NAMES
-    from spacy_bertentity.pipeline.saving import save_pipeline
+    from spacy_bertentity.pipeline.saving import save_assembled
     from spacy_bertentity.storage.guards import (
         check_pipeline_output,
         refuse_overwriting,
@@ -43,5 +43,5 @@ def assemble(
     check_pipeline_output(output, DEFAULT_NAMES)
     use_device(gpu_id)
     nlp = assemble_pipeline(linker, reranker, corpus)
-    save_pipeline(nlp, output)
+    save_assembled(nlp, output)
     print(f"The pipeline is in {output}")

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.storage.atomic import unused, updating_folder
-from spacy_bertentity.storage.checksums import verify_checksums
+from spacy_bertentity.storage.checksums import digests, verify_checksums
 from spacy_bertentity.storage.earlier import CHECKSUMS, earlier_pipeline, pipeline_entries
 from spacy_bertentity.storage.guards import check_pipeline_output
+from spacy_bertentity.storage.meta import read_meta, write_meta
 
 if TYPE_CHECKING:
     from spacy.language import Language
+
+_ASSEMBLED = "assembled.json"
 
 
 def save_pipeline(nlp: "Language", path: str | PathLike[str]) -> None:
@@ -41,6 +44,24 @@ def save_beside_earlier(nlp: "Language", output: Path) -> None:
     _save(nlp, output, kept)
     if kept and kept.exists():
         print(f"The earlier pipeline is now in {kept}")
+
+
+def save_assembled(nlp: "Language", output: Path) -> None:
+    """Save a pipeline that can be made again, over an earlier one that nobody has changed since.
+
+    Any other pipeline in the folder may hold a user's edits, and is kept as `OUTPUT.earlier-N`.
+    """
+    marker = output / _ASSEMBLED
+    if marker.exists() and read_meta(marker, 1).get("digests") == _fingerprint(output):
+        _save(nlp, output)
+    else:
+        save_beside_earlier(nlp, output)
+    write_meta(marker, {"format": 1, "digests": _fingerprint(output)})
+
+
+def _fingerprint(folder: Path) -> list[str]:
+    ours = sorted(folder.glob(f"[!.]*/{CHECKSUMS}"))
+    return digests([folder / "config.cfg", folder / "tokenizer", *ours])
 
 
 def check_output(nlp: "Language", path: Path) -> None:

@@ -10,6 +10,7 @@ import pytest
 import spacy
 from transformers import AutoModel
 
+from spacy_bertentity import add_entities, get_kb, save_pipeline
 from spacy_bertentity.corpora.shards import HELD_OUT, MANIFEST, SPLITS
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.storage.guards import CORPUS_ENTRIES, refuse_overwriting, saved_entries
@@ -166,6 +167,17 @@ def test_a_folder_of_other_files_is_refused_before_any_work(refused, demo_corpus
         ["pretrain", demo_corpus, "--encoder", "missing"],
     ):
         refused(*command, "-o", "mine", message="no part of an earlier save")
+
+
+def test_assembling_again_keeps_a_pipeline_that_was_edited(bertentity):
+    for _ in range(2):
+        assert bertentity("assemble", "nlp", "-o", "joined") == 0
+    assert not [*Path().glob("joined.*")]
+    add_entities(nlp := spacy.load("joined"), [{"id": "mine", "name": "Zephyr"}])
+    save_pipeline(nlp, "joined")
+    assert bertentity("assemble", "nlp", "-o", "joined") == 0
+    assert "mine" in get_kb(spacy.load("joined.earlier-1"))
+    assert "mine" not in get_kb(spacy.load("joined"))
 
 
 def test_training_again_deletes_only_the_earlier_run(bertentity, encoder, demo_corpus):
