@@ -16,7 +16,7 @@ from spacy.language import Language
 from spacy.training import Example
 
 from spacy_bertentity.corpora.annotations import read_examples
-from spacy_bertentity.corpora.suggestions import answered
+from spacy_bertentity.corpora.suggestions import annotate_answer
 from spacy_bertentity.evaluation.scorer import read_truth, score_links
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.pipeline.answering import with_predictions
@@ -65,7 +65,7 @@ def _whole_places(suggestions: list, examples: list[Example]) -> Iterator[Place]
 
 def _example(nlp: Language, place: Place, kb_id: str) -> Example:
     task = dict(zip(("text", "start", "end"), place, strict=True))
-    return Example(nlp.make_doc(task["text"]), reference_doc(answered(task, kb_id), nlp))
+    return Example(nlp.make_doc(task["text"]), reference_doc(annotate_answer(task, kb_id), nlp))
 
 
 def _f1(nlp: Language, dev: Path) -> float:

@@ -22,7 +22,7 @@ from spacy.tokens import Doc, Span, SpanGroup
 import spacy_bertentity.extensions  # noqa: F401
 from spacy_bertentity.gold import LINKS, PREDICTED, current_spans, link_groups, span_key
 from spacy_bertentity.kb import NIL
-from spacy_bertentity.mentions import Edges, Mention, Thresholds, bare, disjoint
+from spacy_bertentity.mentions import Edges, Mention, Thresholds, disjoint, unlinked_mention
 
 _Record = dict[str, Any]  # a mention as it is stored in its span group's attrs
 
@@ -69,7 +69,7 @@ def given_mentions(doc: Doc, spans_key: str = LINKS, scope: Scope = WHOLE_DOC) -
     `spans_key` names the user's span group. Spans that the `scope` leaves alone are skipped.
     """
     given = _DocAnnotations(doc, {spans_key, scope.output_key}).given.values()
-    return [bare(span, key) for key, span in given if not scope.leaves_alone(span)]
+    return [unlinked_mention(span, key) for key, span in given if not scope.leaves_alone(span)]
 
 
 def read_mentions(doc: Doc, output_key: str | None = None) -> list[Mention]:

@@ -36,7 +36,7 @@ class Mention:
     characters: Edges | None = None  # its offsets, if it is only a part of its first or last token
     is_forced: bool = False  # by `always_link`, so that no threshold holds it back
 
-    def having(self, **fields: Any) -> "Mention":
+    def replace(self, **fields: Any) -> "Mention":
         """Return a copy with other values, several times as fast as `dataclasses.replace`."""
         copy = object.__new__(Mention)
         vars(copy).update(vars(self), **fields)
@@ -70,7 +70,7 @@ class Thresholds:
     detected: float = 0.3
     given: float = 0.05
 
-    def unless(self, **set_in_config: float | None) -> "Thresholds":
+    def overridden(self, **set_in_config: float | None) -> "Thresholds":
         """Return a copy in which the values that are not None replace the present ones."""
         values = {key: x for key, x in set_in_config.items() if x is not None}
         return Thresholds(**vars(self) | values)
@@ -83,7 +83,7 @@ class Thresholds:
         return mention.best if mention.score >= least or mention.is_forced else NIL
 
 
-def bare(span: Span, group: str = "") -> Mention:
+def unlinked_mention(span: Span, group: str = "") -> Mention:
     """Turn a span of `doc.ents`, or of the named `group`, into an unlinked given mention."""
     return Mention(span.start, span.end, span.label_ or ENTITY, True, [], group=group)
 
@@ -112,7 +112,7 @@ def all_described(mentions: Sequence[Mention], kb: KnowledgeBase) -> list[Mentio
 
 def _with_facts(mention: Mention, kind: str, name: str, url: str) -> Mention:
     label = mention.label if mention.given else kind or ENTITY
-    return mention.having(label=label, name=name, url=url)
+    return mention.replace(label=label, name=name, url=url)
 
 
 def narrowed(doc: Doc, mention: Mention, allowed: Restriction, kb: KnowledgeBase) -> Mention:
@@ -140,7 +140,7 @@ def best_first(candidates: Iterable[tuple[str, float]]) -> Candidates:
     return sorted(candidates, key=lambda candidate: (-candidate[1], candidate[0]))
 
 
-def either(
+def noisy_or(
     first: Sequence[tuple[Key, float]], second: Sequence[tuple[Key, float]]
 ) -> list[tuple[Key, float]]:
     """Merge two independent rankings by noisy-or, best first. A missing key has the score 0."""

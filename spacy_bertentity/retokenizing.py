@@ -49,7 +49,7 @@ _DOC_STATE = (
 )
 
 
-def with_own_tokens(doc: Doc, mentions: Sequence[Mention]) -> list[Mention]:
+def split_tokens_at_mentions(doc: Doc, mentions: Sequence[Mention]) -> list[Mention]:
     """Split the doc's tokens in place at the mentions' `characters`.
 
     Return the mentions with their new token indices, less any that would split a blocked token.

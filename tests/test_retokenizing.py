@@ -19,7 +19,7 @@ from thinc.api import fix_random_seed
 
 from spacy_bertentity.doc_annotations import write_mentions
 from spacy_bertentity.mentions import Mention, Thresholds
-from spacy_bertentity.retokenizing import with_own_tokens
+from spacy_bertentity.retokenizing import split_tokens_at_mentions
 from tests.helpers import LINKER, catalogue, links
 
 NAMES = {"T": "Tesla", "A": "Acme"}
@@ -41,7 +41,7 @@ def cut(doc, *offsets):
         Mention(span.start, span.end, "ORG", False, [("id", 1.0)], characters=pair)
         for span, pair in zip(spans, offsets, strict=True)
     ]
-    write_mentions(doc, with_own_tokens(doc, mentions), Thresholds())
+    write_mentions(doc, split_tokens_at_mentions(doc, mentions), Thresholds())
     return doc
 
 

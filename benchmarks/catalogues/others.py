@@ -14,7 +14,7 @@ from benchmarks.catalogues.tasks import PLAIN, Row, Scores, Task
 from benchmarks.catalogues.tool import Tool
 from spacy_bertentity.corpora.annotations import read_examples
 from spacy_bertentity.evaluation.scorer import gold_spans
-from spacy_bertentity.mentions import Thresholds, bare
+from spacy_bertentity.mentions import Thresholds, unlinked_mention
 from spacy_bertentity.readers.entities import read_entries
 
 _TOOLS = {
@@ -50,7 +50,10 @@ def measure(systems: Sequence[str], task: Task) -> list[Row]:
 
 def _score(tool: Tool, examples: Sequence[Example], ids: set[str], detects: bool) -> Scores:
     given = [
-        [replace(bare(x), settled=tool.link(x.text, text)) for x in gold_spans(example.reference)]
+        [
+            replace(unlinked_mention(x), settled=tool.link(x.text, text))
+            for x in gold_spans(example.reference)
+        ]
         for example in examples
         for text in [example.text]
     ]

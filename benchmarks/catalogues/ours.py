@@ -44,7 +44,7 @@ def measure_added(system: str, task: Task, left_out: Weights | None = None) -> l
     rows = [Row(task.catalogue.name, system, _score(nlp, task))]
     if left_out:
         linker = nlp.get_pipe(LINKER)
-        linker.matcher = linker.matcher.with_learnt(FittedState(weights=left_out))
+        linker.matcher = linker.matcher.with_fitted_state(FittedState(weights=left_out))
         rows.append(Row(task.catalogue.name, LEFT_OUT, _score(nlp, task)))
     return rows
 

@@ -20,7 +20,7 @@ from spacy_bertentity.matching.ranking import Ranking
 from spacy_bertentity.mentions import Thresholds
 from spacy_bertentity.model.scorer import Scorer
 from spacy_bertentity.readers.annotations.annotated import Annotated, Mark, reference_doc
-from spacy_bertentity.training.matcher.choices import Lesson
+from spacy_bertentity.training.matcher.choices import AnnotatedCandidates
 from tests.matching.cases import CASES, parse
 
 LINKER = "bert_entity_linker"
@@ -29,8 +29,8 @@ _MOST_TRAINING_TEXTS = 300
 
 class Material(NamedTuple):
     name: str
-    lessons: Sequence[Lesson]
-    scored: Lesson | None  # the one of `dev.jsonl`, if it is a catalogue
+    lessons: Sequence[AnnotatedCandidates]
+    scored: AnnotatedCandidates | None  # the one of `dev.jsonl`, if it is a catalogue
     detects: bool = True
     is_of_senses: bool = False
 
@@ -42,7 +42,9 @@ def load_catalogue(data: Path, catalogue: Catalogue) -> Material:
     if catalogue.has_train:
         splits.append(read_examples(folder / "train.jsonl", nlp)[:_MOST_TRAINING_TEXTS])
     matcher = nlp.get_pipe(LINKER).matcher
-    lessons = [Lesson(matcher, examples, detect=catalogue.detects) for examples in splits]
+    lessons = [
+        AnnotatedCandidates(matcher, examples, detect=catalogue.detects) for examples in splits
+    ]
     return Material(catalogue.name, lessons, lessons[0], catalogue.detects)
 
 
@@ -53,7 +55,7 @@ def load_senses(data: Path) -> list[Material]:
     entities = [*srsly.read_jsonl(path)]
     for ending in "", ".0", ".1":
         add_entities(nlp, [x for x in entities if x["id"].endswith(ending)], replace=True)
-        lessons.append(Lesson(nlp.get_pipe(LINKER).matcher, examples, detect=False))
+        lessons.append(AnnotatedCandidates(nlp.get_pipe(LINKER).matcher, examples, detect=False))
     parts = {"senses": lessons[:1], "one sense": lessons[1:]}
     return [Material(name, x, x[0], False, is_of_senses=True) for name, x in parts.items()]
 
@@ -71,7 +73,9 @@ def load_cases() -> Material:
             example = Example(nlp.make_doc(text), reference_doc(Annotated(text, marks), nlp))
             examples[not any(only_given for *_, only_given in spans)].append(example)
         matcher = nlp.get_pipe(LINKER).matcher
-        lessons += [Lesson(matcher, x, detect=detect) for detect, x in examples.items() if x]
+        lessons += [
+            AnnotatedCandidates(matcher, x, detect=detect) for detect, x in examples.items() if x
+        ]
     return Material("cases", lessons, None)
 
 
@@ -93,13 +97,13 @@ def n_wrong(material: Material, scorer: Scorer) -> int:
     return sum(a != b for a, b in pairs) + counts.false_positives + counts.false_negatives
 
 
-def _given_pairs(lesson: Lesson, scorer: Scorer) -> list[tuple[str, str]]:
+def _given_pairs(lesson: AnnotatedCandidates, scorer: Scorer) -> list[tuple[str, str]]:
     gold = [link.kb_id for truth in lesson.truths for link in truth.mentions]
     given = answers(Ranking(lesson.given, scorer), 1, detect=False)
     return [(kb_id, _decided(x, Thresholds().given)) for kb_id, x in zip(gold, given, strict=True)]
 
 
-def _detected_counts(lesson: Lesson, scorer: Scorer) -> Counts:
+def _detected_counts(lesson: AnnotatedCandidates, scorer: Scorer) -> Counts:
     found: list[list[Link]] = [[] for _ in lesson.truths]
     for x in answers(Ranking(lesson.bare, scorer), 1):
         found[x.text].append(Link(x.start, x.end, _decided(x, Thresholds().detected)))

@@ -1,4 +1,7 @@
-"""Cutting pages into overlapping fragments, and the paper's two rules for keeping one."""
+"""Cutting pages into overlapping fragments, and choosing which to keep.
+
+The two rules for that are those of Section 4.1 of Broscheit (2019).
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence

@@ -128,7 +128,7 @@ def files_in(path: Path) -> list[Path]:
     return sorted(filter(Path.is_file, path.glob("**/*"))) if path.is_dir() else [path]
 
 
-def finished(corpus: Path, source: Mapping[str, Any]) -> dict[str, Any] | None:
+def finished_manifest(corpus: Path, source: Mapping[str, Any]) -> dict[str, Any] | None:
     """Return the manifest if the corpus is whole and was made from `source`, and else None.
 
     A run that was killed while it published its draft is completed first.

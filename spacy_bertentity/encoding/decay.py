@@ -21,7 +21,7 @@ class Decay:
         return encoder_rate / self.peak_rate if self.peak_rate else 1.0
 
 
-class OwnRatesShim(Shim):
+class TorchHeadShim(Shim):
     """A torch head with optimisers of its own, whose weights are stored by feature name."""
 
     def __init__(self) -> None:

@@ -1,4 +1,7 @@
-"""The scores that training, `spacy evaluate` and `bertentity evaluate` report."""
+"""The scores that training, `spacy evaluate` and `bertentity evaluate` report.
+
+`link_f`, `link_weak_f` and `link_top1` are the measures of Section 4.3 of Broscheit (2019).
+"""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple

@@ -35,7 +35,7 @@ _KEYED = [*ALIAS_SCHEMA.names, "key"]
 
 
 @dataclass(frozen=True)
-class Senses:
+class AliasCandidates:
     """The entities that one alias can mean. Those outside the vocabulary all count as `NO_ROW`.
 
     `links` counts its links to each, `named` has those whose title or declared name it is, and
@@ -162,20 +162,20 @@ class AliasTable:
         aliases = np.cumsum(np.diff(self._keys, prepend=self._keys[:1]) > 0)
         return self._of_keyed(table.filter(np.bincount(aliases, inside)[aliases] > 0))
 
-    def exact(self, keys: Keys) -> list[Senses]:
+    def exact(self, keys: Keys) -> list[AliasCandidates]:
         """Return the senses of the alias with each exact key. An unknown one has none."""
         starts, ends = self._keys.searchsorted(keys), self._keys.searchsorted(keys, "right")
         return [self._senses(slice(*rows)) for rows in zip(starts, ends, strict=True)]
 
-    def loose(self, keys: Keys) -> list[Senses]:
+    def loose(self, keys: Keys) -> list[AliasCandidates]:
         """Return the joint senses of all aliases with each loose key."""
         return [self._senses(rows) for rows in self._by_loose_key.find(keys)]
 
-    def lookup(self, text: str) -> Senses:
+    def lookup(self, text: str) -> AliasCandidates:
         """Return the senses of the alias that has a text's exact form."""
         return self.exact(exact_keys([text]))[0]
 
-    def closest(self, text: str) -> Senses:
+    def closest(self, text: str) -> AliasCandidates:
         """Return the senses of the strictest form of a text that is a name, or else the loose ones.
 
         So "the WHO" is "WHO" before it is "The Who".
@@ -244,14 +244,14 @@ class AliasTable:
         columns = {name: self.table[name] for name in _KEYED}
         return pa.table(columns | replaced | {"loose": loose})
 
-    def _senses(self, rows: slice | NDArray[np.int32]) -> Senses:
+    def _senses(self, rows: slice | NDArray[np.int32]) -> AliasCandidates:
         entities = self.entities[rows].tolist()
         links: Counter[int] = Counter()
         for entity, count in zip(entities, self.links[rows].tolist(), strict=True):
             if count > 0:
                 links[entity] = links.get(entity, 0) + count
         named = frozenset(compress(entities, self.is_name[rows].tolist()))
-        return Senses(links, named, max(self.unlinked[rows].tolist(), default=0))
+        return AliasCandidates(links, named, max(self.unlinked[rows].tolist(), default=0))
 
 
 def alias_rows(rows: Iterable[tuple[str, int, int, int]]) -> pa.Table:

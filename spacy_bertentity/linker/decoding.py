@@ -6,7 +6,7 @@ import numpy as np
 
 from spacy_bertentity.arrays import Array, Table, group_max, group_sum, ranges
 from spacy_bertentity.kb import NO_ROW
-from spacy_bertentity.linker.lookup import AliasCandidates
+from spacy_bertentity.linker.lookup import CandidateRows
 from spacy_bertentity.mentions import disjoint
 from spacy_bertentity.search.passage import TokenPassages
 
@@ -66,7 +66,7 @@ def whole_names(passages: TokenPassages, found: Table) -> Table:
         return found
     starts, ends = np.array([*wider]).T
     titles = [text.title() for text in passages.surfaces(starts, ends)]
-    candidates = AliasCandidates(passages, numbers[starts], titles, len(titles))
+    candidates = CandidateRows(passages, numbers[starts], titles, len(titles))
     named = candidates.alias[candidates.is_name & ~passages.kb.are_concepts(candidates.entity)]
     widened = [(*edges, wider[edges]) for edges in map([*wider].__getitem__, np.unique(named))]
     longest_first = sorted(widened + spans, key=lambda span: span[0] - span[1])

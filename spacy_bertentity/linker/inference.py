@@ -21,7 +21,7 @@ from spacy_bertentity.linker.longer_names import Name, has_short_forms, longer_n
 from spacy_bertentity.linker.preparation import NEVER_A_NAME
 from spacy_bertentity.linker.token_features import token_features
 from spacy_bertentity.matching.linking import by_offsets
-from spacy_bertentity.matching.support import LEAST_CHECKED, checked, with_first_name
+from spacy_bertentity.matching.support import LEAST_CHECKED, discount_lookalikes, with_first_name
 from spacy_bertentity.mentions import Mention
 from spacy_bertentity.search.passage import TokenPassages
 from spacy_bertentity.text.words import analyzer_for
@@ -73,9 +73,9 @@ def link_passages(
     linked: list[list[Mention]] = [[] for _ in sources]
     for row, (number, mention) in enumerate(zip(numbers, mentions, strict=True)):
         candidates, is_guess = ranked.get(row, ([], False))
-        doc, mention = sources[number], mention.having(candidates=candidates)
+        doc, mention = sources[number], mention.replace(candidates=candidates)
         if is_guess or with_first_name(doc, mention) < mention.start:
-            mention = checked(doc, mention, passages.kb, is_searched=False)
+            mention = discount_lookalikes(doc, mention, passages.kb, is_searched=False)
         linked[number].append(mention)
     return linked
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from spacy.tokens import Doc
 
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.mentions import Candidates, Mention, Thresholds, either
+from spacy_bertentity.mentions import Candidates, Mention, Thresholds, noisy_or
 
 
 def joined_mentions(
@@ -61,7 +61,7 @@ def _gives_way(
 
 def _both(from_head: Mention, matched: Mention) -> Mention:
     confidence = 1 - (1 - from_head.confidence) * (1 - matched.confidence)
-    candidates = either(from_head.candidates, matched.candidates)
+    candidates = noisy_or(from_head.candidates, matched.candidates)
     return replace(from_head, candidates=candidates, confidence=confidence)
 
 

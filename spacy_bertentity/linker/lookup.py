@@ -27,7 +27,7 @@ class Alias(IntEnum):
     END = 3
 
 
-class AliasCandidates:
+class CandidateRows:
     """What some aliases can mean, less the links of the passages that they stand in.
 
     There is a row for each `alias`, by number, and `entity`, with its `links` and whether the
@@ -80,7 +80,7 @@ class AliasLookup:
         """`numbers` are those of the texts' passages."""
         self.passages, self.numbers, size = passages, numbers, len(texts)
         self.texts = self._usual_spellings(texts)
-        whole = AliasCandidates(passages, np.tile(numbers, 2), self.texts * 2, size)
+        whole = CandidateRows(passages, np.tile(numbers, 2), self.texts * 2, size)
         found = [(whole, np.arange(2 * size))]
         found += self._known_parts(np.flatnonzero(~whole.is_known[size:]))
         self.total, self.is_named, self.unlinked = facts = np.zeros((3, len(Alias), size))
@@ -114,7 +114,7 @@ class AliasLookup:
             for at in np.compress(~self._exact(due, [texts[at] for at in due]).is_known, due):
                 texts[at] = shorter[at]
         if due := self._plurals(texts):
-            loose = AliasCandidates(self.passages, self.numbers[due], [texts[at] for at in due], 0)
+            loose = CandidateRows(self.passages, self.numbers[due], [texts[at] for at in due], 0)
             for at in np.compress(~loose.is_known, due):
                 texts[at] = texts[at][:-1]
         return texts
@@ -124,7 +124,7 @@ class AliasLookup:
         has_concepts = bool(self.passages.kb.concepts)
         return [at for at, x in enumerate(texts) if has_concepts and x[-1:] == "s" and x.islower()]
 
-    def _known_parts(self, unknown: Array) -> list[tuple[AliasCandidates, Array]]:
+    def _known_parts(self, unknown: Array) -> list[tuple[CandidateRows, Array]]:
         """The longest aliases that start and end names: "Costco Wholesale", "OAO Gazprom"."""
         size, plurals = len(self.texts), self._plurals(self.texts)
         cells = [Alias.START * size + at for at in plurals]
@@ -144,5 +144,5 @@ class AliasLookup:
         chosen[longest] = places[longest]
         return [(candidates, chosen)]
 
-    def _exact(self, places: Sequence[int] | Array, texts: Sequence[str]) -> AliasCandidates:
-        return AliasCandidates(self.passages, self.numbers[places], texts, len(texts))
+    def _exact(self, places: Sequence[int] | Array, texts: Sequence[str]) -> CandidateRows:
+        return CandidateRows(self.passages, self.numbers[places], texts, len(texts))

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from thinc.api import Model, Optimizer, xp2torch
 from thinc.types import Floats2d
 
-from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
+from spacy_bertentity.encoding.decay import Decay, TorchHeadShim
 from spacy_bertentity.encoding.encoder import Encoder, embedded_shim
 from spacy_bertentity.encoding.weights import FeatureColumns, dump_weights
 from spacy_bertentity.errors import InputError
@@ -133,7 +133,7 @@ def join_vectors(vectors: list[Floats2d], device: torch.device) -> torch.Tensor:
     return torch.cat(parts).to(device)  # one copy, however many docs there are
 
 
-class HeadShim(OwnRatesShim):
+class HeadShim(TorchHeadShim):
     """Holds the head and its table apart from Thinc, which would step every row."""
 
     def __init__(self, settings: HeadSettings) -> None:

@@ -39,7 +39,7 @@ from spacy_bertentity.linker.preparation import PreparedBatch, Preparer
 from spacy_bertentity.linker.supervision import mark_detections
 from spacy_bertentity.linker.vocabulary import NamedEntities, Vocabulary, read_kb
 from spacy_bertentity.matching.linking import match_mentions
-from spacy_bertentity.mentions import Mention, Thresholds, all_described, bare, narrowed
+from spacy_bertentity.mentions import Mention, Thresholds, all_described, narrowed, unlinked_mention
 from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
 from spacy_bertentity.readers.entities import read_entries
 from spacy_bertentity.search.passage import TokenPassages
@@ -217,7 +217,7 @@ class BertEntityLinker(LinkingPipe):
     ) -> list[list[Mention]]:
         """Return each example's gold mentions with their candidates. `linked` is not used."""
         docs, references = [eg.predicted for eg in examples], [eg.reference for eg in examples]
-        given = [[*map(bare, gold_spans(reference))] for reference in references]
+        given = [[*map(unlinked_mention, gold_spans(reference))] for reference in references]
         return self._link(docs, references, given, detect=False)
 
     def update(
@@ -318,7 +318,7 @@ class BertEntityLinker(LinkingPipe):
         has_namesakes = len(dict(linked)) < len(linked)
         are_added = all(map(kb.is_added, kb.entities.rows([kb_id for _, kb_id in linked])))
         # A linker that `fit` made stays all matcher, as a head would only slow it down.
-        return not self.matcher.learnt.is_fitted and (has_namesakes or not are_added)
+        return not self.matcher.fitted_state.is_fitted and (has_namesakes or not are_added)
 
     def check_finetuning(self) -> None:
         """Raise an `InputError` if the encoder is a shared `transformer`."""

@@ -1,7 +1,7 @@
 """What a matcher stores: its forms, and what fitting has taught it.
 
 - `matcher.json`: the fitted weights by feature name, word weights, word counts and abbreviations.
-  The default weights are not stored, so a feature without a fitted weight takes its default.
+  Only fitting to annotations stores the general weights. A feature without one takes its default.
 - `forms.arrow`: each way of writing each added entity, with its keys.
 - `vocabulary.arrow`: the forms' words, with their stems and frequencies.
 - `senses.arrow`: after fitting to texts, a key, a bias and a float16 vector for each sense.
@@ -46,7 +46,7 @@ class StoredMatcher(NamedTuple):
     """The part of a matcher that is saved with its component."""
 
     forms: Forms | None  # None if they are of an earlier format, and must be built from the KB
-    learnt: FittedState
+    fitted_state: FittedState
 
     def to_disk(self, path: Path) -> None:
         """Write the JSON file and the Arrow tables to a folder."""
@@ -74,20 +74,22 @@ class StoredMatcher(NamedTuple):
 
     def _tables(self) -> dict[str, pa.Table]:
         assert self.forms is not None
-        learnt = {name: getattr(self.learnt, field) for name, field in _TABLE_FIELDS.items()}
-        return self.forms._asdict() | {name: x for name, x in learnt.items() if x is not None}
+        fitted_state = {
+            name: getattr(self.fitted_state, field) for name, field in _TABLE_FIELDS.items()
+        }
+        return self.forms._asdict() | {name: x for name, x in fitted_state.items() if x is not None}
 
     def _meta(self) -> dict[str, Any]:
-        learnt = {name: getattr(self.learnt, name) for name in _JSON_FIELDS}
-        return {"format": FORMAT, "tables": [*self._tables()], **learnt}
+        fitted_state = {name: getattr(self.fitted_state, name) for name in _JSON_FIELDS}
+        return {"format": FORMAT, "tables": [*self._tables()], **fitted_state}
 
     @classmethod
     def _assemble(cls, meta: Mapping[str, Any], read: Callable[[str], pa.Table]) -> "StoredMatcher":
         meta = upgraded_matcher(meta)
         tables = {name: read(name) for name in meta["tables"]}
-        learnt = {name: meta[name] for name in _JSON_FIELDS}
-        learnt |= {field: tables.pop(name, None) for name, field in _TABLE_FIELDS.items()}
-        return cls(Forms(**tables) if tables else None, FittedState(**learnt))
+        fitted_state = {name: meta[name] for name in _JSON_FIELDS}
+        fitted_state |= {field: tables.pop(name, None) for name, field in _TABLE_FIELDS.items()}
+        return cls(Forms(**tables) if tables else None, FittedState(**fitted_state))
 
 
 _TABLE_FIELDS = {"pieces": "piece_vectors", "senses": "senses"}

@@ -31,22 +31,29 @@ class Matcher:
         lang: str,
         encoder: SentenceEncoder | None,
         forms: Forms | None = None,
-        learnt: FittedState | None = None,
+        fitted_state: FittedState | None = None,
         *,
         like: "Matcher | None" = None,
     ) -> None:
         """`like` is a matcher with the same encoder, whose caches are kept where they hold."""
-        self.kb, self.lang, self.encoder, self.learnt = kb, lang, encoder, learnt or FittedState()
+        self.kb, self.lang, self.encoder, self.fitted_state = (
+            kb,
+            lang,
+            encoder,
+            fitted_state or FittedState(),
+        )
         self.forms = forms or build_forms(kb, kb.aliases.declared.tolist(), lang)
-        counts, pieces = self.learnt.word_counts, self.learnt.piece_vectors
-        analyzer = like.index.analyzer if like and like.learnt.word_counts is counts else None
-        vectors = like.index.vectors if like and like.learnt.piece_vectors is pieces else None
+        counts, pieces = self.fitted_state.word_counts, self.fitted_state.piece_vectors
+        analyzer = like.index.analyzer if like and like.fitted_state.word_counts is counts else None
+        vectors = like.index.vectors if like and like.fitted_state.piece_vectors is pieces else None
         analyzer = analyzer or (Analyzer(lang, counts) if counts else analyzer_for(lang))
         self.index = NameIndex(kb, analyzer, vectors or Vectors(encoder, pieces), self.forms)
         self.retriever = Retriever(self.index)
         # A feature that was added since the default weights were fitted has its priors.
         weights = {**priors(*LINK_TABLES, *MENTION_TABLES), **default_weights()}
-        self.scorer = Scorer({**weights, **self.learnt.weights}, self.learnt.word_weights)
+        self.scorer = Scorer(
+            {**weights, **self.fitted_state.weights}, self.fitted_state.word_weights
+        )
 
     def edited(self, kb: KnowledgeBase, changed: Sequence[int]) -> "Matcher":
         """Return a matcher for another KB, which differs in the entities of the `changed` rows."""
@@ -54,19 +61,19 @@ class Matcher:
 
     def with_forms(self, kb: KnowledgeBase, forms: Forms) -> "Matcher":
         """Return a matcher for another KB and its forms, with the same fitted state."""
-        return Matcher(kb, self.lang, self.encoder, forms, self.learnt, like=self)
+        return Matcher(kb, self.lang, self.encoder, forms, self.fitted_state, like=self)
 
-    def with_learnt(self, learnt: FittedState) -> "Matcher":
+    def with_fitted_state(self, fitted_state: FittedState) -> "Matcher":
         """Return a matcher for the same KB with another fitted state."""
-        return Matcher(self.kb, self.lang, self.encoder, self.forms, learnt, like=self)
+        return Matcher(self.kb, self.lang, self.encoder, self.forms, fitted_state, like=self)
 
     def with_changed_encoder(self) -> "Matcher":
         """Return a copy without the cached vectors that the encoder's earlier weights gave."""
-        return Matcher(self.kb, self.lang, self.encoder, self.forms, self.learnt)
+        return Matcher(self.kb, self.lang, self.encoder, self.forms, self.fitted_state)
 
     def __reduce__(self) -> tuple[type["Matcher"], tuple[Any, ...]]:
         """Pickle it for a worker process, without its caches."""
-        return Matcher, (self.kb, self.lang, self.encoder, self.forms, self.learnt)
+        return Matcher, (self.kb, self.lang, self.encoder, self.forms, self.fitted_state)
 
     def candidates(
         self, texts: Sequence[str], given: Sequence[GivenSpan] = (), *, detect: bool = True
@@ -98,9 +105,9 @@ class Matcher:
         self, texts: Sequence[str], given: Sequence[GivenSpan], detect: bool
     ) -> tuple[WordPassages, Table]:
         words = self.index.analyzer.split(texts)
-        passages = WordPassages(words, self.index, self._abbreviations, self.learnt.senses)
+        passages = WordPassages(words, self.index, self._abbreviations, self.fitted_state.senses)
         return passages, propose_spans(passages, given, variants=detect)
 
     @cached_property
     def _abbreviations(self) -> Abbreviations:
-        return Abbreviations(self.index.analyzer, self.learnt.abbreviations)
+        return Abbreviations(self.index.analyzer, self.fitted_state.abbreviations)

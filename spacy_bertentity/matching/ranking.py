@@ -67,7 +67,7 @@ class Ranking:
 
     `pairs` has a row for each `span` and entity, with its `match` and its `logit`. `detected` has a
     row for each `span` that was neither given nor pruned, with its `confidence` and its `best`
-    pair. `hopeful` has their rows in `facts`.
+    pair. `unpruned` has their rows in `facts`.
     """
 
     def __init__(
@@ -85,14 +85,14 @@ class Ranking:
         is_forced = group_max(pairs.span, pairs.is_forced, len(self.spans)) > 0
         logits = self._span_logits(pairs, shares)
         logits = logits + _FORCED_LOGIT * is_forced[self.facts.best.span]
-        self.hopeful = np.flatnonzero(logits > least_logit)
-        rows, logits = self.facts.best.span[self.hopeful], logits[self.hopeful]
+        self.unpruned = np.flatnonzero(logits > least_logit)
+        rows, logits = self.facts.best.span[self.unpruned], logits[self.unpruned]
         context = self._rank_in_context(pairs, shares, rows, expit(logits))
         best = group_best(self.pairs.span, self.pairs.logit)
         best = best[~self.spans.is_given[self.pairs.span[best]]]
         match = self.matches[self.pairs.match[best]]
         overlapping = OverlappingSpans(self.spans[rows], expit(logits), match, context[best])
-        term_probability = self.span_evidence.term_probability[self.hopeful]
+        term_probability = self.span_evidence.term_probability[self.unpruned]
         self.rival_evidence = Evidence.of(RIVAL_FEATURES, overlapping, term_probability)
         priority = confidence = expit(logits + scorer.logits(self.rival_evidence))
         if always is not None:  # of equals the longest wins, so "New Mexico" can beat "Mexico"
@@ -107,7 +107,7 @@ class Ranking:
     @cached_property
     def mention_evidence(self) -> Evidence:
         """All features of each of the `detected` spans."""
-        return self.span_evidence.at(self.hopeful) + self.rival_evidence
+        return self.span_evidence.at(self.unpruned) + self.rival_evidence
 
     def best_disjoint(self, spans: Array, scores: Array, least: float) -> Array:
         """Choose spans that do not overlap, best and then longest first, and return a mask.

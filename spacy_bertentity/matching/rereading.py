@@ -11,7 +11,7 @@ from spacy_bertentity.candidates.spans import GivenSpan
 from spacy_bertentity.features.reading import Sentences
 from spacy_bertentity.matching.nil import sense_discount
 from spacy_bertentity.mentions import Candidates, best_first
-from spacy_bertentity.model.scorer import Scorer, shares_of
+from spacy_bertentity.model.scorer import Scorer, group_softmax
 
 
 def sentences_of(
@@ -36,7 +36,7 @@ def reread(sentences: Sentences, scorer: Scorer) -> dict[int, Candidates]:
     mention, logits = sentences.mention, scorer.logits(sentences.evidence())
     listed = expit(scorer.logits(sentences.listed_evidence()))
     totals = np.where(sentences.may_be_unlisted, listed * sense_discount(listed), sentences.total)
-    scores = shares_of(mention, logits, sentences.size) * totals[mention]
+    scores = group_softmax(mention, logits, sentences.size) * totals[mention]
     rows = np.flatnonzero(sentences.is_open[mention])
     ids = sentences.index.kb.entities.values("id", sentences.pairs.entity[rows])
     found: dict[int, Candidates] = {}

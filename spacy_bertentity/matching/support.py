@@ -17,7 +17,9 @@ _ORDINARY_SHARE = 0.3
 _SHARED_LETTERS = 4  # at the start of two words: "Italy" and "Italian"
 
 
-def checked(doc: Doc, mention: Mention, kb: KnowledgeBase, *, is_searched: bool) -> Mention:
+def discount_lookalikes(
+    doc: Doc, mention: Mention, kb: KnowledgeBase, *, is_searched: bool
+) -> Mention:
     """Return a mention in which candidates whose names contradict it have next to no score.
 
     An unknown first name makes another person: "Marta Pippen" is not Scottie Pippen.

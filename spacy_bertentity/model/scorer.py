@@ -109,7 +109,7 @@ def probabilities(groups: Array, logits: Array, size: int) -> Array:
     return weights / (group_sum(groups, weights, size) + np.exp(-top))[groups]
 
 
-def shares_of(groups: Array, logits: Array, size: int) -> Array:
+def group_softmax(groups: Array, logits: Array, size: int) -> Array:
     """Take a softmax within each of `size` groups."""
     weights = np.exp(logits - group_max(groups, logits, size, -np.inf)[groups])
     return weights / group_sum(groups, weights, size)[groups]

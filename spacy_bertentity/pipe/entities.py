@@ -50,8 +50,10 @@ class EntityPipe(ConfiguredPipe):
         if kb is None or not len(kb.aliases.declared):
             return None
         if known is None or known.kb is not kb:
-            learnt = known.learnt if known else None
-            self._matcher = Matcher(kb, self.vocab.lang, self._name_encoder(), learnt=learnt)
+            fitted_state = known.fitted_state if known else None
+            self._matcher = Matcher(
+                kb, self.vocab.lang, self._name_encoder(), fitted_state=fitted_state
+            )
         return self._matcher
 
     @matcher.setter

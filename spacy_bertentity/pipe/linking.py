@@ -14,7 +14,7 @@ from spacy_bertentity.kb import NIL
 from spacy_bertentity.mentions import Mention, Thresholds
 from spacy_bertentity.pipe.overrules import Overrules
 from spacy_bertentity.pipe.saving import SavedPipe
-from spacy_bertentity.retokenizing import with_own_tokens
+from spacy_bertentity.retokenizing import split_tokens_at_mentions
 
 Mentions = Sequence[Sequence[Mention]]  # for each doc
 
@@ -68,7 +68,7 @@ class LinkingPipe(SavedPipe):
         for doc, in_doc in zip(docs, mentions, strict=True):
             # No token is split for a mention that is not linked.
             kept = [m for m in in_doc if not m.characters or thresholds.decide(m) != NIL]
-            write_mentions(doc, with_own_tokens(doc, kept), thresholds, scope)
+            write_mentions(doc, split_tokens_at_mentions(doc, kept), thresholds, scope)
 
     @property
     def finds_mentions(self) -> bool:

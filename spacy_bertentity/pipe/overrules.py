@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy_bertentity.arrays import Array, among
 from spacy_bertentity.gold import ENTITY, text_of
 from spacy_bertentity.kb import NO_ROW, KnowledgeBase
-from spacy_bertentity.kb.aliases import ANCHOR, Senses
+from spacy_bertentity.kb.aliases import ANCHOR, AliasCandidates
 from spacy_bertentity.kb.restriction import Restriction
 from spacy_bertentity.mentions import Edges, Mention, best_first, characters_of, described
 from spacy_bertentity.search.passage import TokenPassages
@@ -115,7 +115,7 @@ class Overrules:
             forced = replace(mention, candidates=shares, confidence=1.0, is_forced=True, settled="")
             yield described(forced, kb)
 
-    def _named(self, text: str, candidates: Senses) -> list[int]:
+    def _named(self, text: str, candidates: AliasCandidates) -> list[int]:
         """The wiki's entities with this text as a title or a name, if any must be linked."""
         assert self.always is not None
         kb, rows = self.kb, [row for row in {*candidates.named, *candidates.links} if row >= 0]

@@ -121,7 +121,7 @@ class SavedPipe(EntityPipe):
         values |= {} if "vocab" in exclude else {"vocab": self.vocab}
         meta |= {"has_entities": self.kb is not None, "thresholds": asdict(self.tuned)}
         if matcher := self.matcher:
-            values["matcher"] = StoredMatcher(matcher.forms, matcher.learnt)
+            values["matcher"] = StoredMatcher(matcher.forms, matcher.fitted_state)
         meta |= {"has_matcher": matcher is not None, "rejections": dict(self.rejections.counts)}
         meta["settings"] = {
             name: {"configured": self._configured[name], "value": value}

@@ -63,7 +63,7 @@ class ConfiguredPipe(TrainablePipe):
     @property
     def thresholds(self) -> Thresholds:
         """The `detected` and `given` thresholds in force: the settings', or else the tuned ones."""
-        return self.tuned.unless(detected=self.threshold, given=self.nil_threshold)
+        return self.tuned.overridden(detected=self.threshold, given=self.nil_threshold)
 
     @property
     def scope(self) -> Scope:

@@ -127,7 +127,7 @@ def is_unended(line: str) -> bool:
     return not line.endswith(("\n", "\r"))
 
 
-def read_lines(
+def parse_json_lines(
     lines: Iterable[bytes], name: object, parse: Callable[[Any], Item]
 ) -> Iterator[Item]:
     """Yield what `parse` makes of each line's JSON value.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import exp
 
 from spacy_bertentity.kb import KnowledgeBase
-from spacy_bertentity.matching.support import checked
+from spacy_bertentity.matching.support import discount_lookalikes
 from spacy_bertentity.mentions import Candidates, Mention, Thresholds, best_first, scaled
 from spacy_bertentity.reranker.query import Query
 
@@ -63,7 +63,7 @@ class Cascade:
                 candidates=scaled(best_cases, mention.confidence),
                 proposed=mention.candidates,
             )
-            at_best = checked(query.source.doc, at_best, self.kb, is_searched=True)
+            at_best = discount_lookalikes(query.source.doc, at_best, self.kb, is_searched=True)
             best_cases = best_first(scaled(at_best.candidates, 1 / mention.confidence))
         return bool(best_cases) and best_cases[0][1] >= self._needed(query)
 

@@ -30,8 +30,8 @@ from spacy_bertentity.gold import LINKS, NUMERIC_LABELS
 from spacy_bertentity.kb import NIL, KnowledgeBase
 from spacy_bertentity.kb.changes import Change, added_entries
 from spacy_bertentity.matching.matcher import Matcher
-from spacy_bertentity.matching.support import checked
-from spacy_bertentity.mentions import Mention, Thresholds, bare, described, scaled
+from spacy_bertentity.matching.support import discount_lookalikes
+from spacy_bertentity.mentions import Mention, Thresholds, described, scaled, unlinked_mention
 from spacy_bertentity.pipe import Budget, LinkingPipe, Mentions, overridden
 from spacy_bertentity.readers.entities import read_entries
 from spacy_bertentity.reranker.cascade import Cascade
@@ -313,7 +313,9 @@ class MprReranker(LinkingPipe):
         set_dropout_rate(self.model, drop)
         docs = [example.reference for example in examples]
         spans = [*map(gold_spans, docs)]
-        matched = self._with_matched(docs, [[*map(bare, in_doc)] for in_doc in spans], 1.0)
+        matched = self._with_matched(
+            docs, [[*map(unlinked_mention, in_doc)] for in_doc in spans], 1.0
+        )
         gold = [
             (Query(source, span, mention.candidates), span.kb_id_)
             for source, in_doc, mentions in zip(map(Source, docs), spans, matched, strict=True)
@@ -362,7 +364,9 @@ class MprReranker(LinkingPipe):
         self, examples: Sequence[Example], linked: Mentions | None, margin: float | None = None
     ) -> list[list[Mention]]:
         docs = [example.reference for example in examples]
-        return self.rerank(docs, linked or [[*map(bare, gold_spans(doc))] for doc in docs], margin)
+        return self.rerank(
+            docs, linked or [[*map(unlinked_mention, gold_spans(doc))] for doc in docs], margin
+        )
 
     def _tune_on_given(
         self, examples: Sequence[Example], linked: Mentions | None
@@ -459,7 +463,7 @@ class MprReranker(LinkingPipe):
             ranked = [pair for pair in reranked.candidates if pair[0] in namesakes]
             reranked = replace(reranked, candidates=ranked or mention.candidates)
         else:
-            reranked = checked(doc, reranked, self.require_kb(), is_searched=True)
+            reranked = discount_lookalikes(doc, reranked, self.require_kb(), is_searched=True)
             reranked = self.rejections.applied(doc, reranked, self.require_kb())
         if reranked.best != mention.best:
             reranked = replace(reranked, name="", url="")

@@ -16,7 +16,7 @@ from spacy_bertentity.kb.restriction import Restriction
 from spacy_bertentity.matching.linking import match_mentions
 from spacy_bertentity.matching.matcher import Matcher
 from spacy_bertentity.matching.rereading import reread, sentences_of
-from spacy_bertentity.mentions import Mention, characters_of, either
+from spacy_bertentity.mentions import Mention, characters_of, noisy_or
 from spacy_bertentity.pipe import Mentions
 from spacy_bertentity.pipe.overrules import with_forced
 from spacy_bertentity.reranker.handover import is_unsure
@@ -121,7 +121,7 @@ def _joined(
     mentions: Sequence[Mention], matched: Sequence[Mention], is_due: Callable[[Mention], bool]
 ) -> list[Mention]:
     return [
-        replace(mention, candidates=either(mention.candidates, new.candidates))
+        replace(mention, candidates=noisy_or(mention.candidates, new.candidates))
         if is_due(mention)
         else mention
         for mention, new in zip(mentions, matched, strict=True)

@@ -13,7 +13,7 @@ from thinc.api import Optimizer
 from torch import Tensor
 from transformers import AutoModelForSequenceClassification
 
-from spacy_bertentity.encoding.decay import Decay, OwnRatesShim
+from spacy_bertentity.encoding.decay import Decay, TorchHeadShim
 from spacy_bertentity.encoding.pieces import Pieces
 from spacy_bertentity.encoding.sentences import SentenceEncoder
 from spacy_bertentity.encoding.sequences import (
@@ -110,7 +110,7 @@ class EmbedderShim(TransformerShim):
         return SentenceEncoder(self, self.batching).embed(texts)
 
 
-class NetworkShim(OwnRatesShim):
+class NetworkShim(TorchHeadShim):
     """The new layers, which need higher rates than the one that Thinc has for everything."""
 
     def __init__(self, settings: ReaderSettings, encoder: TransformerShim) -> None:

@@ -89,9 +89,9 @@ def fit_pipeline(
     if held_out:
         reranker.tune(held_out, linked=linker.answer_gold_mentions(held_out))
         count_links([linker, reranker], links_of(held_out))  # so that no label is wasted
-    if held_out and _matcher(linker).learnt.weights:
-        linker.matcher = _matcher(linker).with_learnt(
-            fit_to_annotations(from_texts, examples).learnt
+    if held_out and _matcher(linker).fitted_state.weights:
+        linker.matcher = _matcher(linker).with_fitted_state(
+            fit_to_annotations(from_texts, examples).fitted_state
         )
         _share_matcher(linker, reranker)
     reranker.tuned = linker.tuned  # its reader only redistributes the matcher's scores
@@ -149,7 +149,7 @@ def _scores(linker: BertEntityLinker, examples: Sequence[Example]) -> dict[str, 
 
 def _share_matcher(linker: BertEntityLinker, reranker: MprReranker) -> None:
     """Copy the linker's fitted weights to the reranker, whose matcher has the same encoder."""
-    reranker.matcher = _matcher(reranker).with_learnt(_matcher(linker).learnt)
+    reranker.matcher = _matcher(reranker).with_fitted_state(_matcher(linker).fitted_state)
 
 
 def _matcher(pipe: LinkingPipe) -> Matcher:

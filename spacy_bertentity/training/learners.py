@@ -8,7 +8,7 @@ from spacy.language import Language
 from thinc.api import Model, Optimizer, PyTorchShim, get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor
 
-from spacy_bertentity.encoding.decay import OwnRatesShim
+from spacy_bertentity.encoding.decay import TorchHeadShim
 from spacy_bertentity.encoding.placement import as_tensor, default_device
 from spacy_bertentity.training.distributed import Ranks
 
@@ -116,8 +116,8 @@ class Learners:
         for place, node in enumerate(self._nodes):
             yield from ((place, node, name) for name in node.param_names if node.has_param(name))
 
-    def _optimizing_shims(self) -> list[tuple[int, OwnRatesShim]]:
-        return [(n, shim) for n, shim in enumerate(self._shims) if isinstance(shim, OwnRatesShim)]
+    def _optimizing_shims(self) -> list[tuple[int, TorchHeadShim]]:
+        return [(n, shim) for n, shim in enumerate(self._shims) if isinstance(shim, TorchHeadShim)]
 
 
 def _entries_under(state: Mapping[str, Tensor], prefix: str) -> Iterator[tuple[int, str, Tensor]]:

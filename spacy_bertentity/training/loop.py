@@ -1,4 +1,7 @@
-"""spaCy's training loop, made to stop and go on at any step, on any number of ranks."""
+"""spaCy's training loop, made to stop and go on at any step, on any number of ranks.
+
+It is written here because spaCy's own loop cannot resume a Thinc model's training.
+"""
 
 import sys
 from collections.abc import Callable, Generator, Iterator

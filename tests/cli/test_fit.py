@@ -68,10 +68,10 @@ def test_annotations_teach_names_and_outlast_edits(fit, kb, tmp_path):
     nlp, output = fit(kb, "--annotations", write_jsonl(tmp_path / "gold.jsonl", records))
     (line,) = (line for line in output.splitlines() if "strong F1" in line)
     assert line.split()[-2:] == ["0.0%", "100.0%"]
-    learnt = nlp.get_pipe(LINKER).matcher.learnt
+    fitted_state = nlp.get_pipe(LINKER).matcher.fitted_state
     add_entities(nlp, [{"id": "new", "name": "lung cyst"}])
     assert links(nlp("A zorp and a lung cyst")) == {"zorp": "skin cyst", "lung cyst": "new"}
-    assert nlp.get_pipe(LINKER).matcher.learnt == learnt
+    assert nlp.get_pipe(LINKER).matcher.fitted_state == fitted_state
 
 
 def test_held_out_annotations_are_learnt_from_in_the_end(fit, kb, tmp_path):
@@ -80,7 +80,7 @@ def test_held_out_annotations_are_learnt_from_in_the_end(fit, kb, tmp_path):
     nlp, output = fit(kb, "--annotations", write_jsonl(tmp_path / "gold.jsonl", records))
     assert "strong F1" in output
     for pipe in LINKER, RERANKER:
-        weights = nlp.get_pipe(pipe).matcher.learnt.word_weights
+        weights = nlp.get_pipe(pipe).matcher.fitted_state.word_weights
         assert {f"entity:{name}" for name in names} <= weights.keys()
 
 

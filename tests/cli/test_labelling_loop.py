@@ -161,8 +161,8 @@ def test_a_nil_label_spares_the_longer_name_and_the_weights(
     old, new = spacy.load(shop), spacy.load(tmp_path / "new")
     assert links(new("We like Acme Inc today")) == {"Acme Inc": "A"}
     before, after = (nlp.get_pipe(LINKER).matcher for nlp in (old, new))
-    assert before.learnt.weights == after.learnt.weights
-    assert before.learnt.word_weights == after.learnt.word_weights
+    assert before.fitted_state.weights == after.fitted_state.weights
+    assert before.fitted_state.word_weights == after.fitted_state.word_weights
 
 
 def test_labels_of_one_sense_train_no_head_that_outvotes_the_matcher(shop):

@@ -49,7 +49,7 @@ def test_a_phrase_gains_more_from_many_texts_than_from_as_many_uses_in_one(nlp):
     matcher, uses = nlp.get_pipe(LINKER).matcher, filled(DOSED, DRUGS[:1]) * 5
     texts = filled(DOSED, DRUGS[1:]) + filled(MUTATED, PARTS)
     one, many = (
-        learn_from_texts(matcher, texts + more).learnt.word_weights[f"phrase:{DRUGS[0]}"][0]
+        learn_from_texts(matcher, texts + more).fitted_state.word_weights[f"phrase:{DRUGS[0]}"][0]
         for more in ([" ".join(uses)], uses)
     )
     assert 0 < one < many / 2
@@ -63,12 +63,12 @@ def test_contexts_that_say_nothing_of_held_out_phrases_teach_nothing(nlp, seed):
     neighbours = Random(seed).sample(words.split() * 2, 40)
     pairs = zip(DRUGS + PARTS, neighbours, strict=True)
     texts = [f"It is {name} {word} day." for name, word in pairs] * 5
-    assert not learn_from_texts(nlp.get_pipe(LINKER).matcher, texts).learnt.word_weights
+    assert not learn_from_texts(nlp.get_pipe(LINKER).matcher, texts).fitted_state.word_weights
 
 
 @pytest.mark.parametrize("texts", [[], [""], ["Nothing is listed."], filled(DOSED, DRUGS)])
 def test_texts_without_both_kinds_of_phrase_teach_no_weights(nlp, texts):
-    assert not learn_from_texts(nlp.get_pipe(LINKER).matcher, texts).learnt.word_weights
+    assert not learn_from_texts(nlp.get_pipe(LINKER).matcher, texts).fitted_state.word_weights
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import spacy
 from spacy_bertentity.arrays import Table
 from spacy_bertentity.kb import Entity, KnowledgeBase
 from spacy_bertentity.linker.decoding import whole_names
-from spacy_bertentity.matching.support import checked
+from spacy_bertentity.matching.support import discount_lookalikes
 from spacy_bertentity.mentions import Mention
 from spacy_bertentity.search.passage import TokenPassages
 from tests.helpers import SENTENCES, links, make_examples, make_nlp, overfit
@@ -39,7 +39,7 @@ KB = KnowledgeBase.from_entities(
 def test_another_first_name_is_another_person(text, start, is_doubted):
     doc = spacy.blank("en")(text)
     mention = Mention(start, len(doc), "ENTITY", False, [("pippen", 0.99)])
-    assert (checked(doc, mention, KB, is_searched=False).score < 0.05) == is_doubted
+    assert (discount_lookalikes(doc, mention, KB, is_searched=False).score < 0.05) == is_doubted
 
 
 def test_a_trained_linker_leaves_a_lookalike_alone(encoder, monkeypatch):

@@ -56,7 +56,7 @@ class Suggestion(NamedTuple):
         return [*((option.id, option.label) for option in self.options), (NIL, _NONE_OF_THESE)]
 
 
-def answered(task: Any, kb_id: str) -> Annotated:
+def annotate_answer(task: Any, kb_id: str) -> Annotated:
     """Mark a task's one mention with the answer `kb_id`, and leave its other words unannotated."""
     if not isinstance(task, dict) or not isinstance(text := task.get("text"), str):
         raise ValueError("the task is not as `bertentity suggest` wrote it.")

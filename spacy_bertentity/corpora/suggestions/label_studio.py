@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from spacy_bertentity.corpora.suggestions import Suggestion, answered, typed_id
+from spacy_bertentity.corpora.suggestions import Suggestion, annotate_answer, typed_id
 from spacy_bertentity.readers.annotations.annotation_file import (
     AnnotationFile,
     AnnotationFormat,
@@ -48,7 +48,7 @@ def _read(file: AnnotationFile) -> Iterator[Placed]:
             if not isinstance(record, dict) or not isinstance(record.get("data"), dict):
                 raise ValueError('expected a task with "data".')
             kb_id = _answer(record, file)
-            annotated = answered(record["data"].get(_TASK), kb_id)
+            annotated = annotate_answer(record["data"].get(_TASK), kb_id)
         file.left_out["task(s) without an answer"] += not kb_id
         if kb_id:
             yield place, annotated

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from spacy_bertentity.corpora.csv_cells import write_row
-from spacy_bertentity.corpora.suggestions import Suggestion, answered, is_nil, typed_id
+from spacy_bertentity.corpora.suggestions import Suggestion, annotate_answer, is_nil, typed_id
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.readers.annotations.annotation_file import (
     AnnotationFile,
@@ -47,7 +47,7 @@ def _read(file: AnnotationFile) -> Iterator[Placed]:
         with at_line(file.path, line):
             task = _task(row[_TASK])
             kb_id = _answer(row.get(_CHOICE, ""), row.get(_OTHER_ID, ""), task["ids"], file)
-            annotated = answered(task, kb_id)
+            annotated = annotate_answer(task, kb_id)
         file.left_out["row(s) without an answer"] += not kb_id
         if kb_id:
             yield f"{file.path}, line {line}", annotated

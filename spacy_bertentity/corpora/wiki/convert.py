@@ -134,7 +134,7 @@ def build_corpus(
 ) -> Report:
     """Resolve the pages' links, label the pages and write the KB, unless that has been done."""
     source, page_props = {"files": wiki.files, **settings.stated()}, wiki.page_props
-    done = corpus_folder.finished(output, source)
+    done = corpus_folder.finished_manifest(output, source)
     if done and not (settings.entities == "named" and done.get("links_concepts")):
         return Report(**done["report"])
 

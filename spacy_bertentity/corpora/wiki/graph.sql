@@ -1,4 +1,5 @@
 -- From the parsed pages (`parsed`) and their properties (`props`) to links and entities.
+-- The links give the counts #(m, e) of Section 3.2 of Broscheit (2019).
 
 CREATE MACRO spaced(title) AS replace(title, '_', ' ');
 CREATE MACRO unqualified(name) AS regexp_replace(name, ' \([^()]*\)$', '');

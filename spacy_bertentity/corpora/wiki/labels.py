@@ -42,7 +42,10 @@ _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYA
 
 
 class AliasMatcher:
-    """Finds known aliases in a text. The table has each alias's `links` and entity `ids`."""
+    """Finds known aliases in a text. The table has each alias's `links` and entity `ids`.
+
+    This is the trie of Section 3.2 of Broscheit (2019).
+    """
 
     def __init__(self, aliases: pa.Table) -> None:
         # Case-insensitive flashtext shifts offsets after "İ", and its words are ASCII by default.

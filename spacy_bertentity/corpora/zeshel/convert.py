@@ -60,7 +60,7 @@ def convert_zeshel(source: Path, output: Path, candidates: Path | None = None) -
     """
     inputs = [path for given in (source, candidates) if given for path in shards.files_in(given)]
     origin = {"files": shards.fingerprints(inputs)}
-    if done := shards.finished(output, origin):
+    if done := shards.finished_manifest(output, origin):
         return [SplitReport(*split) for split in done["report"]]
     with shards.drafting(output) as draft:
         files = find_files(source, draft / "source")

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from spacy_bertentity.errors import InputError
-from spacy_bertentity.readers.lines import Item, read_lines
+from spacy_bertentity.readers.lines import Item, parse_json_lines
 
 DOCUMENTS, MENTIONS, CANDIDATES = "documents", "mentions", "tfidf_candidates"
 
@@ -24,7 +24,7 @@ class File(NamedTuple):
     def read(self, parse: Callable[[Any], Item]) -> list[Item]:
         """Return what `parse` makes of each line's value. Its `ValueError` gets the line."""
         with self.path.open("rb") as lines:
-            return list(read_lines(lines, self.name, parse))
+            return list(parse_json_lines(lines, self.name, parse))
 
 
 def find_files(source: Path, scratch: Path, usual: str = "") -> dict[str, dict[str, File]]:

@@ -14,7 +14,7 @@ from huggingface_hub import snapshot_download
 
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.papers.downstream.tasks import TASKS, Scores, Task
-from spacy_bertentity.readers.lines import read_lines
+from spacy_bertentity.readers.lines import parse_json_lines
 from spacy_bertentity.readers.messages import at_line
 
 _HUB = "hub"
@@ -100,7 +100,7 @@ def _folders(data: Path) -> dict[str, Path]:
 def _read(task: Task, path: Path) -> Iterator[TaskRow]:
     if path.suffix.lower() == ".jsonl":
         with path.open("rb") as lines:
-            yield from read_lines(lines, path, lambda record: _row(task, record))
+            yield from parse_json_lines(lines, path, lambda record: _row(task, record))
         return
     try:
         batches = parquet.ParquetFile(path).iter_batches()

@@ -1,4 +1,7 @@
-"""Two encoders side by side, under one of transformers' BERT heads."""
+"""Two encoders side by side, under one of transformers' BERT heads.
+
+These are the ensembles of Section 5.1 of Broscheit (2019).
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,5 +1,6 @@
 """BERT-2Seq: one encoder, and a new Transformer decoder with a vocabulary of its own.
 
+It follows Section 5.1 of Broscheit (2019).
 The paper adapts fairseq's decoder, of no stated size, and names no schedule, beam or kind of BLEU.
 Here the decoder has BERT layers with cross-attention, as wide as the encoder, and the rate decays
 linearly. The score is sacreBLEU, which does not compare with tokenized BLEU.

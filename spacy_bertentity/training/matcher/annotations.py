@@ -10,7 +10,7 @@ from spacy_bertentity.evaluation.scorer import gold_spans
 from spacy_bertentity.gold import CONCEPT
 from spacy_bertentity.kb.changes import with_links
 from spacy_bertentity.matching.matcher import Matcher
-from spacy_bertentity.training.matcher.choices import Lesson
+from spacy_bertentity.training.matcher.choices import AnnotatedCandidates
 from spacy_bertentity.training.matcher.privacy import StorableWords
 from spacy_bertentity.training.matcher.weights import fit_weights
 
@@ -41,15 +41,21 @@ def fit_to_annotations(matcher: Matcher, examples: Sequence[Example]) -> Matcher
     lessons = []
     for fold in trange(min(_FOLDS, len(examples)), desc="Learning", leave=False, disable=None):
         others = [example for place, example in enumerate(examples) if place % _FOLDS != fold]
-        lessons.append(Lesson(_with_anchors(matcher, others), examples[fold:_MOST_TEXTS:_FOLDS]))
+        lessons.append(
+            AnnotatedCandidates(_with_anchors(matcher, others), examples[fold:_MOST_TEXTS:_FOLDS])
+        )
     links = [lesson.link_choices(matcher.scorer) for lesson in lessons]
     weights = fit_weights(links, matcher.scorer.weights, _LINK_SPREAD)
-    learnt = replace(matcher.learnt, weights={**matcher.scorer.weights, **weights}, is_fitted=True)
-    scorer = matcher.with_learnt(learnt).scorer
+    fitted_state = replace(
+        matcher.fitted_state, weights={**matcher.scorer.weights, **weights}, is_fitted=True
+    )
+    scorer = matcher.with_fitted_state(fitted_state).scorer
     mentions = (mention for mention, _ in links_of(examples))
     storable = StorableWords(matcher, (example.text for example in examples), mentions)
     spans = [lesson.mention_choices(scorer, storable.allows_feature) for lesson in lessons]
     fitted = fit_weights(spans, {**scorer.weights, **scorer.word_weights}, _SPAN_SPREAD)
     new = {name: fitted.pop(name) for name in sorted(fitted.keys() - scorer.weights)}
     words = {**scorer.word_weights, **new}
-    return matcher.with_learnt(replace(learnt, weights=scorer.weights | fitted, word_weights=words))
+    return matcher.with_fitted_state(
+        replace(fitted_state, weights=scorer.weights | fitted, word_weights=words)
+    )

@@ -24,7 +24,7 @@ _REPEAT_DISCOUNT = 0.3
 _CANDIDATES = 8  # among which a span must have the right entity, to count as a mention
 
 
-class Lesson:
+class AnnotatedCandidates:
     """Annotated texts with a matcher's candidates, from which each model's `Choices` are made.
 
     `given` has the candidates of the gold mentions, and `bare` those of the spans that the matcher
@@ -118,7 +118,7 @@ class Lesson:
         rows, words = ranking.detected.span, []
         if keeps:
             features = word_features(ranking.facts)
-            words = [[*filter(keeps, features[place])] for place in ranking.hopeful.tolist()]
+            words = [[*filter(keeps, features[place])] for place in ranking.unpruned.tolist()]
         return Choices(
             ranking.mention_evidence,
             np.arange(len(rows)),

@@ -6,7 +6,7 @@ import pyarrow as pa
 from spacy_bertentity.arrays import Array, group_max, group_sum, ramp, sparse_rows
 from spacy_bertentity.features.topics import ContextWords, sense_keys
 from spacy_bertentity.matching.ranking import Ranking
-from spacy_bertentity.model.scorer import shares_of
+from spacy_bertentity.model.scorer import group_softmax
 from spacy_bertentity.model.vectors import row_products
 
 _LEAST_USES = 10  # of a name
@@ -46,7 +46,7 @@ def learn_senses(ranking: Ranking) -> pa.Table | None:
     scale = (_STRENGTH + (_SKEWED_STRENGTH - _STRENGTH) * skew) / max(lengths.mean(), 1e-9)
     logits = first + (skew * np.log(sizes + 1))[sense]
     for _ in range(_ROUNDS):
-        shares = shares_of(use, logits, len(spans))
+        shares = group_softmax(use, logits, len(spans))
         sizes, sums = group_sum(sense, shares, 0), _sums(sense, shares, contexts)
         spread = row_products(sums, sums) - group_sum(sense, shares**2 * lengths, 0)
         bias = skew * np.log(sizes + 1) - scale * spread.clip(0) / (sizes + _PSEUDO_COUNT) ** 2 / 2
@@ -63,7 +63,7 @@ def _sizes(logits: Array, use: Array, sense: Array) -> Array:
     """How many uses each sense has, if the logits lack only that prior."""
     sizes = np.zeros(sense.max() + 1)
     for _ in range(_PRIOR_ROUNDS):
-        shares = shares_of(use, logits + np.log(sizes + 1)[sense], use.max() + 1)
+        shares = group_softmax(use, logits + np.log(sizes + 1)[sense], use.max() + 1)
         sizes = group_sum(sense, shares, 0)
     return sizes
 

@@ -46,10 +46,10 @@ def learn_from_texts(
         for short, long_form in _agreed_abbreviations(words, analyzer).items()
         if storable.allows(short) and storable.allows(long_form)
     }
-    learnt = replace(
-        matcher.learnt, word_counts=counts, abbreviations=abbreviations, is_fitted=True
+    fitted_state = replace(
+        matcher.fitted_state, word_counts=counts, abbreviations=abbreviations, is_fitted=True
     )
-    matcher = matcher.with_learnt(learnt)
+    matcher = matcher.with_fitted_state(fitted_state)
     n_linked = int(np.cumsum([*map(len, texts)]).searchsorted(_MOST_LINKED_CHARACTERS)) + 1
     ranking = Ranking(matcher.candidates(texts[:n_linked]), matcher.scorer, least_logit=-np.inf)
     weights = _neighbour_weights(ranking) if matcher.index.crowding else {}
@@ -58,7 +58,9 @@ def learn_from_texts(
         for name, pair in sorted({**weights, **phrase_weights(ranking)}.items())
         if max(map(abs, pair)) > _LEAST_WEIGHT and storable.allows_feature(name)
     }
-    return matcher.with_learnt(replace(learnt, senses=learn_senses(ranking), word_weights=kept))
+    return matcher.with_fitted_state(
+        replace(fitted_state, senses=learn_senses(ranking), word_weights=kept)
+    )
 
 
 def _neighbour_weights(ranking: Ranking) -> Weights:
