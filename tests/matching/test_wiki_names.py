@@ -49,7 +49,9 @@ def test_a_trained_linker_leaves_a_lookalike_alone(encoder, monkeypatch):
     text = "Marta Pippen left the Bulls."
     assert not [name for name in links(nlp(text)) if "Pippen" in name]
     assert links(nlp("Pippen left the Bulls."))["Pippen"] == "pippen"
-    monkeypatch.setattr("spacy_bertentity.linker.inference.checked", lambda _, x, *__, **___: x)
+    monkeypatch.setattr(
+        "spacy_bertentity.linker.inference.discount_lookalikes", lambda _, x, *__, **___: x
+    )
     assert [name for name in links(nlp(text)) if "Pippen" in name]
 
 

@@ -25,7 +25,9 @@ def as_the_release_linked(request, monkeypatch):
     """d9aae7e neither checked names nor widened them, so its scores are the networks' alone."""
     if request.node.callspec.params["in_a_copy"] == LAST:
         for module in ("linker.inference", "reranker.pipe", "reranker.cascade"):
-            monkeypatch.setattr(f"spacy_bertentity.{module}.checked", lambda _, m, *a, **k: m)
+            monkeypatch.setattr(
+                f"spacy_bertentity.{module}.discount_lookalikes", lambda _, m, *a, **k: m
+            )
         monkeypatch.setattr("spacy_bertentity.linker.inference.whole_names", lambda _, d: d)
 
 
