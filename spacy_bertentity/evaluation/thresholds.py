@@ -19,6 +19,7 @@ _ACCURACY_NOISE = 0.001
 # Searching and reading for a mention takes as long as the linker does for hundreds of tokens.
 _LEAST_GAIN_A_READING = 0.1
 _STANDARD_ERRORS = 2
+_ENOUGH_READINGS = 100
 # Whoever gives a mention expects a link, so NIL may cost only this share of the right ones.
 _RIGHT_LINKS_LOST_TO_NIL = 0.002
 
@@ -58,26 +59,33 @@ def best_margin(gains: Sequence[tuple[float, int]]) -> float:
     return min(equals, key=lambda margin: abs(margin - USUAL_MARGIN))
 
 
-def paying_margin(gains: Sequence[tuple[float, int]]) -> float:
+def paying_margin(gains: Sequence[tuple[float, int]]) -> float | None:
     """Return the margin whose significant gain most exceeds the cost of reading, or `NO_MARGIN`.
 
-    `gains` has each mention's lead, and how many errors fewer there are if it is reread.
+    `gains` has each mention's lead, and how many errors fewer there are if it is reread. If they
+    are too few to show a gain, and show no loss, the result is `None`: reading then costs little.
     """
     profits = {NO_MARGIN: 0.0}
     for margin in MARGINS:
         within = np.array([gain for lead, gain in gains if lead <= margin])
         if within.sum() > _STANDARD_ERRORS * np.linalg.norm(within):
             profits[margin] = within.sum() - _LEAST_GAIN_A_READING * len(within)
-    return max(profits, key=profits.__getitem__)
+    best = max(profits, key=profits.__getitem__)
+    is_open = len(gains) < _ENOUGH_READINGS and sum(gain for _, gain in gains) >= 0
+    return None if best == NO_MARGIN and is_open else best
 
 
 def rereading_gains(
-    example: Example, before: Sequence[Mention], after: Sequence[Mention], thresholds: Thresholds
+    example: Example,
+    before: Sequence[Mention],
+    after: Sequence[Mention],
+    thresholds: Thresholds,
+    leaked: Container[str],
 ) -> list[tuple[float, int]]:
     """Return the lead of each detected mention that was reread, and how many errors that saved.
 
     `before` and `after` are the example's mentions around the reranker. Those that the gold cannot
-    judge are left out.
+    judge are left out, and so are answers among the `leaked` ids, which the KB has from the gold.
     """
     truth, gains = read_truth(example.reference), []
     gold = truth.links(None)
@@ -88,7 +96,7 @@ def rereading_gains(
     for old, new in zip(before, after, strict=True):
         span = example.predicted[old.start : old.end]
         was, now = (Link(span.start_char, span.end_char, thresholds.decide(x)) for x in (old, new))
-        is_read = not old.given and new.first_stage is not None
+        is_read = not old.given and new.first_stage is not None and new.best not in leaked
         if is_read and truth.judges(now._replace(kb_id=new.best)):
             gains.append((old.lead, worth(now) - worth(was)))
     return gains

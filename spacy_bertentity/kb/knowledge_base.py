@@ -112,12 +112,18 @@ class KnowledgeBase:
             entities, aliases = self.entities.first(n_named), self.aliases.within(n_named)
             kb = replace(self, entities=entities, aliases=aliases)
         else:
-            # A missing page that only held-out pages link would give their answers away.
-            lengths = pc.binary_length(self.entities.table["description"]).to_numpy()
-            unknown = np.flatnonzero((self.entities.links == 0) & (lengths == 0))
-            unknown = np.setdiff1d(unknown[unknown >= n_named], self.aliases.declared)
-            kb = replace(self, aliases=self.aliases.without(unknown), n_reached=len(self.entities))
+            aliases = self.aliases.without(self.held_out_rows())
+            kb = replace(self, aliases=aliases, n_reached=len(self.entities))
         return replace(kb, n_linkable=size, n_named=n_named, worlds={})
+
+    def held_out_rows(self) -> Array:
+        """Return the rows of a wiki's missing pages that only dev or test pages link.
+
+        The KB has their titles from those very links, so finding one gives an answer away.
+        """
+        lengths = pc.binary_length(self.entities.table["description"]).to_numpy()
+        rows = np.flatnonzero((self.entities.links == 0) & (lengths == 0))
+        return np.setdiff1d(rows[rows >= max(self.n_named, self.n_linkable)], self.aliases.declared)
 
     @property
     def tail(self) -> range:

@@ -338,10 +338,11 @@ class MprReranker(LinkingPipe):
 
         The examples' predicted docs have passed the linker.
         """
-        docs, known = [example.predicted for example in examples], self.require_kb().entities
-        before = [earlier_mentions(doc, self.spans_key, self.scope, known) for doc in docs]
+        docs, kb = [example.predicted for example in examples], self.require_kb()
+        before = [earlier_mentions(doc, self.spans_key, self.scope, kb.entities) for doc in docs]
+        leaked = set(kb.entities.values("id", kb.held_out_rows()))
         cases = zip(examples, before, self.rerank(docs, before, USUAL_MARGIN), strict=True)
-        gains = [gain for case in cases for gain in rereading_gains(*case, self.thresholds)]
+        gains = [gain for case in cases for gain in rereading_gains(*case, self.thresholds, leaked)]
         self.detected_margin = paying_margin(gains)
 
     @contextmanager

@@ -71,6 +71,7 @@ def test_a_reranker_from_zeshel_serves_the_wikis_kb(
     assert nlp.pipe_names == [LINKER, RERANKER]
     thresholds = nlp.get_pipe(RERANKER).thresholds
     assert thresholds.given <= 0.1 < 0.5 <= thresholds.detected
+    assert nlp.get_pipe(RERANKER).detected_margin is None  # as the dev pages are so few
     assert "already" in bertentity("assemble", tmp_path / "both", *options)
     assert links(nlp(given(nlp, "John Hancock", "John Hancock"))) == {
         "John Hancock": "John_Hancock"

@@ -56,9 +56,10 @@ def test_the_margin_is_where_reading_gains_most(gains, margin):
 @pytest.mark.parametrize(
     ("gains", "margin"),
     [
-        ([], NO_MARGIN),
+        ([], None),  # a small wiki's dev pages cannot tell
+        ([(0.15, -1)], NO_MARGIN),
         ([(0.15, 1)] * 9 + [(0.25, -1), (0.25, 1)], 0.2),
-        ([(0.15, 1)] * 9 + [(0.15, -1)] * 5, NO_MARGIN),  # it may be chance
+        ([(0.15, 1)] * 56 + [(0.15, -1)] * 44, NO_MARGIN),  # it may be chance
         ([(0.15, 1)] * 9 + [(0.15, 0)] * 100, NO_MARGIN),  # it costs too much
         ([(0.05, 1)] * 9 + [(0.35, 1)] + [(0.35, 0)] * 20, 0.1),
     ],

@@ -141,14 +141,20 @@ def test_given_mentions_are_still_read_where_detected_ones_are_not(encoder, tmp_
     assert is_read(CLOSE)
 
 
-@pytest.mark.parametrize(("answer", "margin"), [("Michael_Jordan", 0.1), ("Jordan", NO_MARGIN)])
-def test_detected_mentions_are_read_if_that_mends_dev_pages(encoder, monkeypatch, answer, margin):
+@pytest.mark.parametrize(
+    ("answer", "leaked", "margin"),
+    [("Michael_Jordan", [], 0.1), ("Jordan", [], NO_MARGIN), ("Michael_Jordan", [0], None)],
+)
+def test_detected_mentions_are_read_if_that_mends_dev_pages(
+    encoder, monkeypatch, answer, leaked, margin
+):
     def predict(_, readings):
         return np.array([9 * ("player" in x) for read in readings for x in read.texts], np.float32)
 
     nlp = make_reranker(encoder)
     reranker = nlp.get_pipe(RERANKER)
     monkeypatch.setattr(type(reranker.model), "predict", predict)
+    monkeypatch.setattr(KnowledgeBase, "held_out_rows", lambda _: np.array(leaked, int))
     examples = [example(nlp, "Jordan left.", {"Jordan": answer}) for _ in range(9)]
     for case in examples:
         write_mentions(case.predicted, [replace(CLOSE, label="ENTITY")], Thresholds())
