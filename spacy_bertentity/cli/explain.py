@@ -12,7 +12,7 @@ def explain(
     """Show why each span of a text was linked or not.
 
     It lists every span that was considered, with its outcome, score, threshold, candidates and
-    weightiest evidence. A name that is not listed resembled none of the KB's, so add it as an
+    weightiest evidence. A name with no row resembled none of the KB's, so add it as an
     alias.
     """
     from spacy_bertentity.pipeline import explaining

@@ -82,6 +82,8 @@ def _with_bare_flags(parameters: list[Any]) -> list[Any]:
     for parameter in parameters:
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
+        elif getattr(parameter, "multiple", False) and parameter.metavar is None:
+            parameter.metavar = parameter.name.upper()
     return parameters
 
 

@@ -30,7 +30,9 @@ def init(folder: Annotated[Path, Argument(help="Where to write them.")] = Path()
         if not (folder / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source / name, folder / name)
-    print(f"The project is in {folder.resolve()}. There, try: spacy project run train")
+    print(f"The project is in {folder.resolve()}. There, try one of these:")
+    print("  bertentity fit assets/demo-entities.csv --output training/shop")
+    print("  spacy project run train")
 
 
 def branch(

@@ -11,6 +11,8 @@ its place, which messages quote:
     def _read_bars(file):
         # Lines such as "Oslo is cold.|0|4|Q585".
         for number, line in numbered_lines(file.content, file.path):
+            if not line.strip():
+                continue
             place = f"{file.path}, line {number}"
             with at_place(place):  # which turns a ValueError into a message with the place
                 text, start, end, kb_id = line.strip().rsplit("|", 3)

@@ -1,9 +1,10 @@
-"""The device that new models go to, and transfers to and from it.
+"""Where models compute: their device and threads, and transfers to and from the device.
 
 Thinc knows of a CUDA device only through CuPy. Each transfer to the host waits for a GPU, so
 tensors travel together.
 """
 
+import os
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
@@ -15,6 +16,8 @@ from spacy_bertentity.errors import InputError
 
 _LEAST_TORCH_ON_MPS = "2.10"
 _ALIGNMENT = 16  # bytes
+
+_FIRST_PROCESS = os.getpid()
 
 
 class TorchCudaOps(NumpyOps):
@@ -83,3 +86,14 @@ def split_rows(matrix: torch.Tensor, lengths: Sequence[int], ops: Ops) -> list[A
     """Split a matrix into arrays of `ops` with these `lengths`, in at most one transfer."""
     whole: Any = torch2xp(matrix, ops=ops)
     return [whole[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]
+
+
+def use_one_thread_if_forked() -> None:
+    """Limit torch to one thread in a forked process. Call this before computing.
+
+    OpenMP's threads do not survive a fork, and a child that waits for them hangs, as under
+    `nlp.pipe(n_process=2)`. A child that runs none of our components keeps its threads. One that
+    runs another torch model first must call `torch.set_num_threads(1)` itself.
+    """
+    if os.getpid() != _FIRST_PROCESS and torch.get_num_threads() > 1:
+        torch.set_num_threads(1)

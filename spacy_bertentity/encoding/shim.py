@@ -19,7 +19,7 @@ from transformers import AutoModel
 from spacy_bertentity.encoding.adam import is_adam, step_adam, step_thinc
 from spacy_bertentity.encoding.packed import PackedBert, is_plain_bert
 from spacy_bertentity.encoding.pieces import PieceSplitter
-from spacy_bertentity.encoding.placement import default_device
+from spacy_bertentity.encoding.placement import default_device, use_one_thread_if_forked
 from spacy_bertentity.encoding.pooling import PoolingConfig, read_pooling_config
 from spacy_bertentity.encoding.precision import (
     FloatLinear,
@@ -29,8 +29,7 @@ from spacy_bertentity.encoding.precision import (
     uses_int8,
     with_cast_weights,
 )
-from spacy_bertentity.encoding.pretrained import load_transformer
-from spacy_bertentity.encoding.threads import use_one_thread_if_forked
+from spacy_bertentity.encoding.weights import load_transformer
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.exact import is_exact
 

@@ -1,8 +1,9 @@
-"""Stored weights, whose columns go by the names of their features and not by their order."""
+"""Loading pretrained weights, and storing those whose columns go by their features' names."""
 
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import srsly
 import torch
@@ -54,3 +55,12 @@ def load_model(model: Model, data: bytes | Path, source: Path | str) -> None:
         model.from_dict(srsly.msgpack_loads(data.read_bytes() if isinstance(data, Path) else data))
     except ValueError as error:
         raise InputError(f"{source} is damaged or does not fit the config: {error}") from error
+
+
+def load_transformer(model_cls: Any, source: str, **options: Any) -> Any:
+    """Load a Hugging Face model or folder as `model_cls`, with torch's kernels only.
+
+    By default, transformers fetches code from the Hugging Face Hub and runs it, as soon as a model
+    on a GPU changes between training and inference.
+    """
+    return model_cls.from_pretrained(source, use_kernels=False, **options)

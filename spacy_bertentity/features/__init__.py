@@ -9,10 +9,15 @@ the same file, and returns an array with a value for each row of that:
     spans.py       SPAN_FEATURES     SpanFacts         a span that may be a mention
     rivals.py      RIVAL_FEATURES    OverlappingSpans  such a span among the others
 
+`reading.py` has the reranker's features of a mention's sentence.
+
 The first three choose the entity, and the last two decide whether a span is a mention. This entry
 in any group of `SPAN_FEATURES` counts against a span that follows a comma:
 
     "after_comma": Feature("it follows a comma", -1.0, -0.5, lambda x: x.first.after_comma),
+
+`x.first`, `x.before` and `x.after` are words, with the columns at the top of
+`text/words.py`. `explain` shows only the four weightiest features, so a weak one may not appear.
 
 The key must be unique among all tables, as weights are stored under it. The text is what `explain`
 shows. The numbers are its prior weights in log odds, for proper names and for terms. They hold

@@ -62,7 +62,7 @@ class Pairs:
         self.links, self.is_name = counts[..., :-1]
         self.prior = self.links / np.maximum(lookup.total[:, self.query], 1)
         self.longer, self._of_longer = longer, positions(keys, longer.text * width + longer.entity)
-        from_page = passages.own_links.to_entities(lookup.numbers[self.query], self.entity)
+        from_page = passages.page_links.to_entities(lookup.numbers[self.query], self.entity)
         self.entity_links = np.maximum(passages.kb.entities.links[self.entity] - from_page, 0)
         self.is_rowless = layout.is_rowless(self.entity, self.entity_links, from_page)
         self.is_concept = passages.kb.are_concepts(self.entity)

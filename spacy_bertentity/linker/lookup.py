@@ -36,7 +36,7 @@ class CandidateRows:
 
     def __init__(self, passages: TokenPassages, numbers: Array, texts: Sequence[str], n_exact: int):
         """`numbers` are those of the texts' passages. Texts from `n_exact` on match loosely."""
-        aliases, own_links, both = passages.kb.aliases, passages.own_links, name_keys(texts)
+        aliases, page_links, both = passages.kb.aliases, passages.page_links, name_keys(texts)
         keys = np.concatenate([both["exact"][:n_exact], both["loose"][n_exact:]])
         exact, loose = aliases.rows(keys[:n_exact]), aliases.loose_rows(keys[n_exact:])
         owners, rows = np.append(exact[0], loose[0] + n_exact), np.append(exact[1], loose[1])
@@ -46,11 +46,11 @@ class CandidateRows:
         self.alias, self.entity = owners[self.first_row], entities[self.first_row].astype(np.int64)
         self.links = group_sum(pair, aliases.links[rows], 0)
         self.is_name = group_sum(pair, aliases.is_name[rows], 0) > 0
-        if len(own_links.entity):
+        if len(page_links.entity):
             cells = numbers[self.alias], keys[self.alias], self.entity
-            counts = (own_links.of_pairs(form, *cells) for form in ("exact", "loose"))
+            counts = (page_links.of_pairs(form, *cells) for form in ("exact", "loose"))
             self.links = np.maximum(self.links - np.where(self.alias < n_exact, *counts), 0)
-            self.is_name &= ~own_links.are_absent(numbers[self.alias], self.entity)
+            self.is_name &= ~page_links.are_absent(numbers[self.alias], self.entity)
         self.total = group_sum(self.alias, self.links, size)
         self.is_named = group_sum(self.alias, self.is_name, size) > 0
         self.is_known = self.is_named | (self.total > 0)

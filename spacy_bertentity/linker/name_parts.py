@@ -47,7 +47,7 @@ def named_in_part(lookup: AliasLookup) -> Table:
     found = [() if x.islower() else by_part.get(" ".join(words_in(x)), ()) for x in lookup.texts]
     text = np.arange(len(found)).repeat([*map(len, found)])
     entity = np.array([row for rows in found for row in rows], np.int64)
-    from_page = passages.own_links.to_entities(lookup.numbers[text], entity)
+    from_page = passages.page_links.to_entities(lookup.numbers[text], entity)
     is_kept = passages.kb.entities.links[entity] - from_page >= _LEAST_LINKS
     return Table(text=text[is_kept], entity=entity[is_kept])
 

@@ -41,13 +41,13 @@ class TableLayout:
     tail: range = range(0)  # those among them that have no row
     least_links: int = 0  # with a tail: that earned an entity its row
 
-    def is_rowless(self, entity: Array, links: Array, own_links: Array) -> Array:
+    def is_rowless(self, entity: Array, links: Array, page_links: Array) -> Array:
         """Return whether each entity is scored without a row.
 
-        `links` are an entity's on other pages, and `own_links` on the training page at hand. A row
+        `links` are an entity's on other pages, and `page_links` on the training page at hand. A row
         that only this page earned is hidden, as on a new page it would be gone.
         """
-        is_hidden = (own_links > 0) & (entity < self.tail.start) & (links < self.least_links)
+        is_hidden = (page_links > 0) & (entity < self.tail.start) & (links < self.least_links)
         return is_hidden | self.are_in_tail(entity)
 
     def are_in_tail(self, entity: Array) -> Array:

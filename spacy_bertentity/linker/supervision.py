@@ -11,7 +11,7 @@ from spacy_bertentity import gold
 from spacy_bertentity.arrays import Array, Table
 from spacy_bertentity.kb import NIL, NO_ROW, KnowledgeBase
 from spacy_bertentity.linker.longer_names import Name
-from spacy_bertentity.search.passage import OwnLinks, TokenPassages
+from spacy_bertentity.search.passage import PageLinks, TokenPassages
 
 
 class Supervision:
@@ -52,10 +52,10 @@ class Supervision:
         texts, ids, is_counted = ([name[n] for x in lists for name in x] for n in range(3))
         rows = np.array(kb.entities.rows(ids), np.int64)
         counted = np.flatnonzero(is_counted)
-        links = OwnLinks(numbers[counted], [texts[at] for at in counted.tolist()], rows[counted])
+        links = PageLinks(numbers[counted], [texts[at] for at in counted.tolist()], rows[counted])
         is_of_wiki = np.array([gold.COUNTED_PAGE in page for page in data])[links.passage]
         links.is_absent = is_of_wiki & _is_absent(links, kb)
-        passages.own_links = links
+        passages.page_links = links
         passages.pages = np.array(kb.entities.rows([x.get(gold.COUNTED_PAGE, "") for x in data]))
         passages.page_texts = [page.get(gold.PAGE_TEXT, "") for page in data]
         rows[links.are_absent(numbers, rows)] = NO_ROW
@@ -66,7 +66,7 @@ class Supervision:
         passages, (table, flat) = self.passages, self._runs(spans)
         ids = [span.kb_id_ for span in flat]
         table.entity = np.array(passages.kb.entities.rows(ids), np.int64)
-        table.entity[passages.own_links.are_absent(table.passage, table.entity)] = NO_ROW
+        table.entity[passages.page_links.are_absent(table.passage, table.entity)] = NO_ROW
         table.is_stated = np.array([*map(bool, ids)], bool)
         table.is_concept = np.array([span.label_ == gold.CONCEPT for span in flat], bool)
         visible = np.flatnonzero(table.end > table.start)
@@ -107,7 +107,7 @@ def _have_same_text(first: Doc, second: Doc) -> bool:
     return np.array_equal(tokens, others) or first.text == second.text
 
 
-def _is_absent(links: OwnLinks, kb: KnowledgeBase) -> Array:
+def _is_absent(links: PageLinks, kb: KnowledgeBase) -> Array:
     """Whether each link's entity has no page, and no link but this page's. With a long tail those
     are the only mentions from which to learn NIL."""
     is_absent = (links.entity >= 0) & (links.entity < kb.tail.stop)

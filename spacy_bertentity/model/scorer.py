@@ -4,6 +4,7 @@ The default weights come from `benchmarks.weights`. Stored weights go by their f
 """
 
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
@@ -93,8 +94,11 @@ class Scorer:
 
 
 def named_features(*tables: Features) -> dict[str, Feature]:
-    """Flatten grouped tables of features into one mapping by name."""
-    return {name: x for table in tables for group in table.values() for name, x in group.items()}
+    """Flatten grouped tables of features into one mapping by name, which no two may share."""
+    features = [item for table in tables for group in table.values() for item in group.items()]
+    if repeated := [name for name, n in Counter(name for name, _ in features).items() if n > 1]:
+        raise ValueError(f"Two features are named {repeated[0]!r}, and would share their weights.")
+    return dict(features)
 
 
 def priors(*tables: Features) -> Weights:

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_bertentity.doc_annotations import read_mentions, write_mentions
-from spacy_bertentity.encoding.threads import use_one_thread_if_forked
+from spacy_bertentity.encoding.placement import use_one_thread_if_forked
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.mentions import Mention, Thresholds
 from spacy_bertentity.pipe.overrules import Overrules

@@ -1,5 +1,6 @@
 """The settings `always_link` and `never_link`, with which a user overrules detection."""
 
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -38,6 +39,9 @@ class Overrules:
         if not isinstance(self.always_link, bool):
             rows = self.kb.entities.rows([*self.always_link])
             is_named[[row for row in rows if row != NO_ROW]] = True
+            if NO_ROW in rows:
+                unknown = [*self.always_link][[*rows].index(NO_ROW)]
+                warnings.warn(f"always_link takes ids, and the KB lacks {unknown!r}.", stacklevel=2)
         return is_named
 
     def applied(

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from thinc.api import Model
 
-from spacy_bertentity.encoding.threads import use_one_thread_if_forked
+from spacy_bertentity.encoding.placement import use_one_thread_if_forked
 from spacy_bertentity.encoding.weights import load_model
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.matching.files import MATCHER, StoredMatcher

@@ -11,7 +11,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from spacy_bertentity.doc_annotations import Scope
-from spacy_bertentity.encoding.threads import use_one_thread_if_forked
+from spacy_bertentity.encoding.placement import use_one_thread_if_forked
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.exact import exactly
 from spacy_bertentity.gold import ALLOWED_IDS, ALLOWED_TYPES

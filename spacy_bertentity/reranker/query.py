@@ -59,7 +59,7 @@ class Source:
         return keys_of(words_of(self.doc.text))
 
     @cached_property
-    def own_links(self) -> dict[str, Counter[str]]:
+    def page_links(self) -> dict[str, Counter[str]]:
         """A training page's share of the KB's counts: the ids that each loose alias links to."""
         links: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for text, kb_id, counted in self.doc.user_data.get(gold.PAGE_NAMES, ()):

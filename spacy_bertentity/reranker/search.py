@@ -240,7 +240,7 @@ class Search:
         rows = rows[(among.start <= rows) & (rows < among.stop)]
         if skip_added and query.listed is None:
             rows = rows[~np.isin(rows, self.kb.aliases.declared)]
-        own_links = _counts_at(query.source.remembered(self._own_links), rows)
+        page_links = _counts_at(query.source.remembered(self._page_links), rows)
         scores = {name: signal.at(rows).clip(0) for name, signal in signals.items()}
         return PoolFacts(
             text=query.span.text,
@@ -248,7 +248,7 @@ class Search:
             rows=rows,
             traits=self._lookup.traits(rows),
             scores=scores,
-            links=np.maximum(self.kb.entities.links[rows] - own_links, 0),
+            links=np.maximum(self.kb.entities.links[rows] - page_links, 0),
             alias_links=_counts_at(links, rows),
             alias_total=links.total(),
             titles=_counts_at(titled, rows),
@@ -275,12 +275,12 @@ class Search:
         alias = loose_form(query.span.text)
         (loose,) = self.kb.aliases.loose(keys_of([alias]))
         (exact,) = self.kb.aliases.exact(exact_keys([query.span.text]))
-        links = loose.links - self._by_row(query.source.own_links.get(alias, Counter()))
+        links = loose.links - self._by_row(query.source.page_links.get(alias, Counter()))
         del links[NO_ROW]
         return links, Counter([*loose.named, *exact.named])
 
-    def _own_links(self, source: Source) -> Counter[int]:
-        return self._by_row(sum(source.own_links.values(), Counter()))
+    def _page_links(self, source: Source) -> Counter[int]:
+        return self._by_row(sum(source.page_links.values(), Counter()))
 
     def _by_row(self, counts: Counter[str]) -> Counter[int]:
         return Counter(dict(zip(self.kb.entities.rows(list(counts)), counts.values(), strict=True)))

@@ -21,7 +21,7 @@ _LARGE_WIKI, _MANY_USES = 10_000, 50  # links, and a word's expected uses
 _BLOCK, _MARGIN, _OPENING = 2400, 400, 600  # characters
 
 
-class OwnLinks:
+class PageLinks:
     """What training pages have put into the KB's counts. Each link is of a passage, by number.
 
     Counts are read without those. Otherwise every link would be among its own evidence, and the
@@ -74,7 +74,7 @@ class TokenPassages:
 
     def __init__(self, docs: Sequence[Doc], kb: KnowledgeBase, lang: str = "") -> None:
         """`lang` is for docs whose vocab has none, as a worker's."""
-        self.docs, self.kb, self.own_links = docs, kb, OwnLinks()
+        self.docs, self.kb, self.page_links = docs, kb, PageLinks()
         self.lang = lang or docs[0].lang_ or "xx"
         # For a fragment of a training page: that page's entity, and the text around the fragment.
         self.pages, self.page_texts = np.full(len(docs), NO_ROW), [""] * len(docs)
@@ -120,7 +120,7 @@ class TokenPassages:
     def matches(self) -> AliasMatches:
         """The spans that spell a named entity's alias, with counts less the passages' own links."""
         matches = self.kb.without_concepts(self.kb.aliases.matches(self.words, limits=self.limits))
-        passages, links = self.passage[matches.starts], self.own_links
+        passages, links = self.passage[matches.starts], self.page_links
         counts = links.of_aliases(passages, matches.keys)
         is_absent = (counts > 0) & (links.of_aliases(passages, matches.keys, ~links.is_absent) == 0)
         return matches._replace(

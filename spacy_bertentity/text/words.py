@@ -40,6 +40,9 @@ def _columns(**names_by_type: str) -> np.dtype:
     return np.dtype([(n, kind) for kind, names in names_by_type.items() for n in names.split()])
 
 
+# The integers are keys of a word's forms. Most flags say whether it is in a list of its language's
+# `Rules`: `is_linking` for "of", `is_named_kind` for "company", and `starts_names` for "new".
+# `is_attribute` is for "severe", `takes_dot` for "Dr", and `is_unspaced` for scripts like Chinese.
 _WORD_COLUMNS = _columns(
     uint64="letters stem plain singular folded cased root",
     float32="frequency lower_frequency lower_share",
@@ -49,7 +52,7 @@ _WORD_COLUMNS = _columns(
     "is_honorific is_conjunction is_named_kind is_unspaced takes_dot ends_in_s "
     "starts_names is_determiner ends_in_plus is_possessive is_end",
 )
-# Of the gap before a word.
+# Of the gap before a word. No name spans one that `is_broken`; `is_opening` is before a sentence.
 _GAP_COLUMNS = _columns(
     uint64="mark",
     bool="is_broken is_opening after_space after_hyphen after_dot "

@@ -24,8 +24,8 @@ from spacy_bertentity.corpora.shards import list_shards, read_shard, require_man
 from spacy_bertentity.encoding.pieces import PieceSplitter
 from spacy_bertentity.encoding.placement import default_device
 from spacy_bertentity.encoding.precision import autocast
-from spacy_bertentity.encoding.pretrained import load_transformer
 from spacy_bertentity.encoding.shim import check_window, loading
+from spacy_bertentity.encoding.weights import load_transformer
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.reranker.masking import Paragraph, choose_masked, paragraphs_of

@@ -97,12 +97,12 @@ def test_an_entity_of_the_tail_survives_replacing_the_rest(nlp):
 
 
 @pytest.mark.parametrize(
-    ("entity", "links", "own_links", "is_rowless"),
+    ("entity", "links", "page_links", "is_rowless"),
     [(0, 9, 1, False), (4, 2, 1, True), (4, 3, 0, False), (5, 1, 0, True), (9, 0, 1, False)],
 )
-def test_a_row_that_one_page_earned_is_hidden_on_that_page(entity, links, own_links, is_rowless):
+def test_a_row_that_one_page_earned_is_hidden_on_that_page(entity, links, page_links, is_rowless):
     layout = TableLayout(10, tail=range(5, 9), least_links=3)
-    assert layout.is_rowless(*np.array([[entity], [links], [own_links]])).item() is is_rowless
+    assert layout.is_rowless(*np.array([[entity], [links], [page_links]])).item() is is_rowless
 
 
 PORTS = {

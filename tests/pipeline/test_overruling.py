@@ -39,6 +39,11 @@ def test_always_link_makes_listed_names_mentions(make, always, expected):
     assert links(nlp(TEXT)) == links(nlp(nlp(TEXT))) == expected | {"Acme Labs": "AL"}
 
 
+def test_always_link_warns_of_a_name_in_place_of_an_id(make):
+    with pytest.warns(UserWarning, match="the KB lacks 'Target'"):
+        make(always_link=["B", "Target"])(TEXT)
+
+
 def test_always_link_chooses_among_any_number_of_namesakes(make):
     nlp = make(always_link=True, threshold=0.9)
     towns = ["Oslo", "Bergen", "York", "Amman", "Tavik"]

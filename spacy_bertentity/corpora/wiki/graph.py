@@ -165,7 +165,7 @@ class LinkGraph:
     def _nil_rate(self, labelled: float) -> float:
         """Return the mean p(Nil|m) of the most linked entities, each under its commonest alias.
 
-        This is the paper's Nil discount, which is taken off every alias's unlinked uses.
+        This is the Nil rate in Section 3.2 of Broscheit (2019), by which unlinked uses are cut.
         """
         return self._rows(
             """WITH popular AS (

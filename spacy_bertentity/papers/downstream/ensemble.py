@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, BertConfig
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
-from spacy_bertentity.encoding.pretrained import load_transformer
 from spacy_bertentity.encoding.shim import check_window, loading
+from spacy_bertentity.encoding.weights import load_transformer
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.papers.downstream.tasks import RESULT
 from spacy_bertentity.storage import read_meta, reading

@@ -8,6 +8,8 @@ the number of its line:
     def _read_glossary(file):
         # Lines such as "Q585 = Oslo / Christiania".
         for number, line in numbered_lines(file.content, file.path):
+            if not line.strip():
+                continue
             kb_id, _, names = line.partition("=")
             name, *aliases = names.split("/")
             yield number, {"id": kb_id, "name": name, "aliases": aliases}

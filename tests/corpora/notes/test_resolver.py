@@ -80,7 +80,7 @@ def test_wikilinks(vault, source, target, expected):
         ("Home.md", "run.py", "to a file that is no note"),
     ],
 )
-def test_markdown_links(vault, source, url, expected):
+def test_markdpage_links(vault, source, url, expected):
     assert resolved(vault, source, url) == expected
 
 
