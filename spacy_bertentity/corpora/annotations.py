@@ -97,7 +97,17 @@ def read_examples(
 
 
 def convert_annotations(source: Path, output: Path, lang: str, split: str = "") -> Counter[str]:
-    """Write annotated texts to one .spacy file, and return counts of its texts and mentions."""
+    """Write annotated texts to one .spacy file, and return counts of its texts and mentions.
+
+    Args:
+        source: A file or folder of annotations, whose format is detected.
+        output: The .spacy file.
+        lang: The tokenizer's language.
+        split: The part of AIDA-CoNLL to read, or empty for all.
+
+    Returns:
+        The counts of "texts", "links", "mentions of NIL" and "mentions without an id".
+    """
     if output.suffix != ".spacy":
         raise InputError(f"The output is a file whose name ends in .spacy, not {output}.")
     refuse_overwriting(output, source)

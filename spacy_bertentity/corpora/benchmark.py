@@ -49,7 +49,7 @@ class BenchmarkReader:
         self.length, self.overlap = length, overlap
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
-        """Yield an example for each text or fragment."""
+        """Yield an example for each text or fragment, with `nlp`'s tokenizer and vocab."""
         examples = read_examples(self.path, nlp, self.split)
         if self.kb:
             _follow_redirects([eg.reference for eg in examples], KnowledgeBase.from_disk(self.kb))

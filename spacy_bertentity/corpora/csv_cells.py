@@ -21,7 +21,7 @@ class Numeral(float):
 
 
 def write_row(values: Sequence[Any], out: TextIO, separator: str = ",") -> None:
-    """Write one row of CSV, with all text quoted and none that could run as a formula."""
+    """Write `values` to `out` as a CSV row with `separator`, quoting text and escaping formulas."""
     # All text is quoted, as a spreadsheet may also part cells at other separators than ours.
     writer = csv.writer(out, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(_cell, values))

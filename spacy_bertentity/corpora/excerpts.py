@@ -36,7 +36,7 @@ class Excerpt:
         return len(self.words)
 
     def example(self, vocab: Vocab) -> Example:
-        """Build the example, whose predicted doc has the same tokens but no annotation."""
+        """Build the example in `vocab`. Its predicted doc has the tokens but no annotation."""
         reference, predicted = (Doc(vocab, words=self.words, spaces=self.spaces) for _ in range(2))
         for string in self.strings:
             vocab.strings.add(string)
@@ -48,7 +48,7 @@ class Excerpt:
 
 
 class Page:
-    """A corpus page from which excerpts are cut, with its annotations read only once.
+    """A corpus page's `doc`, from which excerpts are cut, with its annotations read only once.
 
     `is_counted` says that the page's links are among the KB's counts, as a training page's are.
     """
@@ -58,7 +58,7 @@ class Page:
         self.links = [*map(_mark, doc.ents)]
 
     def excerpt(self, start: int, end: int, vocab: Vocab) -> Example:
-        """Make an example of tokens `start:end`. A link that an edge cuts is unannotated."""
+        """Make an example in `vocab` of tokens `start:end`. A cut link is unannotated."""
         return self.cut(start, end).example(vocab)
 
     def cut(self, start: int, end: int) -> Excerpt:

@@ -39,7 +39,7 @@ class KeepInformative:
     min_frequent_links: int = 3
 
     def for_epoch(self) -> Filter:
-        """Return a filter that judges each fragment by its vocabulary rows alone."""
+        """Return a stateless filter that judges a fragment by its entities' vocabulary rows."""
         return lambda rows: (
             len(rows) >= self.min_frequent_links or any(row >= self.n_frequent for row in rows)
         )
@@ -79,9 +79,13 @@ def check_overlap(length: int, overlap: int) -> None:
 def cut_fragments(
     n_tokens: int, length: int, overlap: int, breaks: NDArray[np.int64]
 ) -> Iterator[tuple[int, int]]:
-    """Token ranges that cover a page, each sharing `overlap` tokens with the next.
+    """Yield the start and end tokens of overlapping fragments that cover a page.
 
-    A fragment is cut short if the next can then start at one of the sorted `breaks`.
+    Args:
+        n_tokens: The page's length.
+        length: The most tokens in a fragment.
+        overlap: The tokens that a fragment shares with the next.
+        breaks: Sorted token indices. A fragment is cut short if the next can then start at one.
     """
     start, stride = 0, length - overlap
     while start + length < n_tokens:

@@ -47,11 +47,11 @@ class MentionReader:
         self._epochs = count()
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
-        """Return the examples of the next epoch in training, and otherwise always the same."""
+        """Return examples in `nlp`'s vocab: the next epoch's in training, and else the first's."""
         return self.read_epoch(nlp, next(self._epochs) if self.train else 0)
 
     def read_epoch(self, nlp: Language, epoch: int) -> Iterator[Example]:
-        """Yield the examples of the epoch with this number.
+        """Yield the examples of the epoch with this number, in `nlp`'s vocab.
 
         Raises:
             InputError: If the shards cannot be read, or training would get no link.
@@ -86,10 +86,13 @@ class MentionReader:
 def mention_example(
     span: Span, vocab: Vocab, *, listed: bool = True, is_counted: bool = False
 ) -> Example:
-    """Make an example of a span's whole page, in which only that span is annotated.
+    """Return an example of a span's whole page, in which only that span is annotated.
 
-    `listed` keeps the page's candidate lists. `is_counted` says that the page's links are among the
-    KB's counts, so that training can leave them out.
+    Args:
+        span: The gold mention.
+        vocab: The vocab of the example's docs.
+        listed: Whether to keep the page's candidate lists.
+        is_counted: Whether the page's links are in the KB's counts, so training can subtract them.
     """
     page = span.doc
     words, spaces = [token.text for token in page], [bool(token.whitespace_) for token in page]

@@ -66,11 +66,11 @@ class FragmentReader:
         self._epochs = count()
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
-        """Return the examples of the next epoch."""
+        """Return the examples of the next epoch, in `nlp`'s vocab."""
         return self.read_epoch(nlp, next(self._epochs))
 
     def read_epoch(self, nlp: Language, epoch: int) -> Iterator[Example]:
-        """Return the examples of the epoch with this number."""
+        """Return the examples of the epoch with this number, in `nlp`'s vocab."""
         return (excerpt.example(nlp.vocab) for excerpt in self.read_excerpts(epoch))
 
     def read_excerpts(self, epoch: int) -> Iterator[Excerpt]:

@@ -86,7 +86,7 @@ def list_shards(path: Path) -> list[Path]:
 
 
 def read_shard(path: Path, vocab: Vocab) -> Iterator[Doc]:
-    """Return the docs of a .spacy file. Raises `InputError` if it is damaged."""
+    """Return the docs of the .spacy file at `path`, in `vocab`. Damage raises `InputError`."""
     try:
         return _unpacked(DocBin().from_disk(path).get_docs(vocab))
     except (ValueError, KeyError, zlib.error) as error:
@@ -116,7 +116,7 @@ def require_manifest(corpus: Path) -> dict[str, Any]:
 
 
 def fingerprints(paths: Iterable[Path]) -> list[list[Any]]:
-    """Return each file's name, size and time, which tell whether it has changed."""
+    """Return the name, size and modification time of each path, which reveal a change."""
     try:
         return [[path.name, path.stat().st_size, path.stat().st_mtime_ns] for path in paths]
     except FileNotFoundError as error:

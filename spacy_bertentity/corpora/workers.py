@@ -30,9 +30,14 @@ def available_cores() -> int:
 def run_jobs(
     work: Callable[[Job], Result], jobs: Iterable[Job], workers: int, ray: str = "", gpus: int = 0
 ) -> Generator[Result, None, None]:
-    """Yield `work(job)` for each job in order, from this process or from `workers` others.
+    """Yield `work(job)` for each job in order, from this process, from others or from Ray.
 
-    With the address of a `ray` cluster, that runs all the jobs, each with that many `gpus`.
+    Args:
+        work: Does one job.
+        jobs: The jobs, which are taken as they are needed.
+        workers: The number of processes. With 1, this one does the work.
+        ray: The address of a Ray cluster to use in their place.
+        gpus: The GPUs that each job gets on Ray.
     """
     if ray:
         yield from _on_ray(work, jobs, ray, gpus)
@@ -51,7 +56,12 @@ def in_processes(
 ) -> Iterator[Result]:
     """Yield `work(job)` for each job in order, from new processes.
 
-    Each of them first calls `start` with the further arguments.
+    Args:
+        work: Does one job. It must be picklable, as the jobs and results must.
+        jobs: The jobs, which are taken as they are needed.
+        workers: The number of processes.
+        start: Is called in each process before its first job.
+        *arguments: Are passed to `start`.
     """
     # Forking is unsafe beside the threads that DuckDB and Arrow start.
     context = multiprocessing.get_context("spawn")

@@ -29,7 +29,7 @@ _BLOCK_CHARACTERS = 2**20
 
 
 class DelimitedText:
-    """A CSV or TSV file as a stream, with `samples` of its rows under each separator.
+    """The `content` of a CSV or TSV file, with `samples` of its rows under each separator.
 
     It is in UTF-8, in UTF-16 with its byte order mark, or in Windows-1252. `name` is for messages,
     and `limit` is the most characters of a line or a cell.
@@ -49,11 +49,11 @@ class DelimitedText:
         return max(self.samples, key=lambda separator: _fitness(self.samples[separator]))
 
     def rows(self, separator: str) -> Iterator[NumberedRow]:
-        """Stream the numbered rows once, without blank ones and Excel's `sep=` line."""
+        """Stream the numbered rows once, split at `separator`, less blank and `sep=` rows."""
         return _filled_rows(chain(self._head, self._rest), separator, self._name)
 
     def rows_again(self, separator: str) -> Iterator[NumberedRow]:
-        """Stream the numbered rows from the start, as often as wanted. A pipe cannot."""
+        """Rewind and stream the numbered rows, split at `separator`. This fails on a pipe."""
         self._content.seek(0)
         return _filled_rows(self._lines(), separator, self._name)
 
@@ -74,10 +74,17 @@ class DelimitedText:
 def regular_table(
     content: IO[bytes], name: object, separator: str, line: int, width: int
 ) -> pa.Table | None:
-    """Read the rows from `line` on as `width` columns of text, or None if any is irregular.
+    """Return a CSV or TSV file's rows as columns of text, or None if any row is irregular.
 
     Arrow is fast, but passes over misplaced quotes and counts no lines. So it gets only text that
     it reads as `DelimitedText` does.
+
+    Args:
+        content: The file's bytes, from their start.
+        name: The file's name, for messages.
+        separator: The character between cells.
+        line: The first line to read, from 1.
+        width: The cells that each row must have.
     """
     quoted = r'"(?:[^"\r\n]|"")*"' if separator == "\t" else '"(?:[^"]|"")*"'
     cell = rf'(?:{quoted}| *(?:[^" {separator}\r\n][^{separator}\r\n]*)?)'
@@ -110,7 +117,10 @@ def regular_table(
 
 
 def runs_on(cells: Sequence[str], separator: str, width: int) -> bool:
-    """Whether a TSV's row is really several, which two stray quotes have joined."""
+    """Whether a row's `cells` are really several rows, which two stray quotes have joined.
+
+    `width` is the table's number of columns. It is False unless the `separator` is a tab.
+    """
     if separator != "\t" or "\n" not in (row := "\t".join(cells)):
         return False
     widths = {line.count("\t") + 1 for line in row.split("\n")}
@@ -118,7 +128,7 @@ def runs_on(cells: Sequence[str], separator: str, width: int) -> bool:
 
 
 def too_wide(cells: Sequence[str], separator: str, width: int) -> str:
-    """Return the message for a row that has more cells than the header."""
+    """Return the message for a row with over `width` cells, which says to quote the `separator`."""
     fix = f"Quote any cell with a {separator!r}"
     return f"{len(cells)} cells where the file has {width} columns. {fix}."
 

@@ -28,7 +28,7 @@ _ADVICE = {
 
 
 def content_suffix(path: Path) -> str:
-    """Return the suffix of what a file holds: ".csv" for "KB.CSV.GZ", or a .zip of "kb.csv"."""
+    """Return the suffix of what `path` holds: ".csv" for "KB.CSV.GZ", or a .zip of "kb.csv"."""
     suffix = path.suffix.lower()
     if suffix == ".zip":
         with _unpacking(path), ZipFile(path) as archive:
@@ -39,7 +39,7 @@ def content_suffix(path: Path) -> str:
 
 @contextmanager
 def open_content(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file's bytes, decompressed if its suffix says so. Damage raises `InputError`."""
+    """Open the bytes at `path`, decompressed if its suffix says so. Damage raises `InputError`."""
     with path.open("rb") as on_disk:
         if path.suffix.lower() not in COMPRESSIONS:
             yield on_disk
@@ -64,7 +64,7 @@ def _unpacked(on_disk: IO[bytes], path: Path) -> Any:
 
 
 def unzipped(on_disk: IO[bytes], path: Path, suffix: str = "") -> IO[bytes]:
-    """Open a zip archive's only file, or its only one with the suffix."""
+    """Open the only file, or only one with `suffix`, in the zip `on_disk`. Errors name `path`."""
     archive = ZipFile(on_disk)
     try:
         return archive.open(_only_file(archive, path, suffix))
@@ -113,7 +113,7 @@ class _ChunkReader(io.RawIOBase):
 
 @contextmanager
 def buffered(content: Iterable[bytes]) -> Iterator[io.BufferedReader]:
-    """Wrap a file, or its lines, in a reader that can look ahead. The file is left open."""
+    """Wrap `content`, a file or its lines, in a reader that can look ahead. It is left open."""
     is_file = isinstance(content, io.IOBase) and content.seekable()
     raw: Any = content if is_file else _ChunkReader(_with_telling_start(content))
     reader = io.BufferedReader(raw, HEAD_BYTES)
@@ -140,18 +140,18 @@ def _with_telling_start(content: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def head(content: io.BufferedReader) -> str:
-    """Return the start of a stream as text, without consuming it."""
+    """Return the start of the stream `content` as text, without consuming it."""
     return webencodings.decode(content.peek(HEAD_BYTES)[:HEAD_BYTES], webencodings.UTF8)[0]
 
 
 def refuse_unreadable(name: object, suffix: str) -> None:
-    """Raise `InputError` with advice for a binary suffix, which would else be called bad UTF-8."""
+    """Raise `InputError` with advice if the file `name` has a workbook's or archive's `suffix`."""
     if suffix in _ADVICE:
         raise InputError(f"{name} is a {suffix} file, which cannot be read. {_ADVICE[suffix]}.")
 
 
 def without_bom(content: IO[bytes]) -> IO[bytes]:
-    """Rewind a stream to just after any UTF-8 byte order mark, and return it."""
+    """Rewind the stream `content` to just after any UTF-8 byte order mark, and return it."""
     content.seek(0)
     if content.read(len(BOM_UTF8)) != BOM_UTF8:
         content.seek(0)

@@ -63,7 +63,10 @@ def parse_records(
 
 
 def warn_of(flaws: Mapping[str, list[int]], name: object, unit: str = "line") -> None:
-    """Give one warning for each kind of flaw, with the numbers of the first lines that have it."""
+    """Give one warning for each cause in `flaws`, with the first numbers of the lines that have it.
+
+    `name` is the file's, and `unit` is what the numbers count.
+    """
     for cause, numbers in flaws.items():
         more = f" and {len(numbers) - 20:,} more" if len(numbers) > 20 else ""
         places = f"{unit}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:20]))}{more}"

@@ -64,9 +64,10 @@ class _Cursor:
 def array_items(
     content: BufferedReader, name: object, unit: str = "record"
 ) -> Iterator[tuple[int, Any]]:
-    """Stream the items of a JSON array, each after its number.
+    """Stream the number and the value of each item of the JSON array in `content`.
 
-    ijson is not used, as it would change lone surrogates and refuse NaN.
+    `name` is the file's and `unit` an item's, in messages. ijson is not used, as it would change
+    lone surrogates and refuse NaN.
     """
     return ((number, item) for number, item, _ in sourced_items(content, name, unit))
 
@@ -76,7 +77,11 @@ def sourced_items(
 ) -> Iterator[tuple[int, Any, str]]:
     """Yield the number, the value and the source text of each item of a JSON array.
 
-    `name` and `unit` are for messages, and `limit` is the most characters of an item.
+    Args:
+        content: The file's bytes.
+        name: The file's name, for messages.
+        unit: What messages call an item.
+        limit: The most characters of an item. By default, `MAX_LINE_BYTES`.
     """
     with decoded(content, name) as text:
         cursor, number = _Cursor(text, limit or lines.MAX_LINE_BYTES), 0

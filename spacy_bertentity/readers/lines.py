@@ -26,7 +26,7 @@ _NOT_UTF8 = 'the text is not UTF-8. Save it so, which a spreadsheet calls "CSV U
 
 
 def without_surrogates(text: str) -> str:
-    """Replace each half of a surrogate pair by U+FFFD, which leaves offsets as they are.
+    """Replace each half of a surrogate pair in `text` by U+FFFD, which keeps the offsets.
 
     JSON can spell such a half, as when an emoji was cut in two, but no tokenizer takes it.
     """
@@ -35,7 +35,7 @@ def without_surrogates(text: str) -> str:
 
 @contextmanager
 def decoded(content: io.BufferedReader, name: object) -> Iterator[io.TextIOWrapper]:
-    """Wrap a stream of UTF-8, or of UTF-16 with its mark, as text.
+    """Wrap `content`, in UTF-8 or in UTF-16 with its mark, as text. `name` is for messages.
 
     Bad bytes of UTF-8 are kept as surrogates, for `check_decoded` to find.
     """
@@ -66,8 +66,11 @@ def numbered_lines(
 ) -> Iterator[tuple[int, str]]:
     """Yield each line after its number, with its end, which may be Windows' or an old Mac's.
 
-    `name` is for messages. No more of a line is read than shows it to have over `limit` characters.
-    With `warn_of_legacy`, the file may also be in Windows-1252, as Excel and Notepad save it.
+    Args:
+        content: A binary file, or its lines.
+        name: The file's name, for messages.
+        limit: The most characters of a line. By default, `MAX_LINE_BYTES`.
+        warn_of_legacy: Allows Windows-1252, as Excel and Notepad save it, and is told if it is met.
     """
     limit, encoding = limit or MAX_LINE_BYTES, ""
     with buffered(content) as reader, decoded(reader, name) as text:
@@ -100,7 +103,10 @@ def _legacy_encoding(line: bytes, following: bytes, place: str, warn: Callable[[
 def json_lines(
     lines: Iterable[bytes], name: object, limit: int | None = None
 ) -> Iterator[tuple[int, Any, str]]:
-    """Yield the number, the JSON value and the source text of each line that is not blank."""
+    """Yield the number, the JSON value and the source text of each line that is not blank.
+
+    `name` is the file's, for messages, and `limit` is the most characters of a line.
+    """
     for number, line in numbered_lines(lines, name, limit):
         if source := line.strip():
             with at_line(name, number):
@@ -109,7 +115,10 @@ def json_lines(
 
 
 def numbered_values(lines: Iterable[bytes], name: object) -> Iterator[tuple[int, Any]]:
-    """Return each line's number and JSON value, with a warning for the odd line without one."""
+    """Return each line's number and JSON value. The odd bad line is skipped with a warning.
+
+    A bad first line, a cut last one or many bad ones raise `InputError`, with the file's `name`.
+    """
 
     def sources() -> Iterator[tuple[int, str]]:
         filled = (pair for pair in numbered_lines(lines, name) if pair[1].strip())
@@ -141,7 +150,7 @@ def parse_json_lines(
 
 
 def decode_text(data: bytes, path: Path) -> str:
-    """Decode a whole file from UTF-8, or from UTF-16 with its byte order mark."""
+    """Decode a whole file's `data` from UTF-8 or marked UTF-16. `path` is for messages."""
     try:
         return webencodings.decode(data, webencodings.UTF8, errors="strict")[0]
     except UnicodeDecodeError as error:

@@ -10,7 +10,7 @@ _MOST_LISTED = 100
 
 
 def at_line(name: object, number: int) -> AbstractContextManager[None]:
-    """Turn a `ValueError` in this context into an `InputError` with the file and line."""
+    """Turn a `ValueError` in this context into an `InputError` at line `number` of file `name`."""
     return at_place(f"{name}, line {number}")
 
 
@@ -33,12 +33,12 @@ def at_place(place: str) -> Iterator[None]:
 
 
 def listed(names: Iterable[str], separator: str = ", ") -> str:
-    """Quote and join names for a message, cutting long names and long lists short."""
+    """Quote names and join them by `separator`, cutting long names and long lists short."""
     quoted = [f'"{name:.60}"' for name in names]
     more = f" and {len(quoted) - _MOST_LISTED:,} more" if len(quoted) > _MOST_LISTED else ""
     return separator.join(quoted[:_MOST_LISTED]) + more or "none"
 
 
 def printable(text: str) -> str:
-    """Replace control characters by spaces, as a terminal would act on them."""
+    """Replace the control characters in `text` by spaces, as a terminal would act on them."""
     return "".join(char if char.isprintable() else " " for char in text)

@@ -35,8 +35,12 @@ def csv_records(
 ) -> Records:
     """Yield each row of a CSV or TSV file as a dict of strings, after its line's number.
 
-    The header is the first row with the heading `field` in any letter case, and it decides the
-    separator. A title above it is skipped. `limit` is the most characters of a line or a cell.
+    Args:
+        content: The file's bytes.
+        name: The file's name, for messages.
+        field: The heading of the texts, in any letter case. The first row that has it is the
+            header, and decides the separator. A title above it is skipped.
+        limit: The most characters of a line or a cell.
     """
     table = DelimitedText(content, name, limit)
     if not (header := _find_header(table, name, field)):
@@ -52,10 +56,10 @@ def csv_records(
 
 
 def parquet_records(content: BufferedReader, name: str, field: str) -> Records:
-    """Stream each row of a Parquet file as a dict of JSON's values, after its number.
+    """Stream each row of a Parquet file's `content` as a dict of JSON's values, after its number.
 
-    Dates, decimals and infinities become text, and NaN becomes None. A null under `field` becomes
-    an empty text.
+    Dates, decimals and infinities become text, and NaN becomes None. A null under `field`, the
+    heading of the texts, becomes an empty text. `name` is the file's, for messages.
     """
     if not content.seekable():
         raise InputError(f"{name} is a pipe, and Parquet is read from its end. Name a file.")

@@ -95,12 +95,15 @@ class TextFormat:
     reserved: str = ""  # a field that no record may have, as the results would overwrite it
 
     def read_file(self, path: Path) -> Iterator[Origin]:
-        """Yield the records of a file, which may be compressed."""
+        """Yield the records of the file at `path`, which may be compressed."""
         with open_content(path) as content:
             yield from self.records(content, str(path))
 
     def records(self, lines: Iterable[bytes], name: str) -> Iterator[Origin]:
-        """Yield the records of a stream. Raises `InputError` at one that has no text."""
+        """Yield the records in `lines`, a binary file or its lines.
+
+        The file's `name` helps to tell its kind. A record without a text raises `InputError`.
+        """
         with buffered(lines) as content:
             for origin in self._origins(content, name):
                 with at_place(origin.place):
@@ -108,11 +111,11 @@ class TextFormat:
                 yield origin
 
     def is_too_long(self, origin: Origin) -> bool:
-        """Whether a record's text has more characters than spaCy takes."""
+        """Whether the text in `origin`'s record has more characters than spaCy takes."""
         return len(origin.record[self.field]) > MAX_TEXT_CHARACTERS
 
     def is_table(self, path: Path) -> bool:
-        """Whether the file is read as CSV or Parquet."""
+        """Whether the file at `path` is read as CSV or Parquet."""
         with open_content(path) as raw, buffered(raw) as content:
             return self._kind_of(content, str(path)) in ("csv", "parquet")
 
@@ -163,13 +166,17 @@ def _whole_text(content: BufferedReader, name: str) -> str:
 
 
 class TextReader:
-    """Makes docs of records. The settings after `nlp` are those of a `TextFormat`."""
+    """Makes docs of records with `nlp`'s tokenizer.
+
+    The other arguments make its `format`: the files' `kind`, the `field` with the text, whether
+    mentions are `given` in "spans", and a `reserved` field that no record may have.
+    """
 
     def __init__(self, nlp: Language, *settings: Any, **named: Any) -> None:
         self.nlp, self.format = nlp, TextFormat(*settings, **named)
 
     def doc(self, origin: Origin) -> Doc:
-        """Tokenize a record's text, with any given mentions in `doc.spans["links"]`."""
+        """Tokenize the text in `origin`'s record, with any given mentions in `spans["links"]`."""
         text = origin.record[self.format.field]
         with at_place(origin.place):
             marks = span_marks(origin.record, text, need_ids=False) if self.format.given else []

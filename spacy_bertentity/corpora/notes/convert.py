@@ -69,7 +69,10 @@ def convert_notes(
 
 
 def is_notes(path: Path) -> bool:
-    """Whether this is a folder of notes. One of dumps may have a README, and a site a sitemap."""
+    """Whether `path` is a folder of notes, and not a file or a folder of MediaWiki dumps.
+
+    Dumps may have a README beside them, and a site may have a sitemap in XML.
+    """
     if not path.is_dir():
         return False
     try:

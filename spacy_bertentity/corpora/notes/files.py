@@ -95,7 +95,7 @@ def composed(path: str) -> str:
 
 
 def note_name(path: str) -> str:
-    """Return a file's name without its suffix, or its folder's name for an index.html."""
+    """Return the file name in `path` without its suffix, or its folder's for an index.html."""
     return posixpath.basename(_page_path(path))
 
 

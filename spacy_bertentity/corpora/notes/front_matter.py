@@ -25,7 +25,7 @@ class FrontMatter:
 
 
 def split_front_matter(source: str) -> tuple[FrontMatter, str]:
-    """Split a note into its properties, in YAML or in Hugo's TOML, and the rest of its text.
+    """Split a note's `source` into its properties, in YAML or Hugo's TOML, and its body.
 
     Invalid properties cost only a warning. Links among the properties are not read.
     """

@@ -32,7 +32,7 @@ _NAVIGATION_NAMES = {
 
 
 def declared_encoding(data: bytes) -> webencodings.Encoding:
-    """Return the encoding that the start of an HTML page declares, or else UTF-8."""
+    """Return the encoding that an HTML page declares at the start of `data`, or else UTF-8."""
     declared = _CHARSET.search(data[:4096])
     encoding = declared and webencodings.lookup(declared[1].decode())
     # A declaration that can be read as ASCII is not in UTF-16, whatever it says.
@@ -40,12 +40,12 @@ def declared_encoding(data: bytes) -> webencodings.Encoding:
 
 
 def declared_language(source: str) -> str:
-    """Return the `lang` attribute of a page's root element, or an empty string."""
+    """Return the `lang` of the root element in an HTML `source`, or an empty string."""
     return parse_html(source).get("lang", "").strip().replace("_", "-")
 
 
 def read_html(source: str) -> Note:
-    """Read a page's prose and links. Its heading is its name until `HtmlSite` finds a better.
+    """Read an HTML `source` as a note with its prose and links, named by its main heading.
 
     A page with a `refresh` to another is a redirect. One that is nearly all links gives no text.
     """

@@ -52,7 +52,7 @@ def is_in_graph(file: Path) -> bool:
 
 
 def looks_like_page(source: str, stem: str) -> bool:
-    """Whether a note outside a graph is an outline that has properties or an encoded name."""
+    """Whether `source` is a Logseq outline, with properties or with "___" in its file's `stem`."""
     start = _START.match(source.strip() + "\n")
     return bool(start and (start["properties"] or "___" in stem))
 
@@ -68,7 +68,7 @@ def page_names(stem: str) -> list[str]:
 
 
 def read_outline(source: str) -> tuple[FrontMatter, str]:
-    """Split an outline into the page's properties, and Markdown with a paragraph a block.
+    """Split a Logseq page's `source` into its properties, and Markdown with a paragraph a block.
 
     Other properties stay in the text only if they have links.
     """

@@ -48,10 +48,10 @@ _SLUG = re.compile(r"[a-z\d_.-]+|README")
 
 
 def read_markdown(source: str, path: str, is_in_graph: bool = False) -> Note:
-    """Read a note's prose, links and names, as an outline if it `is_in_graph` of Logseq.
+    """Read a Markdown `source` as a note with its prose, links and names.
 
-    Its name is the title in its front matter, or else its file's name. A file whose name is a slug
-    is named by the heading that opens it.
+    Its name is the title in its front matter, or else the file name in `path`. A file whose name is
+    a slug is named by the heading that opens it. `is_in_graph` marks a page of a Logseq graph.
     """
     properties, body = split_front_matter(re.sub(r"\r\n?", "\n", source))
     stem = composed(PurePosixPath(path).stem)

@@ -60,7 +60,7 @@ def read_note(file: Path) -> Note:
 
 
 def read_source(file: Path, warn: Callable[[str], None] = lambda warning: None) -> str:
-    """Decode a note, which is in its declared encoding, or else in UTF-8 or marked UTF-16.
+    """Return a note `file`'s text, from its declared encoding, or else UTF-8 or marked UTF-16.
 
     What should be UTF-8 may also be Windows-1252, of which `warn` is told.
 
@@ -102,7 +102,18 @@ class _NoteBatch:
 def parse_notes(
     source: Path, files: Sequence[NoteFile], output: Path, workers: int, ray: str = ""
 ) -> ParseCounts:
-    """Read the notes, resolve their links, write batches to `output`, and return counts."""
+    """Read notes, resolve their links, and write them as batches of parsed pages.
+
+    Args:
+        source: The folder of notes.
+        files: The notes in it to read.
+        output: The folder for the batches.
+        workers: The number of processes.
+        ray: The address of a Ray cluster to use in their place.
+
+    Returns:
+        The number of batches, and the pages and links that were dropped.
+    """
     output.mkdir(exist_ok=True)
     batches = [
         _NoteBatch(number, source.resolve(), paths, output.resolve())

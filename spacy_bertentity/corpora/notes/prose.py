@@ -55,7 +55,7 @@ class Note:
 
 
 def parse_html(source: str) -> Element:
-    """Parse a page and return its root. Raises `MarkupError` if a part would be lost."""
+    """Parse an HTML `source` and return its root. Raises `MarkupError` if a part would be lost."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     root = etree.fromstring(_STOPS_PARSER.sub("", source).encode(), parser)
     if fatal := parser.error_log.filter_from_fatals():  # the rest of the page would be missing

@@ -37,7 +37,7 @@ class Destination(NamedTuple):
 
 
 class Resolver:
-    """Finds the note that a link leads to, whatever its letter case.
+    """Finds which of the notes at `paths` a link leads to, whatever its letter case.
 
     A wikilink goes by a note's path or name, or else by an alias that only one note has. A URL is
     relative to its note, and may leave out the suffix or a folder's index page. Call `add` for
@@ -56,13 +56,16 @@ class Resolver:
         self._missing: dict[str, str] = {}
 
     def add(self, path: str, names: Iterable[str], urls: Iterable[str]) -> None:
-        """Record a note's other names, and the URLs that it links to."""
+        """Record the other `names` of the note at `path`, and the `urls` that it links to."""
         for name in filter(None, [note_name(path), *names]):
             self._by_alias[_loosely(name)].add(path)
         self._rooted.update(_split_url(url)[0] for url in urls if re.match("/[^/]", url))
 
     def resolve(self, source: str, address: str, is_wikilink: bool = False) -> Destination:
-        """Return where `address`, a URL or a wikilink's target in the note `source`, leads."""
+        """Return where a link in the note at the path `source` leads.
+
+        `address` is a URL or, with `is_wikilink`, a wikilink's target.
+        """
         if not is_wikilink and _ELSEWHERE.match(address.strip()):
             return Destination(dropped="to another site")
         written, section = _split_wikilink(address) if is_wikilink else _split_url(address)

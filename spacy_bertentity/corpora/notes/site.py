@@ -30,7 +30,7 @@ class HtmlSite:
         self._lengths: defaultdict[int, set[int]] = defaultdict(set)  # in paragraphs, by the first
 
     def add(self, path: str, note: Note) -> None:
-        """Record a page's title and heading, and the fingerprints of its text."""
+        """Record the title, heading and text fingerprints of the `note` at `path`."""
         if not is_html(path) or note.redirect or note.skipped:
             return
         self._n_pages += 1
@@ -47,9 +47,9 @@ class HtmlSite:
             self._lengths[paragraphs[0]].add(len(paragraphs))
 
     def name(self, path: str, note: Note) -> tuple[str, list[str]]:
-        """Return a page's name and aliases, from its heading or else from its title.
+        """Return the name and aliases of the `note` at `path`.
 
-        The site's name is taken out of both.
+        They come from its heading or else from its title, without the site's name.
         """
         if not is_html(path):
             return note.name, note.aliases
@@ -60,14 +60,14 @@ class HtmlSite:
         return name, [subject] if dash else []
 
     def why_left_out(self, path: str, note: Note) -> str:
-        """Return why a page is neither an entity nor training text, or an empty string."""
+        """Return why the `note` at `path` is neither an entity nor training text, or ""."""
         # A private or outdated site marks all its pages, and then the mark says nothing of one.
         if note.is_noindex and self._n_noindex <= _MAX_NOINDEX * self._n_pages:
             return "marked noindex"
         return "made of other pages" if is_html(path) and self._is_compilation(note) else ""
 
     def original(self, path: str, note: Note) -> str:
-        """Return the path of the one page that stands for all with this title and text."""
+        """Return the path of the page that `note` is a copy of, or else its own `path`."""
         return self._originals[_fingerprint(note)] if is_html(path) and note.text else path
 
     def _is_compilation(self, note: Note) -> bool:

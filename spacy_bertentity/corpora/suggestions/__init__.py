@@ -57,7 +57,7 @@ class Suggestion(NamedTuple):
 
 
 def annotate_answer(task: Any, kb_id: str) -> Annotated:
-    """Mark a task's one mention with the answer `kb_id`, and leave its other words unannotated."""
+    """Return a task's text with its one mention linked to `kb_id`, and the rest unannotated."""
     if not isinstance(task, dict) or not isinstance(text := task.get("text"), str):
         raise ValueError("the task is not as `bertentity suggest` wrote it.")
     mark = checked_mark(text, task.get("start"), task.get("end"), kb_id)

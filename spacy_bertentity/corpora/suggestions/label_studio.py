@@ -23,7 +23,7 @@ _TASK = "suggested"
 
 
 def render(suggestions: Sequence[Suggestion]) -> str:
-    """Return a JSON array of tasks to import into a project that has the `INTERFACE`."""
+    """Return the suggestions as a JSON array of tasks, for a project with the `INTERFACE`."""
     tasks = [{"data": _data(suggestion)} for suggestion in suggestions]
     return json.dumps(tasks, ensure_ascii=False, indent=1)
 

@@ -40,7 +40,7 @@ class Section(NamedTuple):
 
 
 def sections_of(path: Path) -> list[Section]:
-    """Cut a dump into byte ranges, or into none if it is small or not UTF-8 in bzip2."""
+    """Cut the dump at `path` into byte ranges, or none if it is small or not UTF-8 in bzip2."""
     size = path.stat().st_size
     if path.suffix.lower() != ".bz2" or size <= MIN_SECTION_BYTES:
         return []

@@ -54,7 +54,7 @@ class _Opening:
 
 
 def parse_braces(source: str) -> Tree:
-    """Parse wikitext into text, calls and parameters.
+    """Parse a wikitext `source` into a tree of text, template calls and parameters.
 
     Braces that are never closed are dropped, with all that follows them.
     """

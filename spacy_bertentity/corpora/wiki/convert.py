@@ -132,7 +132,18 @@ def convert_wiki(
 def build_corpus(
     wiki: Wiki, output: Path, settings: WikiSettings, workers: int, ray: str
 ) -> Report:
-    """Resolve the pages' links, label the pages and write the KB, unless that has been done."""
+    """Resolve a wiki's links, label its pages and write its KB, unless that has been done.
+
+    Args:
+        wiki: The pages, and how to parse them.
+        output: The corpus folder.
+        settings: Which pages, links and entities to keep.
+        workers: The number of processes.
+        ray: The address of a Ray cluster to use in their place, or empty.
+
+    Returns:
+        What was kept and dropped.
+    """
     source, page_props = {"files": wiki.files, **settings.stated()}, wiki.page_props
     done = corpus_folder.finished_manifest(output, source)
     if done and not (settings.entities == "named" and done.get("links_concepts")):

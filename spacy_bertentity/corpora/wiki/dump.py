@@ -35,7 +35,7 @@ class RawPage(NamedTuple):
 
 
 def find_shards(paths: Iterable[Path]) -> list[Path]:
-    """List the given files and the shards in the given folders, each once, in natural order."""
+    """List the files among `paths` and the shards in their folders, once each, in natural order."""
     shards: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
@@ -46,13 +46,16 @@ def find_shards(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_site(path: Path) -> Site:
-    """Read a wiki's language, address, namespaces and case rule from the head of its dump."""
+    """Read a wiki's language, address, namespaces and case rule from its dump at `path`."""
     with closing(read_records(path)) as records:
         return _site(next(records))
 
 
 def read_pages(path: Path, on_progress: Callable[[int], None] | None = None) -> Iterator[RawPage]:
-    """Stream articles and redirects. `on_progress` gets increments of the bytes read on disk."""
+    """Stream the articles and redirects of the dump at `path`.
+
+    `on_progress` gets increments of the bytes read on disk.
+    """
     with closing(read_records(path, on_progress)) as records:
         site = _site(next(records))
         for record in records:
@@ -61,7 +64,7 @@ def read_pages(path: Path, on_progress: Callable[[int], None] | None = None) -> 
 
 
 def namespace_of(page: DumpRecord, site: Site) -> int:
-    """Return the number of a page's namespace, as it is stated or else by its title."""
+    """Return a page's namespace number, as it is stated or else by the `site`'s title prefixes."""
     number = page.fields.get("page/ns", "").strip()  # old schemas have none
     if number.removeprefix("-").isdecimal():
         return int(number)
@@ -69,7 +72,7 @@ def namespace_of(page: DumpRecord, site: Site) -> int:
 
 
 def kind_of(page: DumpRecord, site: Site) -> str:
-    """Return "article", or else what the report counts a page as. Empty for a dump's head."""
+    """Return "article", or else why a `site`'s page is not read. Empty for a dump's head."""
     if not page.fields.get("page/title", "").strip():
         return ""
     if (number := namespace_of(page, site)) and number not in site.content_namespaces:

@@ -56,9 +56,10 @@ class _Frame:
 
 
 class Expander:
-    """Expands the template calls of one page, within limits on depth, size and steps.
+    """Expands the templates on a `site`'s page `title`, within limits on depth, size and steps.
 
-    A `HOLE` stands for what needs Lua, is past a limit, or calls a template that the dump lacks.
+    `templates` finds a parsed template by id. A `HOLE` character stands for what needs Lua, is past
+    a limit, or calls a template that the dump lacks.
     """
 
     def __init__(self, title: str, site: Site, templates: Templates | None = None) -> None:

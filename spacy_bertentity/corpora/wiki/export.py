@@ -56,7 +56,7 @@ Database = duckdb.DuckDBPyConnection
 
 
 def write_entities(db: Database, path: Path) -> None:
-    """Write the graph's entities to a KB's file, with the index of their ids."""
+    """Write the entities in the link graph's `db` to a KB's file at `path`, indexed by id."""
     spool, keyed = Spool(path), path.with_suffix(".parquet")
     spool.add(_parts(db, _ENTITIES), ENTITY_SCHEMA)
     _write_keyed(_parts(db, "SELECT entity AS row, id FROM entities"), "id", keyed, key=keys_of)
@@ -67,9 +67,9 @@ def write_entities(db: Database, path: Path) -> None:
 
 
 def write_aliases(db: Database, query: str, path: Path) -> None:
-    """Write a KB's file of aliases, with the index of their loose keys.
+    """Write a KB's file of aliases to `path`, with an index of their normalised forms.
 
-    `query` gives each pair of an alias and an entity, with the columns of `ALIAS_SCHEMA`.
+    `query` selects each pair of an alias and an entity in `db`, with the columns of `ALIAS_SCHEMA`.
     """
     spool, keyed = Spool(path), path.with_suffix(".parquet")
     _write_keyed(_parts(db, query), "alias", keyed, key=exact_keys, loose=loose_keys)
@@ -85,7 +85,7 @@ def write_aliases(db: Database, query: str, path: Path) -> None:
 
 
 def write_neighbours(db: Database, n_entities: int, path: Path) -> None:
-    """Write a KB's file with a sample of each entity's incoming and outgoing links."""
+    """Write to `path` a sample of the links to and from each of the `n_entities` in `db`."""
     db.execute(_EDGES)
     spool = Spool(path)
     for name, of, item, most in (

@@ -16,7 +16,7 @@ from spacy_bertentity.readers.files import unzipped
 
 @contextmanager
 def open_dump(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-    """Yield the decompressed content, and the file on disk, whose position shows progress."""
+    """Yield the decompressed content at `path`, and the raw file, whose position shows progress."""
     try:
         with path.open("rb") as on_disk:
             if not on_disk.peek(1):

@@ -31,7 +31,8 @@ class Target(NamedTuple):
 class LinkGraph:
     """Resolves the links of parsed pages to entities, in a database inside `folder`.
 
-    Call `add_page_props`, and then `resolve`, before any other method.
+    It uses `workers` threads, but four at most. Call `add_page_props`, and then `resolve`, before
+    any other method.
     """
 
     def __init__(self, folder: Path, workers: int) -> None:
@@ -48,7 +49,7 @@ class LinkGraph:
         self._db.close()
 
     def add_page_props(self, props: Iterable[tuple[int, str, str]]) -> None:
-        """Store rows of a page number, a property and its value."""
+        """Store the wiki's page `props`, each as a page id, a property and its value."""
         stream = iter(props)
         while rows := list(islice(stream, _PROPS_AT_ONCE)):
             columns = [pa.array(column) for column in zip(*rows, strict=True)]
@@ -71,17 +72,17 @@ class LinkGraph:
         return self._rows("FROM links_concepts")[0][0]
 
     def targets(self, batch: int) -> dict[str, Target]:
-        """Map the titles that a batch's pages have and link to to their entities."""
+        """Map the titles of a numbered batch's pages, and of their links, to entities."""
         rows = self._rows("SELECT title, id, named, split FROM batch_titles WHERE batch = ?", batch)
         return {title: Target(*target) for title, *target in rows}
 
     def sparse_batches(self) -> dict[int, int]:
-        """Map each batch that has skimmed pages to the characters of its other pages."""
+        """Map each batch that has pages skimmed for the KB alone to the characters of the rest."""
         query = "SELECT batch, sum(characters) FROM pages GROUP BY batch HAVING bool_or(is_skimmed)"
         return dict(self._rows(query))
 
     def frequent_aliases(self, limit: int) -> pa.Table:
-        """Return the linkable entities' most used aliases, with their links and entity ids."""
+        """Return linkable entities' `limit` commonest aliases, with link counts and entity ids."""
         self._db.execute(
             """CREATE TABLE frequent AS
                WITH most_used AS (
@@ -96,7 +97,7 @@ class LinkGraph:
         return pa.table(self._db.sql("FROM frequent ORDER BY links DESC, alias"))
 
     def write_kb(self, unlinked: Counter[str], base_url: str) -> None:
-        """Write the KB to the folder "kb" beside the graph.
+        """Write the KB to the folder "kb" beside the graph, with the wiki's `base_url`.
 
         `unlinked` counts each frequent alias's uses without a link on the labelled training pages.
         """

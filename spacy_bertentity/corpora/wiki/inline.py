@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 
 class Arguments:
-    """A template's arguments, by name or by position from 1. A missing one is empty."""
+    """A template's argument `values`, by name or by position from 1. A missing one is empty."""
 
     def __init__(self, values: dict[str, str]) -> None:
         self._values = values

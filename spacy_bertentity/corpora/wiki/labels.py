@@ -42,7 +42,7 @@ _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYA
 
 
 class AliasMatcher:
-    """Finds known aliases in a text. The table has each alias's `links` and entity `ids`.
+    """Finds known aliases in a text. The table `aliases` has each `alias`, its `links` and `ids`.
 
     This is the trie of Section 3.2 of Broscheit (2019).
     """
@@ -58,12 +58,12 @@ class AliasMatcher:
                 self._well_known[row["alias"]] = row["ids"]
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
-        """Yield the character offsets of the longest matches, which do not overlap."""
+        """Yield the character offsets of the longest aliases in `text`, which do not overlap."""
         for _, start, end in self._trie.extract_keywords(text, span_info=True):
             yield start, end
 
     def means_something_else(self, word: str, entity_id: str) -> bool:
-        """Whether `word` is often linked, and never to this entity: "Africa" and South Africa."""
+        """Whether `word` is often linked, and never to `entity_id`: "Africa" and South Africa."""
         return word in self._well_known and entity_id not in self._well_known[word]
 
 
@@ -78,9 +78,13 @@ def _word_characters() -> frozenset[str]:
 
 
 class LabelledPage:
-    """Labels a parsed page, given the entities that its titles lead to.
+    """A parsed page as a labelled `doc`, with counts of its `unlinked` uses of aliases.
 
-    `doc` is the result, and `unlinked` counts the aliases that the page uses without a link.
+    Args:
+        page: A row of a parsed batch, with the page's title, text and links.
+        targets: The entities that its title and its links' targets lead to.
+        nlp: The pipeline whose tokenizer makes the doc.
+        matcher: Finds known aliases in the text.
     """
 
     def __init__(

@@ -24,7 +24,7 @@ _NOT_INCLUDED = re.compile(
 
 
 def included_source(wikitext: str) -> str | None:
-    """Return what a template page puts on other pages, or None if it is too long or broken."""
+    """Return what a template's `wikitext` puts on other pages, or None if too long or broken."""
     source = "".join(_ONLY_INCLUDED.findall(wikitext)) or wikitext
     source = _NOT_INCLUDED.sub("", source)
     try:
@@ -35,12 +35,12 @@ def included_source(wikitext: str) -> str | None:
 
 
 def template_id(title: str, site: Site) -> str:
-    """Return one id for "Template:Cite web", "cite_web" and the namespace's local name."""
+    """Return the id of a template's `title` on a `site`: "Cite_web" for "Template:cite web"."""
     return site.page_id(title.partition(":")[2] if site.namespace(title) == TEMPLATE else title)
 
 
 def write_library(path: Path, templates: Iterable[tuple[str, str | None, str | None]]) -> None:
-    """Store each template's id, source and redirect in an SQLite file."""
+    """Store each template's id, source and redirect in an SQLite file at `path`."""
     with replacing(path) as draft, closing(sqlite3.connect(draft)) as db:
         db.execute("PRAGMA journal_mode = OFF")
         db.execute("CREATE TABLE templates (id TEXT PRIMARY KEY, source TEXT, redirect TEXT)")
@@ -49,7 +49,10 @@ def write_library(path: Path, templates: Iterable[tuple[str, str | None, str | N
 
 
 class TemplateLibrary:
-    """Stored templates. `find` gives one's parsed source by id, after redirects, or None."""
+    """The templates that are stored in the SQLite file at `path`.
+
+    `find` gives one's parsed source by id, after redirects, or None.
+    """
 
     def __init__(self, path: Path) -> None:
         # Immutable, so that no lock is asked of a network disk.

@@ -53,7 +53,10 @@ class DumpFile:
 
 
 def find_shards(mirror: str, wiki: str, month: str | None) -> tuple[str, list[DumpFile]]:
-    """Return the month (YYYY-MM-01) and shards of an export, by default the newest finished."""
+    """Return the month (YYYY-MM-01) and shards of a `wiki`'s export on a `mirror`.
+
+    Without a `month`, it is the newest finished export. Raises `InputError` if there is none.
+    """
     root = f"{mirror}/other/mediawiki_content_current/{wiki}/"
     for candidate in [month] if month else _months(root):
         # SHA256SUMS is written last, so a month without it is still being exported.
@@ -70,7 +73,10 @@ def find_shards(mirror: str, wiki: str, month: str | None) -> tuple[str, list[Du
 
 
 def find_page_props(mirror: str, wiki: str, month: str) -> DumpFile:
-    """Return the month's page_props table, or else the newest, as page ids do not change."""
+    """Find a `wiki`'s page_props table on a `mirror`, or raise `NotOfferedError`.
+
+    It is the `month`'s, or else the newest, as page ids do not change.
+    """
     runs = (month.replace("-", ""), "latest")
     urls = [f"{mirror}/{wiki}/{run}/{wiki}-{run}-sha1sums.txt" for run in runs]
     for url in urls:
@@ -83,7 +89,7 @@ def find_page_props(mirror: str, wiki: str, month: str) -> DumpFile:
 
 @contextmanager
 def giving_contact(contact: str) -> Iterator[None]:
-    """Put the user's address into the User-Agent of the requests within this context."""
+    """Put the user's `contact` address into the User-Agent of the requests in this context."""
     # A header is one line of ASCII.
     token = _contact.set(quote(" ".join(contact.split()), safe=f"{punctuation} "))
     try:
@@ -93,7 +99,7 @@ def giving_contact(contact: str) -> Iterator[None]:
 
 
 def get(url: str, *, start: int = 0) -> requests.Response:
-    """Open `url` from byte `start`, leaving the body unread."""
+    """Request `url` from byte `start`, and return the response with its body unread."""
     agent = _AGENT.format(_contact.get()) if _contact.get() else USER_AGENT
     # Offsets and checksums refer to the stored bytes, so nothing may be compressed in transit.
     headers = {"User-Agent": agent, "Accept-Encoding": "identity"}
@@ -103,8 +109,9 @@ def get(url: str, *, start: int = 0) -> requests.Response:
 
 
 def with_retries(url: str, attempt: Callable[[], T], progress: Callable[[], int] = lambda: 0) -> T:
-    """Call `attempt`, again after failures that may pass; any other becomes an InputError.
+    """Return what `attempt` gives, and call it again after network failures that may pass.
 
+    The last failure, or any other kind of failed request, becomes an `InputError` that names `url`.
     The tries are counted afresh whenever `progress` gives more than it has before.
     """
     pauses, furthest = list(PAUSES), progress()

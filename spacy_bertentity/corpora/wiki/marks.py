@@ -23,10 +23,10 @@ class MarkupError(ValueError):
 
 
 def without_invisibles(source: str) -> str:
-    """Drop the characters that print nothing, and so any that would pass for a mark."""
+    """Drop the characters of `source` that print nothing, which may pass for structure marks."""
     return _INVISIBLE.sub("", source)
 
 
 def without_marks(text: str) -> str:
-    """Drop the control characters that stand for a page's structure."""
+    """Return `text` without the control characters that stand for a page's structure."""
     return _ANY_MARK.sub("", text)

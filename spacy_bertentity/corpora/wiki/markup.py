@@ -86,7 +86,7 @@ class Article:
 
 
 def render(page: RawPage, site: Site, templates: Templates | None = None) -> Article:
-    """Turn a page's wikitext into prose and links, expanding `templates` if they are given.
+    """Turn the wikitext of a `site`'s page into prose and links, expanding any `templates`.
 
     Raises `MarkupError` for a page whose markup is too broken to tell prose from the rest. Such a
     page is skipped, but links to it still count.
@@ -113,7 +113,7 @@ def _extend_links(text: str, site: Site) -> str:
 
 
 def link_trail(text: str, end: int, site: Site) -> str:
-    """Return the letters at `end` that a link takes into its anchor, as in "[[boat]]s"."""
+    """Return the letters at `text[end]` that a `site` adds to an anchor, as in "[[boat]]s"."""
     trail = _LONE_TRAIL.match(text, end)
     return trail[0] if trail and _has_trails(site) else ""
 

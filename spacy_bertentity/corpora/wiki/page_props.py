@@ -19,25 +19,28 @@ _ESCAPE = re.compile(rb"\\[0nrtZ]|\\(.)")  # a control character, or a quote or 
 
 
 def page_props_among(dumps: Iterable[Path]) -> Path | None:
-    """Find the page_props table in these folders, preferring one that gives Wikidata ids."""
+    """Return the page_props table in the folders `dumps`, or None. One that gives QIDs wins."""
     folders, names = list(dumps), ("*page_props.sql.gz", f"*{KEEPING_TITLES}")
     paths = (path for name in names for folder in folders for path in sorted(folder.glob(name)))
     return next(paths, None)
 
 
 def gives_wikidata_ids(path: Path) -> bool:
-    """Whether a page_props table has the file name that makes ids QIDs."""
+    """Whether the page_props table at `path` has the file name that makes ids QIDs."""
     return not path.name.endswith(KEEPING_TITLES)
 
 
 def read_used_props(path: Path) -> Iterator[tuple[int, str, str]]:
-    """Yield the page number, property and value of the rows that a conversion uses."""
+    """Yield (page id, property, value) from the page_props table at `path`, for a conversion.
+
+    Those are disambiguation marks, short descriptions and, if the file's name asks for them, QIDs.
+    """
     ids = [_ITEM] if gives_wikidata_ids(path) else []
     return read_page_props(path, [*ids, _DISAMBIGUATION, _SHORT_DESCRIPTION])
 
 
 def read_page_props(path: Path, properties: Iterable[str]) -> Iterator[tuple[int, str, str]]:
-    """Yield (page number, property, value) for these properties."""
+    """Yield (page id, property, value) for these properties, from the SQL dump at `path`."""
     row = re.compile(_ROW % "|".join(map(re.escape, properties)).encode())
     with open_dump(path) as (content, _):
         for line in _insert_lines(content, path):

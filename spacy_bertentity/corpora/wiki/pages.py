@@ -39,7 +39,19 @@ class _LabellingJob:
 def write_pages(
     parsed: list[Path], graph: LinkGraph, corpus: Path, lang: str, workers: int, ray: str = ""
 ) -> Counter[str]:
-    """Write the shards, and count how often the training pages leave each alias unlinked."""
+    """Label the parsed pages, and write them as .spacy shards.
+
+    Args:
+        parsed: The files of the parsed batches, in order.
+        graph: The resolved link graph.
+        corpus: The folder that has a folder for each split.
+        lang: The tokenizer's language.
+        workers: The number of processes.
+        ray: The address of a Ray cluster to use in their place.
+
+    Returns:
+        How often the training pages use each alias without a link.
+    """
     pq.write_table(graph.frequent_aliases(MAX_ALIASES), _aliases_file(corpus))
     job = partial(_LabellingJob, corpus=corpus.resolve(), lang=lang, run=uuid4().hex)
     groups = list(_groups(len(parsed), graph.sparse_batches()))

@@ -89,12 +89,12 @@ class ParseCounts:
 
 
 def batch_file(folder: Path, number: int) -> Path:
-    """Return the path of a numbered batch of parsed pages."""
+    """Return the path in `folder` of a numbered batch of parsed pages."""
     return folder / f"{number:06}.parquet"
 
 
 def write_batch(folder: Path, number: int, pages: Iterable[dict[str, Any]]) -> None:
-    """Write parsed pages to a numbered Parquet file.
+    """Write parsed pages to a numbered Parquet file in `folder`.
 
     Each page has a "title", which is its id, and a "redirect" or an article's columns.
     """
@@ -111,10 +111,19 @@ def parse_shards(
     namespaces: Sequence[str],
     max_pages: int,
 ) -> ParseCounts:
-    """Parse a dump's articles into batches in `folder`, and return the counts.
+    """Parse a dump's articles into batches of plain text and unresolved links.
 
-    `namespaces` hold articles too. Past `max_pages` (0: no bound), a page is skimmed: only its
-    title, lead, type and plain links are taken, for the KB.
+    Args:
+        shards: The dump's files.
+        folder: The folder for the batches.
+        workers: The number of processes.
+        ray: The address of a Ray cluster to use in their place, or empty.
+        namespaces: Further namespaces that hold articles, by name or number.
+        max_pages: How many pages are parsed whole, or 0 for all. The others are skimmed: only their
+            title, lead, type and plain links are taken, for the KB.
+
+    Returns:
+        The number of batches, and the pages and links that were dropped.
     """
     folder.mkdir(exist_ok=True)
     sites = {shard: read_site(shard).with_content(namespaces) for shard in shards}
@@ -215,7 +224,7 @@ def abridged(page: RawPage) -> RawPage:
 
 
 def skim_links(wikitext: str, site: Site) -> Iterator[tuple[str, str, bool]]:
-    """Yield each plain link's target and anchor, and whether it leads to a section.
+    """Yield (target, anchor, whether to a section) for each plain link in a `site`'s `wikitext`.
 
     Links in tables and infoboxes are among them, but not those in references. A labelled page does
     not count the former, as training could not leave them out of that page's evidence.

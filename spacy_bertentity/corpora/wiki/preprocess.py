@@ -42,7 +42,10 @@ _PREFERRED = ("zh-hans", "zh-cn", "sr-ec")  # so that a page keeps to one script
 
 
 def preprocess(wikitext: str, expander: Expander, lang: str) -> tuple[str, set[str]]:
-    """Return wikitext reduced to prose, and the lower-case templates and magic words it had."""
+    """Return wikitext reduced to prose, and the lower-case templates and magic words it had.
+
+    `expander` expands the templates. `lang` is the wiki's language, which may have script variants.
+    """
     text = open_tabs(strip_extension_tags(without_invisibles(wikitext)))
     text, names = expand_templates(text, expander)
     names.update(word.lower() for word in MAGIC_WORD.findall(text))

@@ -45,7 +45,7 @@ class DumpRecord:
         return timestamp, self.number("page/revision/id")
 
     def number(self, where: str) -> int:
-        """Return the whole number at an element path, or 0 if there is none."""
+        """Return the whole number at the element path `where`, or 0 if there is none."""
         digits = self.fields.get(where, "").strip()
         return int(digits) if digits.isdecimal() and len(digits) < 19 else 0
 
@@ -53,7 +53,10 @@ class DumpRecord:
 def read_records(
     path: Path, on_progress: Callable[[int], None] | None = None
 ) -> Generator[DumpRecord, None, None]:
-    """Yield the head of the dump, even if it has no `siteinfo`, and then each page."""
+    """Yield the head of the dump at `path`, even if it has no `siteinfo`, and then each page.
+
+    `on_progress` gets increments of the bytes read on disk.
+    """
     parser = _Parser(path)
     reported = 0
     with open_dump(path) as (content, on_disk):
@@ -66,7 +69,7 @@ def read_records(
 
 
 def read_part_records(part: DumpPart) -> Iterator[DumpRecord]:
-    """Yield the records in some streams of a dump. Messages count lines from their start."""
+    """Yield the records in a multistream dump's `part`. Messages count lines from its start."""
     parser = _Parser(f"{part.path}, in the streams from byte {part.start:,}")
     with open_dump(part.path) as (_, on_disk):
         on_disk.seek(part.start)
@@ -81,7 +84,7 @@ def read_part_records(part: DumpPart) -> Iterator[DumpRecord]:
 
 
 def read_section_records(section: Section) -> Iterator[DumpRecord]:
-    """Yield the records in some blocks of a dump, or none if no page starts there."""
+    """Yield the records in a bzip2 dump's `section`, or none if no page starts there."""
     parser, chunk = _Parser(f"{section.path}, in the blocks from byte {section.start:,}"), b""
     for chunk in section_xml(section):
         yield from parser.feed(chunk)

@@ -21,7 +21,7 @@ class Report:
 
     @classmethod
     def of(cls, graph: LinkGraph, parsed: ParseCounts) -> "Report":
-        """Gather the counts from the resolved graph and from parsing."""
+        """Build the report from the resolved link `graph` and the counts of the `parsed` pages."""
         links = graph.link_counts()
         kept = links.pop(None, 0)
         dropped = (links + parsed.dropped_links).most_common()

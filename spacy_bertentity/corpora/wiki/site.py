@@ -51,7 +51,7 @@ class Site:
         return hash((self.lang, self.base_url))
 
     def page_id(self, title: str) -> str:
-        """Return the one spelling of all titles that lead to a page, such as "Thor_(film)"."""
+        """Return the canonical id of the page that `title` leads to, such as "Thor_(film)"."""
         title = decode_entities(_decode_percents(title)).partition("#")[0]
         title = unicodedata.normalize("NFC", _DIRECTION_MARKS.sub("", title))
         title = "_".join(title.replace("_", " ").split())
@@ -79,7 +79,7 @@ class Site:
         return dict(self.namespaces).get(number) or f"{number}"
 
     def annotated_value(self, title: str) -> str:
-        """Return the page that Semantic MediaWiki's "Born in::Orlo" leads to.
+        """Return the page that a Semantic MediaWiki `title` such as "Born in::Orlo" leads to.
 
         A title stays as it is on a Wikipedia, and where the wiki has a page of that very title.
         """
@@ -112,7 +112,7 @@ class Site:
 
 
 def decode_entities(text: str) -> str:
-    """Like `html.unescape`, but for whole entities only: "Cut&copy" stays as it is."""
+    """Decode the whole HTML entities in `text`. "Cut&copy" has no ";", so it stays as it is."""
     return _ENTITY.sub(_decode_entity, text)
 
 

@@ -25,7 +25,7 @@ class DumpPart(NamedTuple):
 
 
 def is_multistream(path: Path) -> bool:
-    """Whether a dump's bzip2 streams are cut between pages, as Wikimedia's are.
+    """Whether the dump at `path` has bzip2 streams cut between pages, as Wikimedia's are.
 
     Parallel compressors also write many streams, but cut them anywhere.
     """
@@ -43,7 +43,7 @@ def is_multistream(path: Path) -> bool:
 
 
 def parts_of(path: Path) -> Iterator[DumpPart]:
-    """Cut a multistream dump at the starts of streams, into parts of about `PART_BYTES`."""
+    """Cut the multistream dump at `path` between streams, into parts of about `PART_BYTES`."""
     with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
         start = 0
         while (end := data.find(_STREAM_START, start + PART_BYTES)) > 0:

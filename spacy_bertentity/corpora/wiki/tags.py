@@ -37,7 +37,7 @@ _TAB = re.compile(r"(?:^|\|-\|)\s*+(?:[^=\n\[{|]{1,200}+=)?")
 
 
 def strip_extension_tags(text: str) -> str:
-    """Drop comments and tags that hold no prose, and escape what `nowiki` holds."""
+    """Return `text` without comments and tags that hold no prose, and with `nowiki` escaped."""
     kept = []
     position = 0
     unclosed: list[str] = []
@@ -63,7 +63,7 @@ def strip_extension_tags(text: str) -> str:
 
 
 def open_tabs(text: str) -> str:
-    """Put the tabs of each `<tabber>` one after the other, without their labels."""
+    """Return `text` with the tabs of each `<tabber>` one after the other, without their labels."""
     parts = _TABBER_EDGE.split(text)
     for edge in range(1, len(parts), 2):
         if not parts[edge].startswith("</"):
@@ -73,7 +73,7 @@ def open_tabs(text: str) -> str:
 
 
 def strip_html(text: str) -> str:
-    """Drop HTML tags but not their content. Tables become wiki tables, to be dropped as such."""
+    """Drop the HTML tags in `text` but not their content. Tables become wiki tables."""
     return _HTML.sub(_replace_tag, text)
 
 

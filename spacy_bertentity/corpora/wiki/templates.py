@@ -48,9 +48,10 @@ _DISAMBIGUATION_TITLE = re.compile(
 
 
 def expand_templates(text: str, expander: Expander) -> tuple[str, set[str]]:
-    """Return the text without templates, and the lower-case names of those and their magic words.
+    """Return `text` with each template replaced by its prose, and the names that it used.
 
-    A `HOLE` is left where a template inside a link shows something unknown.
+    The names are those of templates and their magic words, in lower case. `expander` expands the
+    dump's templates. A `HOLE` character is left where one inside a link shows something unknown.
     """
     names: set[str] = set()
     stack: list[list[str]] = [[]]
@@ -75,7 +76,7 @@ def expand_templates(text: str, expander: Expander) -> tuple[str, set[str]]:
 
 
 def is_disambiguation(title: str, names: set[str]) -> bool:
-    """Whether a page's title, templates or magic words mark it as a list of meanings."""
+    """Whether a page's title, or `names` of templates and magic words, mark a disambiguation."""
     return bool(_DISAMBIGUATION_TITLE.search(title)) or any(map(_DISAMBIGUATION.fullmatch, names))
 
 

@@ -124,10 +124,18 @@ class _Piece:
 def unpack(
     shards: dict[Path, Site], folder: Path, workers: int, ray: str = "", max_pages: int = 0
 ) -> Unpacked:
-    """Decompress the shards into batches in `folder`, with each page's newest revision.
+    """Decompress a dump into batches of raw pages, with each page's newest revision.
 
-    At most `max_pages` articles (0: all) are chosen to be parsed whole: those with links first, by
-    a hash of the title.
+    Args:
+        shards: The dump's files, each with its wiki's settings.
+        folder: The folder for the batches.
+        workers: The number of processes.
+        ray: The address of a Ray cluster to use in their place.
+        max_pages: How many articles are chosen to be parsed whole, or 0 for all. Those with links
+            come first, by a hash of the title.
+
+    Returns:
+        The batches, the file of templates, and counts of the pages that are not read.
     """
     folder.mkdir(exist_ok=True)
     folder, found = folder.resolve(), Unpacked()

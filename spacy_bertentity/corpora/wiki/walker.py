@@ -45,7 +45,11 @@ _SIGNS = {tokens.HTMLEntityNumeric: "#", tokens.HTMLEntityHex: "x"}
 
 
 class Walker:
-    """Turns one page into `text` with marks, and `targets` with a page id for each link in it."""
+    """Turns the preprocessed wikitext `source` of a `site`'s page into `text` and link `targets`.
+
+    Control characters mark the links and the structure in `text`. `targets` has each link's page
+    id.
+    """
 
     def __init__(self, source: str, site: Site) -> None:
         self.targets: list[str] = []
@@ -140,7 +144,7 @@ class Walker:
 
 
 def is_elsewhere(title: str, site: Site) -> bool:
-    """Whether a title is in another namespace or wiki."""
+    """Whether a title leads out of a `site`'s articles, to another namespace or wiki."""
     if ":" not in title or (namespace := site.namespace(title)) in site.content_namespaces:
         return False
     return bool(namespace or _OTHER_WIKI.match(title) or _OTHER_LANGUAGE.match(title))

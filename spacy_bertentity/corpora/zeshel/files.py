@@ -22,15 +22,16 @@ class File(NamedTuple):
     name: str  # as the user knows it
 
     def read(self, parse: Callable[[Any], Item]) -> list[Item]:
-        """Return what `parse` makes of each line's value. Its `ValueError` gets the line."""
+        """Return what `parse` makes of each JSON line. A `ValueError` from it names the line."""
         with self.path.open("rb") as lines:
             return list(parse_json_lines(lines, self.name, parse))
 
 
 def find_files(source: Path, scratch: Path, usual: str = "") -> dict[str, dict[str, File]]:
-    """Return the JSON files by Zeshel's folder and by stem, unpacking an archive to `scratch`.
+    """Return the JSON files in the folder or tar archive `source`, by Zeshel's folder and by stem.
 
-    Files in none of those folders count as being in `usual`, if that is given.
+    An archive is unpacked to `scratch`. Files in none of Zeshel's three folders count as being in
+    the folder `usual`, if that is given.
     """
     if not source.exists():
         raise InputError(f"{source} does not exist.")

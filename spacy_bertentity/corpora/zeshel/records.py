@@ -20,7 +20,7 @@ class ZeshelMention(NamedTuple):
 
 
 def read_documents(files: Mapping[str, File]) -> KnowledgeBase:
-    """Build a KB of all worlds' documents, with a range of rows for each world."""
+    """Build a KB from each world's (domain's) file of documents, with a range of rows a world."""
     entities: dict[str, Entity] = {}
 
     def add(record: Any) -> None:
@@ -38,7 +38,7 @@ def read_documents(files: Mapping[str, File]) -> KnowledgeBase:
 
 
 def read_mentions(file: File, kb: KnowledgeBase) -> dict[str, ZeshelMention]:
-    """Read a split's mentions by id, and check each against the KB's documents."""
+    """Read a `file`'s mentions by id, and check each against the KB's documents."""
     mentions: dict[str, ZeshelMention] = {}
 
     def add(record: Any) -> None:
@@ -53,7 +53,7 @@ def read_mentions(file: File, kb: KnowledgeBase) -> dict[str, ZeshelMention]:
 def read_candidates(
     file: File, mentions: Mapping[str, ZeshelMention], kb: KnowledgeBase
 ) -> dict[str, list[str]]:
-    """Map each mention's id to its listed candidates, which must be in its world."""
+    """Map mention ids to their candidates in `file`, which must be in their world of the `kb`."""
 
     def parse(record: Any) -> tuple[str, list[str]]:
         mention_id, ids = _fields(record, mention_id=str, tfidf_candidates=list)

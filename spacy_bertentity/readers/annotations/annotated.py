@@ -31,9 +31,17 @@ class Annotated(NamedTuple):
 
 
 def checked_mark(text: str, start: Any, end: Any, kb_id: str, label: Any = None) -> Mark:
-    """Make a mark of a span, less the white space at its edges.
+    """Return a mention's `Mark`, less the white space at its edges.
 
-    Raises `ValueError` if the offsets are no whole numbers, or are not within the text.
+    Args:
+        text: The whole text.
+        start: The character offset of the mention's start, as a number or as digits.
+        end: The offset just after it.
+        kb_id: Its entity's id, or empty if that is not stated.
+        label: Its label. ENTITY stands in for one that is empty or no string.
+
+    Raises:
+        ValueError: If the offsets are no whole numbers, or cover nothing within the text.
     """
     start, end = whole(start), whole(end)
     if not 0 <= start < end <= len(text) or not text[start:end].strip():
@@ -53,7 +61,7 @@ class StandoffMention(NamedTuple):
     label: str | None = None
 
     def find(self, text: str) -> Mark | CharacterRange:
-        """Return the mention's mark, or only its outer edges if words lie between its parts.
+        """Return the mention's mark in `text`, or only its outer edges if it is discontinuous.
 
         Raises `ValueError` if no way of counting the offsets gives the quoted words.
         """
@@ -70,7 +78,7 @@ class StandoffMention(NamedTuple):
 
 
 def marked_doc(text: str, marks: Sequence[Mark], nlp: Language) -> Doc:
-    """Make a `Doc` with the marks in `doc.spans["links"]`, and tokens split at their edges."""
+    """Tokenize `text` with `nlp`, split at the marks' edges, and put them in `spans["links"]`."""
     if len(text) > nlp.max_length:
         raise ValueError(f"the text is longer than {nlp.max_length:,} characters.")
     text = without_surrogates(text)
@@ -81,7 +89,10 @@ def marked_doc(text: str, marks: Sequence[Mark], nlp: Language) -> Doc:
 
 
 def reference_doc(annotated: Annotated, nlp: Language) -> Doc:
-    """Make a gold `Doc` whose entities are the longest marks, with unread words untagged."""
+    """Return the gold `Doc` of an `annotated` text, which `nlp` tokenizes.
+
+    Its entities are the longest marks. Other words in the ranges that nobody annotated are missing.
+    """
     doc = marked_doc(annotated.text, annotated.marks, nlp)
     doc.set_ents(filter_spans(doc.spans[LINKS]))
     spans = (doc.char_span(*edges, alignment_mode="expand") for edges in annotated.unread)

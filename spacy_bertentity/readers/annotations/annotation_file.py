@@ -41,7 +41,7 @@ Placed = tuple[str, Annotated]  # after its file and line, for messages
 
 
 class AnnotationFile(ExitStack):
-    """A file of annotations, which is opened at most once, as it may be a pipe.
+    """The annotations at `path`, which is opened at most once, as it may be a pipe.
 
     Use it in a `with` block. `split` is the part that is wanted, and `known` has the KB's ids, if
     there is a KB. Readers note what they pass over in `left_out` and `flaws`.
@@ -74,7 +74,7 @@ class AnnotationFile(ExitStack):
         return next((record for _, record in self._records[0]), None)
 
     def documents(self, start: re.Pattern[str], expected: str) -> Iterator[list[tuple[str, str]]]:
-        """Yield each document as its lines, each after its place.
+        """Yield each document as a list of (place, line), where a place names the file and line.
 
         A line that matches `start` opens a document. Text before the first is an error, whose
         message says what was `expected`.
@@ -91,7 +91,7 @@ class AnnotationFile(ExitStack):
         yield from filter(None, [lines])
 
     def records(self) -> Iterator[tuple[str, Any]]:
-        """Return the values of JSON Lines or of a JSON array, each after its place."""
+        """Return (place in the file, value) for each value of JSON Lines or a JSON array."""
         return chain(*self._records)
 
     @contextmanager
@@ -103,7 +103,11 @@ class AnnotationFile(ExitStack):
             self.flaws.append(InputError(f"{place}: {error}"))
 
     def locate(self, place: str, text: str, mentions: Sequence[StandoffMention]) -> Annotated:
-        """Return a text with the mentions that are found in it, and note the others as flaws."""
+        """Return a text with the mentions that are found in it, and note the others as flaws.
+
+        Raises `InputError`, naming the text's `place`, if unquoted mentions' offsets seem
+        miscounted.
+        """
         with at_place(place):
             refuse_miscounted(text, [part for m in mentions if not m.quoted for part in m.parts])
         found = []
@@ -119,7 +123,7 @@ class AnnotationFile(ExitStack):
         return next((kb_id for kb_id in spellings if kb_id in self.known), spellings[0])
 
     def respelt(self, kb_id: str) -> str:
-        """Return NIL for "nil" in any letter case, and any other id as it is.
+        """Return NIL if `kb_id` is "nil" in any letter case, and any other id as it is.
 
         That takes a KB, to tell it from an id such as the river "Nil".
         """
@@ -147,7 +151,7 @@ class AnnotationFormat(NamedTuple):
     has_splits: bool = False
 
     def examples(self, file: AnnotationFile, nlp: Language) -> Iterator[Example]:
-        """Yield an example for each of a file's texts, and then warn of what was left out.
+        """Yield an example for each of a file's texts, tokenized by `nlp`, and warn of omissions.
 
         In a text with a flawed mention, the unmarked words count as unannotated. A file with more
         flawed mentions than sound ones raises `InputError`.

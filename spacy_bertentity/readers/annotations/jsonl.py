@@ -34,7 +34,7 @@ class _Incomplete(ValueError):
 
 
 def span_marks(record: dict[str, Any], text: str, *, need_ids: bool) -> list[Mark]:
-    """Return the marks of a record's "spans", less those that Prodigy's answer declines.
+    """Return the mentions in `text` that a record's "spans" give, less any declined in Prodigy.
 
     Raises `ValueError` for a wrong offset, and with `need_ids` for a span without a "kb_id".
     """

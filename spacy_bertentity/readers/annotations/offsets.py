@@ -63,7 +63,7 @@ def whole(offset: Any) -> int:
 
 
 def from_utf16(text: str, spans: list[CharacterRange]) -> list[CharacterRange]:
-    """Convert spans from UTF-16 units to characters, unless they fit the words better as is."""
+    """Convert spans of `text` from UTF-16 units to characters, unless they fit better as is."""
     if not _PAST_16_BITS.search(text):
         return spans
     moved = [_in_characters(text, *span, _Counting(None, None, _UTF16)) or span for span in spans]
@@ -85,9 +85,10 @@ def _interpretations(text: str, start: int, end: int) -> Iterator[tuple[str, int
 
 
 def find_quoted(text: str, parts: Sequence[CharacterRange], quoted: str) -> CharacterRange | None:
-    """Return the outer edges of the parts, in the counting that best gives the quoted words.
+    """Return the outer character offsets of a mention's `parts` in `text`, or None.
 
-    It is None if no counting gives them.
+    The parts may count characters, bytes or other units. The way that best gives the `quoted` words
+    is taken, and the result is None if no way gives them.
     """
     first, *others = parts
     later = [{unit: edges for unit, *edges in _interpretations(text, *part)} for part in others]
@@ -102,7 +103,14 @@ def find_quoted(text: str, parts: Sequence[CharacterRange], quoted: str) -> Char
 
 
 def refuse_misquoted(text: str, start: int, end: int, quoted: str) -> None:
-    """Raises `ValueError`, with any likely cause, if the characters are not the quoted ones."""
+    """Raise `ValueError`, with any likely cause, if a span's characters are not its quoted words.
+
+    Args:
+        text: The whole text.
+        start: The character offset of the span's start.
+        end: The offset just after it.
+        quoted: The words that the file gives for it.
+    """
     words = _spaced(quoted)
     if _spaced(text[start:end]) == words:
         return
@@ -113,7 +121,7 @@ def refuse_misquoted(text: str, start: int, end: int, quoted: str) -> None:
 
 
 def refuse_miscounted(text: str, spans: Sequence[CharacterRange]) -> None:
-    """Raises `ValueError` if spans have odd edges, and fit better in another way of counting."""
+    """Raise `ValueError` if spans have odd edges in `text`, and fit better in other units."""
     if not any(faults := [_count_bad_edges(text, span) for span in spans]):
         return
     moved: dict[str, list[CharacterRange]] = {}

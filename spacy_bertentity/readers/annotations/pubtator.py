@@ -59,9 +59,10 @@ def _mention(place: str, cells: list[str], file: AnnotationFile) -> StandoffMent
 
 
 def first_id(ids: str, label: str, file: AnnotationFile) -> str:
-    """Return one id from NCBI's list of them, which a mention such as "ear and eye pain" has.
+    """Return the first of NCBI's listed `ids`, of which "ear and eye pain" has several.
 
-    It is NIL for "-1" and the like, and loses a prefix such as "MESH:" if the KB has it only so.
+    It is NIL for "-1" and the like, and loses a prefix such as "MESH:" if the `file`'s KB has it
+    only so. If `label` is a kind of genetic variant, `ids` is one id and stays whole.
     """
     if not ids or ids in file.known or (_VARIANT.search(label) and ids not in _NO_ENTITY):
         return ids  # a variant's one id has bars

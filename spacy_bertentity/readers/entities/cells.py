@@ -41,7 +41,7 @@ _NUMBERS = {  # by decimal mark. India groups by two, as in 12,34,567
 
 
 def cell_text(value: Any, field: str) -> str:
-    """Return a cell as stripped text, which is empty for no value.
+    """Return a cell's `value` as stripped text, which is empty for None or NaN.
 
     Raises `ValueError`, naming the `field`, for what is neither text nor a whole number.
     """
@@ -59,7 +59,7 @@ def cell_text(value: Any, field: str) -> str:
 
 
 def split_aliases(aliases: Any) -> list[Any]:
-    """Return the items of a list, of a list that is printed in a cell, or of a text.
+    """Return the items of `aliases`, which is a list, a list printed in a cell, or a text.
 
     Bars part a text, or else semicolons, and so do line breaks. Commas do not, as in "Smith, John".
     """
@@ -86,19 +86,20 @@ def split_aliases(aliases: Any) -> list[Any]:
 
 
 def alias_texts(aliases: Any) -> list[str]:
-    """Return the items of a list or a cell, each as stripped text."""
+    """Split `aliases`, a list or a cell's text, into its items, each as stripped text."""
     return [cell_text(alias, "aliases") for alias in split_aliases(aliases)]
 
 
 def commas_as_bars(cell: str) -> str:
-    """Replace the commas that part a list by bars, but not those within a name or number."""
+    """Replace the commas between a cell's items by bars, but not those in a name or number."""
     return _COMMA.sub("|", cell)
 
 
 def is_comma_list(cell: str, kb_id: str, name: str) -> bool | None:
-    """Whether a cell with commas holds several of an entity's aliases, or None if it cannot tell.
+    """Whether a cell with commas holds several aliases, or None if that cannot be told.
 
-    "IBM, Big Blue" does, by the initials. "Smith, John" only turns the name round.
+    The entity's `kb_id` and `name` are the evidence. "IBM, Big Blue" is a list, by the initials.
+    "Smith, John" only turns the name round.
     """
     parts = [part.strip() for part in _COMMA.split(cell)]
     words = [{*re.findall(r"\w+", part.casefold())} for part in parts]
@@ -153,7 +154,7 @@ def parse_count(value: Any, decimal_mark: str = ".") -> float:
 
 
 def count_or_zero(value: Any, decimal_mark: str = ".") -> float:
-    """Return the number in a cell, or 0 if it holds anything else, such as a word."""
+    """Return the number in `value`, or 0 if it has none. `decimal_mark` settles "1,234"."""
     try:
         return parse_count(value, decimal_mark)
     except ValueError:
@@ -161,10 +162,10 @@ def count_or_zero(value: Any, decimal_mark: str = ".") -> float:
 
 
 def find_decimal_mark(cells: Iterable[str], separator: str) -> str:
-    """Return the decimal mark of a column's first number that reads only one way.
+    """Return the decimal mark of the first number among `cells` that reads only one way.
 
-    Without one, a mark before three digits groups thousands if it is a comma, or if the file has
-    semicolons, as spreadsheets write those where dots group thousands.
+    Without one, a mark before three digits groups thousands if it is a comma, or if the file's
+    `separator` is a semicolon, as spreadsheets write those where dots group thousands.
     """
     has_comma = False
     for cell in cells:

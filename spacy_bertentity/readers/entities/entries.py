@@ -29,11 +29,11 @@ _BATCH_ROWS = 4096
 
 
 class Entries(Sequence[Entry]):
-    """An entry for each id, in the order of their first rows, held as columns.
+    """An entry for each id in a source's `fields`, in the order of their first rows.
 
     Making it raises `InputError` for any fault in the source, so that none arises later. It equals
-    a list of the same entries. With `is_table`, a rare second name for an id is taken for a
-    mistake.
+    a list of the same entries. `report` is told of obsolete terms and of rows read as synonyms.
+    With `is_table`, a rare second name for an id is taken for a mistake.
     """
 
     def __init__(self, fields: Fields, report: Report, *, is_table: bool = True) -> None:

@@ -101,9 +101,10 @@ _REFUSED = (
 
 
 def format_of(path: Path, mapped: Mapped) -> EntityFormat:
-    """Return the format of an entity file, by its suffix and its first bytes.
+    """Return the format of the entity file at `path`, by its suffix and its first bytes.
 
-    Raises `InputError` if none reads it, with advice on converting a well-known format.
+    Raises `InputError` if none reads it, with advice on converting a well-known format. SNOMED CT's
+    RF2 is read only if the user has `mapped` its columns.
     """
     with open_content(path) as content:
         suffix, head = content_suffix(path), content.read(HEAD_BYTES)

@@ -34,9 +34,13 @@ def is_data_frame(source: object) -> bool:
 
 
 def frame_fields(frame: Any, mapped: Mapped, report: Report, name: object) -> Fields:
-    """Return a data frame's columns by field, without its empty rows.
+    """Return a data frame's columns by entity field, such as "id", without its empty rows.
 
-    A named index of pandas counts as a column. `name` stands for the frame in messages.
+    Args:
+        frame: A frame of pandas, whose named index counts as a column, or any that Arrow takes.
+        mapped: The headings that the user chose for each field.
+        report: Is told which columns were taken.
+        name: Stands for the frame in messages.
     """
     if hasattr(frame, "itertuples"):
         if levels := [level for level in frame.index.names if level and level not in frame.columns]:

@@ -37,7 +37,7 @@ _NUMBER_OR_URL = re.compile(r"\W*+\d[\W\d]*+|\w++://\S+")
 
 
 def find_header(sample: Sequence[NumberedRow], mapped: Mapped) -> NumberedRow | None:
-    """Return the first row that has an id, a name and all mapped headings, or None."""
+    """Return the first row of `sample` with an id, a name and all `mapped` headings, or None."""
     for row in sample:
         layout = layout_under(row, sample, mapped)
         if not layout.lacking and not layout.missing:
@@ -48,13 +48,13 @@ def find_header(sample: Sequence[NumberedRow], mapped: Mapped) -> NumberedRow | 
 def layout_under(
     header: NumberedRow, sample: Sequence[NumberedRow], mapped: Mapped
 ) -> ColumnLayout:
-    """Return the layout that a row gives as the header of the sampled rows below it."""
+    """Return each field's column, by a `header`, the `sample` below it and `mapped` headings."""
     below = [cells for number, cells in sample if number > header[0] and cells != header[1]]
     return find_layout(header[1], mapped, below)
 
 
 def apparent_header(sample: Sequence[NumberedRow]) -> NumberedRow | None:
-    """Return the row at the top, or just below a title, that seems to head the others."""
+    """Return the row at the top of `sample`, or below a title, that seems a header, or None."""
     filled = [_filled(cells) for _, cells in sample]
     header = None
     for at, row in enumerate(sample):
@@ -67,9 +67,9 @@ def apparent_header(sample: Sequence[NumberedRow]) -> NumberedRow | None:
 
 
 def refuse_unmapped_header(sample: Sequence[NumberedRow], mapped: Mapped, where: str) -> None:
-    """Raise `InputError` if a table has, or should have, a header that gives no layout.
+    """Raise `InputError` if a `sample` of rows with no usable header has, or should have, one.
 
-    `where` starts the message, up to the row's number.
+    It should if the user has `mapped` headings. `where` starts the message, up to the row's number.
     """
     header = apparent_header(sample)
     if mapped and sample:
@@ -83,7 +83,10 @@ def refuse_unmapped_header(sample: Sequence[NumberedRow], mapped: Mapped, where:
 
 
 def refuse_rows_above(sample: Sequence[NumberedRow], header: NumberedRow, where: str) -> None:
-    """Raise `InputError` if a row above the header is wide enough to be an entity, and no title."""
+    """Raise `InputError` if a row of `sample` above the `header` is too wide to be a title.
+
+    `where` starts the message, up to the row's number.
+    """
     for number, cells in sample:
         if number < header[0] and _filled(cells) >= _filled(header[1]):
             cause = f"this row is as wide as the header that row {header[0]} seems to be"
@@ -91,12 +94,12 @@ def refuse_rows_above(sample: Sequence[NumberedRow], header: NumberedRow, where:
 
 
 def could_be_header(cells: list[str]) -> bool:
-    """Whether a row has only short words and no digits, as an unusual header would."""
+    """Whether a row's cells have only short words and no digits, as an unusual header would."""
     return all(_SHORT_WORDS.fullmatch(cell.strip()) for cell in cells)
 
 
 def usual_width(sample: Sequence[NumberedRow]) -> int:
-    """Return the commonest number of cells in a row."""
+    """Return the commonest number of cells in a `sample` of rows."""
     widths = Counter(len(cells) for _, cells in sample)
     return max(widths, key=lambda width: (widths[width], width), default=0)
 

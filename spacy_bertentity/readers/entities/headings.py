@@ -47,7 +47,7 @@ class Heading(NamedTuple):
 
     @classmethod
     def of(cls, text: str, place: int = 0) -> "Heading":
-        """Split a heading such as "Part No", "partName" or "Part #" at column `place`."""
+        """Split the heading `text` of column `place`, such as "Part No", "partName" or "Part #"."""
         text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"#\s*$", " no", text))
         *qualifier, ending = re.findall(r"[^\W_]+", text.casefold()) or [""]
         return cls(place, "".join(qualifier), ending)
@@ -59,7 +59,7 @@ class Heading(NamedTuple):
 
 
 def find_fields(headings: Sequence[str], chosen: Mapping[str, Sequence[int]]) -> dict[str, int]:
-    """Map each field to the place of its heading. Those that a user has `chosen` keep theirs."""
+    """Map each entity field to its index in `headings`. A user's `chosen` indices come first."""
     split = [Heading.of(text, place) for place, text in enumerate(headings)]
     taken = {place for places in chosen.values() for place in places}
     free = [heading for heading in split if heading.plain and heading.place not in taken]
@@ -80,7 +80,7 @@ def find_fields(headings: Sequence[str], chosen: Mapping[str, Sequence[int]]) ->
 
 
 def alias_places(headings: Sequence[str]) -> list[int]:
-    """Return the places of all columns of aliases, such as "Alias 1" and "Alias 2"."""
+    """Return the indices of all headings of aliases, such as "Alias 1" and "Alias 2"."""
     plain = [re.sub(r"[\W\d_]", "", heading).casefold() for heading in headings]
     return [place for place, name in enumerate(plain) if name in FIELDS["aliases"]]
 

@@ -103,7 +103,7 @@ def check_columns(columns: Columns | None) -> Mapped:
 def find_layout(
     headings: Sequence[str], mapped: Mapped, sample: Sequence[Sequence[Any]] = ()
 ) -> ColumnLayout:
-    """Match fields to headings: the mapped ones first, and the others among the rest.
+    """Return which of `headings` holds each entity field. The user's `mapped` ones come first.
 
     Where the headings give no id, or an empty one, it is the one column that is named like an id,
     and is filled and unique in the `sample` of rows. Columns before the name come first.
@@ -176,7 +176,7 @@ def _plain(heading: str) -> str:
 
 
 def describe_layouts(layouts: Collection[ColumnLayout]) -> str:
-    """Say which headings were taken, as in 'id from "SKU"; meta from "Price", "Colour"'."""
+    """Say which headings the `layouts` take, as in 'id from "SKU"; meta from "Price"'."""
     taken: dict[str, list[str]] = {field: [] for field in (*ALL_FIELDS, "meta")}
     for layout in layouts:
         places = [*layout.fields.items(), *(("aliases", at) for at in layout.aliases)]
@@ -189,7 +189,7 @@ def describe_layouts(layouts: Collection[ColumnLayout]) -> str:
 
 
 def describe_lack(layout: ColumnLayout, mapped: Mapped, unit: str) -> str:
-    """Say which heading or required field a layout lacks, and how to map one.
+    """Say which `mapped` heading or required field a layout lacks, and how to map one.
 
     `unit` is "column" or "key".
     """

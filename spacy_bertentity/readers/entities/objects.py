@@ -51,7 +51,7 @@ def read_json_array(file: SourceFile) -> Records:
 
 
 def read_numbered_object(file: SourceFile) -> Records:
-    """Yield the records of `{"0": {...}, "1": {...}}`, as the SEC and pandas write them."""
+    """Yield the records of a file like `{"0": {...}, "1": {...}}`, as the SEC and pandas write."""
     members = ijson.kvitems(without_bom(file.content), "", use_float=True)
     items = enumerate((item for _, item in members), 1)
     try:
@@ -62,21 +62,26 @@ def read_numbered_object(file: SourceFile) -> Records:
 
 
 def is_numbered_object(head: bytes) -> bool:
-    """Whether a file starts as a JSON object whose keys are numbers and values objects."""
+    """Whether a file's `head` opens a JSON object whose keys are numbers and values objects."""
     return bool(re.match(rb'\s*\{\s*"\d+"\s*:\s*\{', head.removeprefix(BOM_UTF8)))
 
 
 def is_json_array(head: bytes) -> bool:
-    """Whether a file starts as a JSON array."""
+    """Whether `head`, a file's first bytes, opens a JSON array."""
     return head.removeprefix(BOM_UTF8).lstrip().startswith(b"[")
 
 
 def object_records(
     objects: Records, mapped: Mapped, report: Report, name: object, unit: str
 ) -> Iterator[tuple[int, Any]]:
-    """Yield numbered objects with their values by field, and report the keys that were taken.
+    """Yield each object's number, and its values by entity field, such as "id" and "name".
 
-    Any object may lack a mapped key, but not all of them. `name` and `unit` are for messages.
+    Args:
+        objects: Mappings, each after its number.
+        mapped: The keys that the user chose for each field. At least one object must have each.
+        report: Is told which keys were taken.
+        name: The source's name, for messages.
+        unit: What the numbers count, such as "line".
     """
     first = [*islice(objects := iter(objects), ROWS_SAMPLED)]
     layouts = _Layouts(mapped, [item for _, item in first if isinstance(item, Mapping)])

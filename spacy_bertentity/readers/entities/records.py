@@ -30,7 +30,7 @@ _CELLS_SAMPLED = 1000
 
 @dataclass(frozen=True)
 class Fields:
-    """A source's columns under the keys of `ColumnLayout.record`, and where their rows lie."""
+    """A source's columns by entity field, such as "id", and its rows' numbers for messages."""
 
     columns: Mapping[str, Any]
     name: object
@@ -53,7 +53,7 @@ class Fields:
         return cls(columns, name, unit, numbers.__getitem__)
 
     def only(self, is_kept: Any) -> "Fields":
-        """Return the rows that a mask marks, which keep their numbers."""
+        """Return the rows that the mask `is_kept` marks, which keep their numbers."""
         if len(rows := np.flatnonzero(is_kept)) == len(is_kept):
             return self
         columns = {key: column.take(rows) for key, column in self.columns.items() if key != "meta"}
@@ -65,18 +65,18 @@ class Fields:
         return f"{self.name}, {self.unit} {self.number(int(row))}"
 
     def refuse(self, is_faulty: Any, cause: str) -> None:
-        """Raise `InputError` at the first row that a mask marks, if there is one."""
+        """Raise `InputError` with `cause` at the first row, if any, in the mask `is_faulty`."""
         if len(rows := np.flatnonzero(is_faulty)):
             raise InputError(f"{self.place(rows[0])}: {cause}")
 
     def warn(self, rows: Any, cause: str) -> None:
-        """Log one warning for all these rows, if there are any."""
+        """Log one warning with `cause` for all these row indices, if there are any."""
         if len(rows):
             more = f" {len(rows) - 1:,} more {self.unit}(s) are like it." if len(rows) > 1 else ""
             logger.warning("%s: %s%s", self.place(rows[0]), cause, more)
 
     def each(self, values: Iterable[Any], parse: Callable[[Any], Any]) -> list[Any]:
-        """Parse a column's cells one by one, where Arrow cannot. None stays None.
+        """Return what `parse` makes of each of a column's `values`. None stays None.
 
         The odd cell for which `parse` raises `ValueError` becomes None too, with a warning.
         """
@@ -86,7 +86,7 @@ class Fields:
         return [*map(sound.get, range(len(parsed)))]
 
     def text(self, key: str, *, trim: bool = True) -> pa.Array:
-        """Return a column as texts, which are empty for no value."""
+        """Return the column `key` as texts, empty for no value, and stripped if `trim` is set."""
         if (column := self.columns.get(key)) is None:
             return pa.repeat(pa.scalar("", TEXT), len(self.columns["id"]))
         if not _is_text(column):
@@ -103,17 +103,18 @@ def objects(values: Iterable[Any]) -> Column:
 
 
 def among(column: pa.Array, texts: Iterable[str]) -> Any:
-    """Return a numpy mask of the cells that are one of these texts."""
+    """Return a numpy mask of the cells of `column` that are one of `texts`."""
     if len(texts := [*texts]) == 1:  # which needs no hashing
         return np.asarray(pc.equal(column, texts[0]).fill_null(False)).copy()
     return np.asarray(pc.is_in(column, pa.array(texts, TEXT)))
 
 
 def without_flawed(fields: Fields, report: Callable[[str], None]) -> Fields:
-    """Leave out obsolete terms and, with a warning, the odd row that can be no entity.
+    """Return `fields` without obsolete terms and, with a warning, rows that can be no entity.
 
     Such a row lacks an id or a name, as a closing time stamp does, or its name is too long. If
-    several rows, and over a tenth of all, have one flaw, `InputError` is raised.
+    several rows, and over a tenth of all, have one flaw, `InputError` is raised. `report` is told
+    the number of obsolete terms.
     """
     if "obsolete" in fields.columns:
         is_obsolete = np.array([str(x).lower() == "true" for x in fields.columns["obsolete"]], bool)
@@ -141,7 +142,7 @@ def without_flawed(fields: Fields, report: Callable[[str], None]) -> Fields:
 
 
 def cleaned(fields: Fields) -> pa.Table:
-    """Return a table with a row for each record, and its texts, counts and aliases parsed."""
+    """Return a source's `fields` as a table, with their texts, counts and aliases parsed."""
     table = {field: fields.columns[field] for field in REQUIRED}
     if "types" in fields.columns:
         types = fields.each(np.asarray(fields.columns["types"]), cells.split_aliases)

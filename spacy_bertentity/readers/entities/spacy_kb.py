@@ -22,7 +22,7 @@ def is_spacy_kb(folder: Path) -> bool:
 
 
 def load_spacy_kb(path: Path) -> InMemoryLookupKB:
-    """Load a saved spaCy KB. Raises `InputError` if it is damaged or lacks a file."""
+    """Load the spaCy KB saved at `path`. Raises `InputError` if it is damaged or lacks a file."""
     if not all((path / name).is_file() for name in _FILES):
         raise InputError(f"{path} is not a saved spaCy KB, which has contents and strings.json.")
     kb = InMemoryLookupKB(Vocab(), entity_vector_length=1)

@@ -31,7 +31,7 @@ _LEAST_SYNONYMS = 0.25
 
 
 class SynonymRows:
-    """Checks that the rows of one id are about one entity."""
+    """Checks that the rows of one id are about one entity, from the `first`, found at `place`."""
 
     def __init__(self, first: Entry, place: str) -> None:
         self._first, self._place = first, place
@@ -41,7 +41,7 @@ class SynonymRows:
         self._further: list[tuple[set[str], str]] = []
 
     def add(self, row: Entry, place: str) -> None:
-        """Take in a further row. Raises `ValueError` if it seems to be of another entity."""
+        """Take in a further row at `place`. Raises `ValueError` if it seems another entity's."""
         duplicate = f"the id {listed([row.entity.id])} is a duplicate of {self._place}'s"
         if row.entity.id in BLANKS:
             raise ValueError(f"{duplicate}, and seems to stand for no id.")
@@ -94,7 +94,7 @@ def joined(rows: Sequence[Entry]) -> Entry:
 
 
 def are_too_few(n_ids: int, n_further_rows: int) -> bool:
-    """Whether nearly every id has one row, so that a second name is likelier another entity's."""
+    """Whether `n_further_rows` that repeat an id are too few among `n_ids` to be synonyms."""
     return n_ids > 1 and n_further_rows < max(2, _LEAST_SYNONYMS * n_ids)
 
 
@@ -111,7 +111,7 @@ def is_harmless(heading: str) -> bool:
 def refuse_reused_ids(
     repeated: Collection[SynonymRows], texts: Iterable[list[str]], name: object
 ) -> None:
-    """Raise `InputError` for names that only an id ties together.
+    """Raise `InputError` if a `repeated` id has names that nothing else ties together.
 
     `texts` has the descriptions and URLs of all ids, and `name` is the source's, for the message.
     """

@@ -44,7 +44,7 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
 def read_delimited(file: SourceFile) -> Fields:
-    """Read the columns of a CSV or TSV file, by field.
+    """Read a CSV or TSV file's columns by entity field, such as "id" and "name".
 
     The separator is the one that shows a header, or else the one that parts the rows best.
     """
@@ -77,7 +77,10 @@ class EntitySheet:
     regular: Callable[[int, int], pa.Table | None] = lambda line, width: None
 
     def fields(self, mapped: Mapped, report: Report) -> Fields:
-        """Find the header, and return the columns below it by field."""
+        """Find the header, and return the columns below it by entity field.
+
+        `mapped` has the headings that the user chose, and `report` is told which were taken.
+        """
         (start, headings), layout = self._find_layout(mapped, report)
         width = len(layout.headings)
         first = next((number for number, _ in self.sample if number > start), None)

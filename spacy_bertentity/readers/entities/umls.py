@@ -127,7 +127,7 @@ def _beside(path: Path, kind: str) -> pa.Table | None:
 
 
 def is_rrf(path: Path, kind: str = "MRCONSO") -> bool:
-    """Whether a file has the name of this table of UMLS, compressed or not."""
+    """Whether `path` has the file name of the UMLS table `kind`, compressed or not."""
     return f"{kind}.RRF" in (path.name.upper(), path.stem.upper())
 
 

@@ -37,7 +37,7 @@ _DIGITS = ("0", "#")
 
 
 def read_workbook(file: SourceFile) -> Fields | tuple[()]:
-    """Read the columns of the one visible sheet that holds entities, by field.
+    """Read an Excel `file`'s one visible sheet of entities, as columns by entity field.
 
     The result is an empty tuple if no sheet has cells.
     """

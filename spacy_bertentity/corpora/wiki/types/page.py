@@ -46,6 +46,12 @@ def page_type(title: str, wikitext: str, lead: str, site: Site) -> str:
     the short description, the lead's definition or a birth in it, half of the categories, and the
     title. A wiki that is not in English is typed only by common infoboxes and by categories of
     births and deaths.
+
+    Args:
+        title: The page's title.
+        wikitext: Its source.
+        lead: Its first paragraph, as plain text.
+        site: Its wiki, which gives the language and the prefix of categories.
     """
     text = _COMMENT.sub("", wikitext)
     opening = text.partition("\n==")[0]
@@ -68,7 +74,7 @@ def page_type(title: str, wikitext: str, lead: str, site: Site) -> str:
 
 
 def lead_type(title: str, lead: str) -> str:
-    """Return the entity label that a title and a first paragraph tell, or an empty string."""
+    """Return the entity label that a title and a `lead` paragraph tell, or an empty string."""
     if title.startswith(_OVERVIEWS) or _is_generic(title, lead):
         return UNKNOWN
     return _by_lead(title, lead) or _by_title(title, lead)

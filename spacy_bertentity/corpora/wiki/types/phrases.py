@@ -30,7 +30,7 @@ _MODIFIERS = frozenset({"WORK_OF_ART", "PRODUCT", "LAW", "FAC"})
 
 
 def type_of_definition(lead: str, title: str) -> str:
-    """Return the label of what a lead says that its subject is, unless that is an office."""
+    """Return the entity label that a `lead` defines `title` as, or "" for none or an office."""
     text = _BRACKETS.sub("", lead) if "(" in lead else lead
     label = next(filter(None, map(type_of_phrase, _predicates(text, title))), UNKNOWN)
     is_office = label == PERSON and text.startswith("The ") and not title.startswith("The ")
@@ -52,7 +52,7 @@ def _predicates(text: str, title: str) -> Iterator[str]:
 
 
 def type_of_phrase(phrase: str) -> str:
-    """Return the label of a phrase's head noun, as in "Welsh film and stage actor who..."."""
+    """Return the entity label of a phrase's head noun, as in "Welsh actor who...", or ""."""
     sentence = _SENTENCE_END.split(phrase[:_MAX_PHRASE_CHARACTERS], 1)[0]
     heads = (type_of_head(words) for words in _conjuncts(_TOKEN.findall(sentence.lower())))
     labels = [label for label in heads if label] or [UNKNOWN]
@@ -60,14 +60,14 @@ def type_of_phrase(phrase: str) -> str:
 
 
 def type_of_name(name: str) -> str:
-    """Return the label of a name's head, as in "Orlo Valley". A lone noun gives none."""
+    """Return the entity label of a name's head, as in "Orlo Valley". A lone noun gives ""."""
     tokens = _TOKEN.findall(name.lower())
     words = list(takewhile(lambda token: token not in BOUNDARIES, tokens))
     return type_of_head(words, NAME_HEADS) if len(tokens) > 1 else UNKNOWN
 
 
 def type_of_category(name: str) -> str:
-    """Return the label of a category's members, if its name is in the plural.
+    """Return the entity label of a category's members if its name is in the plural, or "".
 
     "Rivers of Wales" lists things of a kind, but "River Dee" does not.
     """
@@ -78,7 +78,7 @@ def type_of_category(name: str) -> str:
 
 
 def type_of_property(value: str) -> str:
-    """Return the label for a note's `type`, which is a label itself or a known noun.
+    """Return the entity label for the `value` of a note's `type`: a label or a known noun.
 
     Other values, such as Hugo's "post", say nothing of a page's subject.
     """

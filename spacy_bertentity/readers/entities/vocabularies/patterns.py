@@ -33,7 +33,10 @@ def is_pattern(keys: Any) -> bool:
 
 
 def pattern_records(patterns: Records, name: object, unit: str = "line") -> Records:
-    """Yield an entity for each id of a ruler's numbered patterns, named by their phrases."""
+    """Yield a numbered entity for each id of a ruler's numbered patterns, named by their phrases.
+
+    The source's `name` and the `unit` that the numbers count are for messages.
+    """
     terms: defaultdict[str, Term] = defaultdict(Term)
     firsts: dict[str, tuple[int, Any]] = {}
     flaws: defaultdict[str, list[int]] = defaultdict(list)

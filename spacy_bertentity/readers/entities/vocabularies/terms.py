@@ -49,7 +49,7 @@ class Term:
     is_left_out: bool = False  # as it is obsolete, or only serves to describe others
 
     def record(self, id_: str, **fields: Any) -> dict[str, Any] | None:
-        """Return the entity's fields, or None for a term that is left out or has no name.
+        """Return the fields of the entity `id_`, or None if the term `is_left_out` or has no name.
 
         Further `fields` add to the usual ones, or replace them.
         """
@@ -69,7 +69,7 @@ class Term:
 
 
 def term_records(terms: Mapping[str, Term]) -> Records:
-    """Yield the numbered entities of those terms, by id, that are named and not left out."""
+    """Yield a number and an entity for each usable term in a mapping from ids to `terms`."""
     for number, (id_, term) in enumerate(terms.items(), 1):
         if record := term.record(id_):
             yield number, record
@@ -85,7 +85,7 @@ def short_id(iri: str) -> str:
 
 
 def is_bookkeeping(iri: str, *, is_individual: bool) -> bool:
-    """Whether an IRI is part of OWL or SKOS themselves, or is a curator or a status."""
+    """Whether an IRI is part of OWL or SKOS or, if it `is_individual`, is a curator or a status."""
     return iri.startswith(_BUILT_IN) or (is_individual and bool(_CURATION.match(iri)))
 
 
@@ -116,7 +116,7 @@ def in_language(texts: Iterable[Tagged], lang: str) -> list[str]:
 
 
 class LanguageCoverage:
-    """Counts the terms that are left out because they are named only in other languages."""
+    """Counts the terms of the vocabulary `name` that are dropped for having no name in `lang`."""
 
     def __init__(self, name: object, lang: str) -> None:
         self._name, self._lang = name, lang
@@ -124,7 +124,7 @@ class LanguageCoverage:
         self._tags: Counter[str] = Counter()
 
     def add(self, tags: list[str]) -> None:
-        """Count one term, by the tags of its names."""
+        """Count one term, by the language tags of its names."""
         if any(preference(tag, self._lang) is not None for tag in tags):
             self._named += 1
         elif tags:
@@ -132,7 +132,7 @@ class LanguageCoverage:
             self._tags.update(tags)
 
     def report(self) -> None:
-        """Warn of those left out, or raise `InputError` if all were."""
+        """Warn of the terms named only in other languages, or raise `InputError` if all are."""
         if not self._foreign:
             return
         others = ", ".join(tag for tag, _ in self._tags.most_common(8))

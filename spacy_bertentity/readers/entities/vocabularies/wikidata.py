@@ -179,9 +179,10 @@ def _open_dump(path: Path) -> Iterator[IO[bytes]]:
 def read_items(
     content: IO[bytes], path: Path, parse: Callable[[Item], Item | None] = lambda item: item
 ) -> Iterator[tuple[int, Item]]:
-    """Return what `parse` makes of each item in a dump, after the number of its line.
+    """Return (line number, what `parse` makes of it) for each item in a Wikidata dump's `content`.
 
-    An item for which it gives None is left out, and so is the odd flawed line.
+    An item for which it gives None is left out, and so is the odd flawed line. `path` is for
+    messages.
     """
 
     def parse_line(line: str) -> list[Item]:
