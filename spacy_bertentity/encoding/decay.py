@@ -16,7 +16,7 @@ class Decay:
         self.peak_rate = 0.0
 
     def follow(self, encoder_rate: float) -> float:
-        """Return the share of their full rates that is due, given the encoder's present rate."""
+        """Return `encoder_rate` as a share of its peak so far, which scales a head's rates."""
         self.peak_rate = max(self.peak_rate, encoder_rate)
         return encoder_rate / self.peak_rate if self.peak_rate else 1.0
 

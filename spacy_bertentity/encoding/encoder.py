@@ -77,7 +77,15 @@ def build_encoder(
 
 
 class EncoderShim(TransformerShim):
-    """The linker's Hugging Face model, with the settings by which it reads texts in windows."""
+    """The linker's Hugging Face model, with the settings by which it reads texts in windows.
+
+    Args:
+        source: The model's name or folder.
+        settings: The windows, the batches and the precision.
+        train_embeddings: Whether the embeddings learn.
+        frozen_layers: How many of the lowest layers never learn.
+        layers: How many of the lowest layers are kept, or `None` for all.
+    """
 
     def __init__(
         self,
@@ -93,7 +101,7 @@ class EncoderShim(TransformerShim):
     def encode(
         self, docs: Sequence[Doc | SplitText], *, is_train: bool, dropout: float
     ) -> torch.Tensor:
-        """Return a vector for each token of all docs, end to end, with a gradient if `is_train`."""
+        """Return each token's vector, for all `docs`. `is_train` adds `dropout` and a gradient."""
         self.prepare(is_train=is_train, dropout=dropout)
         texts = [doc if isinstance(doc, SplitText) else spaced_words(doc) for doc in docs]
         runner = self.packed(self.settings.precision) or self.runner(self.settings.precision)
@@ -102,7 +110,7 @@ class EncoderShim(TransformerShim):
 
 
 def spaced_words(doc: Doc) -> list[str]:
-    """Return each token's text with any space before it, or "" for an invisible token."""
+    """Return each token of `doc` as text with any space before it, or "" if it is invisible."""
     orths, spaces = doc.to_array([ORTH, SPACY]).reshape(-1, 2).T.tolist()
     texts = {orth: doc.vocab.strings[int(orth)] for orth in set(orths)}
     visible = {orth: text for orth, text in texts.items() if exact_form(text)}

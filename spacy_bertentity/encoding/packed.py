@@ -31,7 +31,10 @@ def is_plain_bert(config: Any) -> bool:
 
 
 class PackedBert:
-    """Reads a `BertModel`'s sequences end to end. It is stale once that model's weights change."""
+    """Runs the Hugging Face model `bert` without padding, until that one's weights change.
+
+    `make_linear` builds each linear layer from its weight and bias.
+    """
 
     def __init__(self, bert: Any, make_linear: MakeLinear) -> None:
         self.config, self.device, self._embeddings = bert.config, bert.device, bert.embeddings
@@ -40,17 +43,17 @@ class PackedBert:
             self._layers = [_Layer(layer, heads, make_linear) for layer in bert.encoder.layer]
 
     def states(self, inputs: dict[str, Tensor]) -> Tensor:
-        """Return the last layer's vectors for a right-padded batch, with zeros for the padding."""
+        """Return the last layer's vectors for right-padded `inputs`, with zeros for the padding."""
         is_piece = inputs["attention_mask"].bool()
         states = torch.zeros(*is_piece.shape, self.width)
         return states.index_put_((is_piece,), self.piece_states(inputs))
 
     def piece_states(self, inputs: dict[str, Tensor]) -> Tensor:
-        """Return the last layer's vectors for all sequences end to end, without the padding."""
+        """Return the last layer's vectors for the sequences in `inputs`, end to end, unpadded."""
         return self._read(inputs, only_first=False)
 
     def first_states(self, inputs: dict[str, Tensor]) -> Tensor:
-        """Return each sequence's [CLS] vector, which needs little of the last layer."""
+        """Return the [CLS] vector of each sequence in `inputs`, skipping most of the last layer."""
         return self._read(inputs, only_first=True)
 
     @torch.no_grad()

@@ -42,7 +42,7 @@ def _start_of(tokenizer: Tokenizer, text: str, length: int) -> tuple[int, ...]:
 
 
 class PieceSplitter:
-    """Splits texts into a Hugging Face tokenizer's word pieces, and adds the special ones."""
+    """Splits texts into the word pieces of a `pretrained` tokenizer, and adds the special ones."""
 
     def __init__(self, pretrained: Any, whole_text: bool = True) -> None:
         """Without `whole_text`, each token is split by itself, as some stored models learnt."""
@@ -62,12 +62,12 @@ class PieceSplitter:
         self.mask: int | None = pretrained.mask_token_id
 
     def single(self, ids: Sequence[int]) -> Pieces:
-        """Make the input for one text's pieces, such as [CLS] A [SEP]."""
+        """Return the input for one text's piece `ids`, such as [CLS] A [SEP]."""
         whole = (*self.prefix, *ids, *self.suffix)
         return Pieces(whole, len(whole))
 
     def pair(self, first: Sequence[int], second: Sequence[int]) -> Pieces:
-        """Make the input for two texts' pieces, such as [CLS] A [SEP] B [SEP]."""
+        """Return the input for two texts' pieces, such as [CLS] `first` [SEP] `second` [SEP]."""
         opening = (*self.prefix, *first, *self.middle)
         return Pieces((*opening, *second, *self.suffix), len(opening))
 
@@ -86,7 +86,7 @@ class PieceSplitter:
         return pieces
 
     def text_of(self, ids: Sequence[int]) -> str:
-        """Decode word pieces into text."""
+        """Decode word pieces' `ids` into text."""
         return self._tokenizer.decode(list(ids))
 
     def split_text(self, words: Sequence[str]) -> SplitText:

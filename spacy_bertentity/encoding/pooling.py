@@ -42,12 +42,12 @@ class PoolingConfig(NamedTuple):
 
     @classmethod
     def from_config(cls, stored: Mapping[str, Any]) -> "PoolingConfig":
-        """Read the pooling and the prefix as a saved model's config has them, of any release."""
+        """Read the pooling and the prefix that any release `stored` in a saved model's config."""
         usage = upgraded_usage(stored)
         return cls(usage["pooling"], usage["prefix"])
 
     def check(self, source: str) -> None:
-        """Refuse an encoder whose sentence vectors cannot be made here."""
+        """Raise an `InputError` that names the encoder `source` if its pooling is unsupported."""
         if self.pooling not in _POOLINGS:
             raise InputError(
                 f"The encoder '{source}' makes a sentence's vector by {self.pooling}, which is not "
@@ -60,7 +60,7 @@ class PoolingConfig(NamedTuple):
 
 
 def read_pooling_config(source: str) -> PoolingConfig:
-    """Read the pooling and the prefix of a Hugging Face model or folder.
+    """Read the pooling and the text prefix of `source`, a Hugging Face model or folder.
 
     Without sentence-transformers' files, they are the mean and no prefix.
     """

@@ -24,18 +24,18 @@ def check_precision(precision: str) -> None:
 
 
 def autocast(precision: Precision, device: torch.device) -> torch.autocast:
-    """Return a context in which torch computes in bfloat16, if `uses_bfloat16` says so."""
+    """Return a context that computes in bfloat16, if `precision` means that on `device`."""
     return torch.autocast(device.type, torch.bfloat16, enabled=uses_bfloat16(precision, device))
 
 
 def uses_bfloat16(precision: Precision, device: torch.device) -> bool:
-    """Return whether this setting means bfloat16 on this device. It never does if exact."""
+    """Return whether `precision` means bfloat16 on `device`. It never does in exact mode."""
     is_wanted = precision == "bfloat16" or (precision != "float32" and has_bfloat16(device))
     return is_wanted and not is_exact()
 
 
 def uses_int8(precision: Precision, device: torch.device) -> bool:
-    """Return whether this setting means 8-bit products on this device. It never does if exact."""
+    """Return whether `precision` means 8-bit products on `device`. It never does in exact mode."""
     return precision == "int8" and device.type == "cpu" and has_int8() and not is_exact()
 
 
@@ -60,7 +60,7 @@ def with_cast_weights(model: nn.Module) -> Any:
 
 
 class FloatLinear:
-    """A float32 linear layer for inference, with its weights stored transposed."""
+    """A float32 linear layer for inference, of a `weight`, stored transposed, and a `bias`."""
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         # For the few rows of a sentence, this layout is faster than torch's.
@@ -72,7 +72,7 @@ class FloatLinear:
 
 
 class Int8Linear:
-    """A linear layer for inference on a CPU, with weights and inputs in 8 bits.
+    """A linear layer for inference on a CPU, with `weight` and inputs in 8 bits, but not `bias`.
 
     Each row of inputs is scaled separately, so no result depends on the rest of its batch.
     """

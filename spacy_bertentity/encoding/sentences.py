@@ -60,7 +60,10 @@ class SentenceEncoder:
 
     @torch.no_grad()
     def embed_marked(self, passages: Sequence[tuple[str, str, str]]) -> NDArray[np.float32]:
-        """Return two unit vectors for each text in three parts: of the whole and the middle."""
+        """Return two unit vectors for each passage: of its whole text, and of its mention.
+
+        Each of the `passages` is the text before a mention, the mention, and the text after it.
+        """
         self.check()
         self.shim.prepare(is_train=False)
         splitter, transformer = self.shim.splitter, self.shim.transformer

@@ -34,7 +34,7 @@ class PaddedSequences(NamedTuple):
 
     @classmethod
     def of(cls, sequences: Sequence[Pieces], config: Any, piece_budget: int) -> "PaddedSequences":
-        """Batch and pad sequences for a model with this Hugging Face `config`."""
+        """Pad `sequences` in batches of `piece_budget` pieces, for a model with this `config`."""
         distinct = [*dict.fromkeys(sequences)]
         places = batch_by_size([len(sequence.ids) for sequence in distinct], piece_budget)
         batches = [[distinct[place] for place in batch] for batch in places]
@@ -43,7 +43,7 @@ class PaddedSequences(NamedTuple):
         return cls([pad(batch, config) for batch in batches], wanted)
 
     def encode(self, precision: Precision, pool: Callable[[Inputs], Tensor]) -> Tensor:
-        """Return a float32 row for each sequence, where `pool` gives the rows of one batch."""
+        """Run `pool` on each batch at `precision`, and return a float32 row for each sequence."""
         with autocast(precision, self.rows.device):
             return torch.cat([pool(inputs).float() for inputs in self.batches])[self.rows]
 
@@ -54,9 +54,13 @@ def encode_sequences(
     batching: Batching,
     pool: Callable[[Inputs], Tensor],
 ) -> Tensor:
-    """Return a float32 row for each sequence, where `pool` gives the rows of a padded batch.
+    """Return a float32 row for each sequence. Equal sequences are encoded once.
 
-    Equal sequences are encoded once.
+    Args:
+        sequences: The inputs, as word pieces.
+        transformer: The Hugging Face model, whose config and device are used.
+        batching: The size and the precision of a pass.
+        pool: Runs the model on a padded batch, and returns a row for each of its sequences.
     """
     padded = PaddedSequences.of(sequences, transformer.config, batching.piece_budget)
     return upload_nested(padded, transformer.device).encode(batching.precision, pool)
@@ -69,7 +73,7 @@ def upload_nested(tensors: Nested, device: torch.device) -> Nested:
 
 
 def with_ready_mask(inputs: Inputs, transformer: Any) -> Inputs:
-    """The inputs with a mask to add to the attention's scores, if the model is on a GPU.
+    """Return `inputs` with an additive attention mask, if `transformer` takes one on a GPU.
 
     Hugging Face would look for padding in a flat mask, and so wait for the device in every pass.
     """
@@ -83,7 +87,7 @@ def with_ready_mask(inputs: Inputs, transformer: Any) -> Inputs:
 
 
 def pad(batch: Sequence[Pieces], config: Any) -> Inputs:
-    """Pad sequences on the right, and return the keyword arguments of a model with this config."""
+    """Pad a `batch` on the right, and return the keyword arguments for a model with `config`."""
     shape = len(batch), max(len(sequence.ids) for sequence in batch)
     ids = np.full(shape, config.pad_token_id or 0, np.int64)
     mask, segments = np.zeros_like(ids), np.zeros_like(ids)

@@ -44,7 +44,11 @@ _WHOLE_TEXT, _USAGE = "bertentity_splits_whole_text", "bertentity_usage"
 class TransformerShim(HFShim):
     """Holds a Hugging Face model and its tokenizer, and faster copies of it for inference.
 
-    `source` is the model's name or folder, which is read only by `load_pretrained`.
+    Args:
+        source: The model's name or folder, which is read only by `load_pretrained`.
+        train_embeddings: Whether the embeddings learn.
+        frozen_layers: How many of the lowest layers never learn.
+        model_cls: The Hugging Face class to load it as.
     """
 
     def __init__(
@@ -92,7 +96,7 @@ class TransformerShim(HFShim):
         return self._copies[torch.bfloat16]
 
     def packed(self, precision: Precision) -> PackedBert | None:
-        """Return a faster stand-in for a BERT's int8 or float32 inference on a CPU, or `None`."""
+        """Return a faster stand-in for a BERT's inference on a CPU at `precision`, or `None`."""
         use_one_thread_if_forked()
         if self._model.training or is_exact():
             return None
@@ -137,7 +141,7 @@ class TransformerShim(HFShim):
         return len({layer[1] for layer in found if layer}) < self._model.config.num_hidden_layers
 
     def prepare(self, *, is_train: bool, dropout: float = 0.0) -> None:
-        """Set the model's mode and, for training, its dropout and which weights are frozen."""
+        """Set the model's mode and, if `is_train`, its `dropout` and which weights are frozen."""
         if self._model.training != is_train:
             self._set_mode(is_train)
         if is_train:
@@ -164,7 +168,7 @@ class TransformerShim(HFShim):
             self._model.set_attn_implementation("eager" if is_train else "sdpa")
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        """Step the weights that have a gradient, and clear the gradients."""
+        """Step the weights that have a gradient with `optimizer`, and clear the gradients."""
         learnt = {
             (self.id, name): weights
             for name, weights in self._model.named_parameters()
@@ -180,12 +184,15 @@ class TransformerShim(HFShim):
         self._model.zero_grad(set_to_none=True)
 
     def to_device(self, device_type: str, device_id: int) -> None:
-        """Move the model, and drop its copies for inference."""
+        """Move the model to Thinc's `device_type` and `device_id`; drop its inference copies."""
         self._copies = {}
         super().to_device(device_type, device_id)
 
     def from_bytes(self, bytes_data: bytes) -> "TransformerShim":
-        """Load the model and its tokenizer, and refuse weights that are not safetensors."""
+        """Load the model and its tokenizer from `bytes_data`, and return the shim.
+
+        Weights that are not safetensors raise an `InputError`.
+        """
         use_one_thread_if_forked()
         _require_safetensors(srsly.msgpack_loads(bytes_data)["state"])
         super().from_bytes(bytes_data)
@@ -226,7 +233,7 @@ def _keep_lowest(model: Any, layers: int) -> None:
 
 
 def check_window(config: Any, window: int, source: str) -> None:
-    """Raise an `InputError` if a model with this config cannot read `window` word pieces."""
+    """Raise an `InputError` if the model `source`, by its `config`, cannot read `window` pieces."""
     # Some positions go to special pieces, and RoBERTa's kin keep two more unused.
     limit = getattr(config, "max_position_embeddings", window + 4) - 4
     if window > limit:

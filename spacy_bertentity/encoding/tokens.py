@@ -64,6 +64,12 @@ def encode_tokens(
 
     These are the c_i = BERT(h)[i] in Section 3.1 of Broscheit (2019), but a token's is the mean of
     its word pieces'. A blank token's is zero.
+
+    Args:
+        texts: Each text's tokens with any space before them, or its word pieces.
+        transformer: A Hugging Face model or a `PackedBert`.
+        splitter: Its tokenizer.
+        settings: The windows, the batches and the precision.
     """
     layout = _lay_out(texts, splitter, settings)
     device, n_tokens = transformer.device, sum(map(len, texts))
@@ -92,7 +98,7 @@ def _flat_states(transformer: Any, ids: Tensor, mask: Tensor) -> Tensor:
 
 
 def last_states(transformer: Any, inputs: dict[str, Tensor]) -> Tensor:
-    """Return the last layer's vectors for a batch, from a Hugging Face model or a `PackedBert`."""
+    """Return the last layer's vectors for padded `inputs`, from a `transformer`, packed or not."""
     if isinstance(transformer, PackedBert):
         return transformer.states(inputs)
     return transformer(**inputs).last_hidden_state

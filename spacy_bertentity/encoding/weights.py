@@ -20,13 +20,13 @@ _KEY = "features"
 
 
 def dump_weights(weights: Mapping[str, Tensor], columns: FeatureColumns) -> bytes:
-    """Serialise weights as safetensors, with their features' names in the header."""
+    """Serialise `weights` as safetensors, with their `columns`' feature names in the header."""
     named = {name: list(columns[name]) for name in weights if name in columns}
     return save({name: tensor.cpu() for name, tensor in weights.items()}, {_KEY: json.dumps(named)})
 
 
 def parse_weights(data: bytes) -> tuple[dict[str, Tensor], FeatureColumns | None]:
-    """Return serialised weights, and their features' names unless they were saved without any."""
+    """Return the weights in safetensors `data`, and their features' names or `None`."""
     weights = load(data)
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
     names = header.get("__metadata__", {}).get(_KEY)
@@ -34,7 +34,7 @@ def parse_weights(data: bytes) -> tuple[dict[str, Tensor], FeatureColumns | None
 
 
 def align_columns(weights: Tensor, stored: Sequence[str], wanted: Sequence[str]) -> Tensor:
-    """Reorder columns from the `stored` features to the `wanted` ones.
+    """Return `weights` with their columns reordered from the `stored` features to the `wanted`.
 
     A new feature gets zeros. A stored one that is not wanted raises an `InputError`.
     """
@@ -49,7 +49,7 @@ def align_columns(weights: Tensor, stored: Sequence[str], wanted: Sequence[str])
 
 
 def load_model(model: Model, data: bytes | Path, source: Path | str) -> None:
-    """Fill a Thinc model from its bytes or its file. An error names `source`."""
+    """Fill a Thinc `model` from `data`, its bytes or its file. An error names `source`."""
     try:
         # Unlike `Model.from_disk`, this frees the file's bytes before the weights are built.
         model.from_dict(srsly.msgpack_loads(data.read_bytes() if isinstance(data, Path) else data))
@@ -58,9 +58,9 @@ def load_model(model: Model, data: bytes | Path, source: Path | str) -> None:
 
 
 def load_transformer(model_cls: Any, source: str, **options: Any) -> Any:
-    """Load a Hugging Face model or folder as `model_cls`, with torch's kernels only.
+    """Load `source`, a Hugging Face model or folder, as `model_cls` with torch's kernels only.
 
-    By default, transformers fetches code from the Hugging Face Hub and runs it, as soon as a model
-    on a GPU changes between training and inference.
+    `options` go to `from_pretrained`. By default, transformers fetches code from the Hugging Face
+    Hub and runs it, as soon as a model on a GPU changes between training and inference.
     """
     return model_cls.from_pretrained(source, use_kernels=False, **options)

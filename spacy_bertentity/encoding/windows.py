@@ -21,9 +21,14 @@ class Window(NamedTuple):
 
 
 def cut_windows(start: int, end: int, size: int, overlap: int) -> list[Window]:
-    """Cut the pieces `start:end` into the fewest windows of about equal length, at most `size`.
+    """Return the fewest windows of about equal length that cover a range of word pieces.
 
-    Each piece is kept from one window, at least half the `overlap` from an inner edge.
+    Args:
+        start: The first piece.
+        end: The piece after the last.
+        size: The most pieces in a window.
+        overlap: The pieces that neighbours share. Each piece is kept from one window, at least half
+            of this from an inner edge.
     """
     if start == end:
         return []

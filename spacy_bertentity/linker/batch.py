@@ -27,7 +27,16 @@ _HOST = torch.device("cpu")
 
 
 class MentionBatch:
-    """Non-empty spans of words, from `start` to `end`, each of which is a query to the head."""
+    """Non-empty spans of words, each of which the head scores against the entities.
+
+    Args:
+        passages: The docs' words.
+        start: Each span's first word.
+        end: The word after each span.
+        settings: The head's settings, which choose the features.
+        layout: Which entities the head scores.
+        texts: What to look up for each span among the aliases, or `None` for its text.
+    """
 
     def __init__(
         self,
@@ -38,7 +47,6 @@ class MentionBatch:
         layout: TableLayout,
         texts: Sequence[str] | None = None,
     ) -> None:
-        """The spans are looked up by their `texts`, or else as they are written."""
         self.passages, self.start, self.end = passages, start, end
         self.settings, self.layout, self.passage = settings, layout, passages.passage[start]
         self.texts = passages.surfaces(start, end) if texts is None else texts
@@ -49,7 +57,10 @@ class MentionBatch:
     def of_words(
         cls, passages: TokenPassages, settings: HeadSettings, layout: TableLayout
     ) -> "MentionBatch":
-        """Make a batch in which every word is a query, for a head without a gate."""
+        """Make a batch with a span for each word of `passages`, for a head without a gate.
+
+        `settings` are that head's, and `layout` says which entities it scores.
+        """
         words = np.arange(len(passages))
         texts = passages.word_surfaces() if settings.priors else passages.words
         return cls(passages, words, words + 1, settings, layout, texts)

@@ -35,7 +35,10 @@ class Topics:
     """The entities that some texts name, by the alias table alone, weighted by their rarity."""
 
     def __init__(self, texts: Sequence[str], kb: KnowledgeBase, pages: Array) -> None:
-        """`pages` has each text's training page, which is in the graph but must not count."""
+        """Find the entities of `kb` in `texts`.
+
+        `pages` has the entity of each text's training page, whose links must not count.
+        """
         self._graph, self._pages, self._width = kb.neighbours, pages, len(kb.entities)
         if self._graph:
             keys, self._weights = _named_in(texts, kb)

@@ -19,9 +19,10 @@ _LINKED_SHARE = np.log([0.002, 0.03])  # of its uses, from which a phrase may be
 
 
 def find_concepts(passages: TokenPassages, analyzer: Analyzer, is_taken: Array) -> Table:
-    """Return disjoint spans that spell an alias in any case, each with its `confidence`.
+    """Find disjoint spans of `passages` that spell an alias in any case and are often linked.
 
-    `is_taken` marks the words of other mentions, which no span includes.
+    `analyzer` has the language's stop words and frequencies. `is_taken` marks the words of other
+    mentions, which no span includes. Returns a table of `start`, `end` and `confidence`.
     """
     words = [word.lower() for word in passages.words]
     is_edge = np.array([x.isalpha() and x not in analyzer.stop_words for x in words], bool)

@@ -86,16 +86,20 @@ class Contexts:
     """The words and named entities of some texts, each of which surrounds some mentions."""
 
     def __init__(self, texts: Sequence[str], kb: KnowledgeBase, pages: Array) -> None:
-        """`pages` has the entity of each text's training page, or else `NO_ROW`."""
+        """Read `texts` by the aliases of `kb`. `pages` has each one's training page or `NO_ROW`."""
         self._words = [frozenset(words_in(text)) for text in texts]
         self._topics, self._entities = Topics(texts, kb, pages), kb.entities
 
     def features(
         self, contexts: Array, texts: Sequence[str], mentions: Array, entities: Array
     ) -> Array:
-        """Return a row of `CONTEXT_FEATURES` for each pair of `mentions` and `entities`.
+        """Return a row of `CONTEXT_FEATURES` for each pair of a mention and a candidate.
 
-        Mention number n has the words `texts[n]`, and stands in the context number `contexts[n]`.
+        Args:
+            contexts: For each mention, the number of the text that surrounds it.
+            texts: Each mention's text.
+            mentions: Each pair's mention, by number, ascending.
+            entities: Each pair's candidate, as a row of the KB.
         """
         if not len(entities):
             return np.zeros((0, len(CONTEXT_FEATURES)), np.float32)

@@ -33,16 +33,17 @@ def gated_spans(inside: Array, begins: Array) -> Table:
 
 
 def equal_runs(entities: Array, begins: Array | bool = False) -> Table:
-    """Return the runs of words with the same entity, which are the paper's mentions.
+    """Return the runs of words with the same value in `entities`, as a table of spans.
 
-    Nil is `NO_ROW`. A run is also cut at each word that `begins` marks.
+    These are the mentions of Broscheit (2019). A word with `NO_ROW` is in none. A run is also cut
+    at each word that `begins` marks.
     """
     starts, ends = _runs(entities != NO_ROW, (entities != np.roll(entities, 1)) | begins)
     return Table(start=starts, end=ends, confidence=np.ones(len(starts)))
 
 
 def whole_names(passages: TokenPassages, found: Table) -> Table:
-    """Widen lower-case detections to the titles around them.
+    """Return the spans `found` in `passages`, with lower-case ones widened to titles around them.
 
     The gate tells a name's extent by its capitals, so without them it finds "john" and "lennon".
     """

@@ -18,7 +18,7 @@ from spacy_bertentity.linker.settings import TableLayout
 
 
 class MentionQueries:
-    """Mentions' texts, with what the KB's aliases and their passages' longer names say of them."""
+    """The mention texts of an alias `lookup`, with the longer `names` that each is short for."""
 
     def __init__(self, lookup: AliasLookup, names: Iterable[Name]) -> None:
         self.lookup, self.texts, self.size = lookup, lookup.texts, len(lookup.texts)
@@ -39,9 +39,10 @@ class Pairs:
     """
 
     def __init__(self, queries: MentionQueries, layout: TableLayout, *, with_parts: bool) -> None:
-        """`with_parts` adds entities whose names start or end with a query's text.
+        """Pair `queries` with those of their candidates that are in the table's `layout`.
 
-        Only the context can speak for those, so they are of no use without it.
+        `with_parts` adds entities whose names start or end with a query's text. Only the context
+        can speak for those, so they are of no use without it.
         """
         lookup, longer = queries.lookup, queries.longer
         candidates, passages, width = (
@@ -144,14 +145,17 @@ PAIR_FEATURES = {
 
 
 def pair_weights(has_context: bool) -> dict[str, float]:
-    """Return the name and the initial weight of each of a pair's features, in column order."""
+    """Return the initial weight of each feature of a mention-candidate pair, in column order.
+
+    The keys are the features' names, and include the `CONTEXT_FEATURES` if the head `has_context`.
+    """
     weights = {name: feature.weight for name, feature in PAIR_FEATURES.items()}
     of_context = {name: feature.weight for name, feature in CONTEXT_FEATURES.items()}
     return weights | of_context if has_context else weights
 
 
 def query_matrix(queries: MentionQueries) -> Array:
-    """Return a row of `QUERY_FEATURES` for each query."""
+    """Return a row of `QUERY_FEATURES` for each mention text in `queries`."""
     return np.array([values(queries) for values in QUERY_FEATURES.values()], np.float32).T
 
 

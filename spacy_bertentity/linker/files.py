@@ -30,7 +30,10 @@ META_FILE = "linker.json"
 
 
 def linker_format(shared: Mapping[str, StoredPart], has_unit_rows: bool) -> ComponentFormat:
-    """Describe how a linker is stored: as the `shared` parts of both pipes, and its table."""
+    """Return a linker's storage format: the `shared` parts of both pipes, and its entity table.
+
+    `has_unit_rows` says whether the table's rows have length 1, so that it can be indexed.
+    """
     device = default_device()
     table = StoredPart(
         "table.safetensors",

@@ -60,6 +60,12 @@ class Head(nn.Module):
     """The layers that turn query vectors into logits over the entity table.
 
     The table is no submodule, as it has a separate optimiser and file.
+
+    Args:
+        settings: The architecture and the training settings.
+        shape: The sizes of the inputs.
+        table: The entities' vectors.
+        links: Each entity's number of links in the KB.
     """
 
     def __init__(
@@ -99,7 +105,10 @@ class Head(nn.Module):
         return normalize(rows, dim=1) if self.settings.cosine else rows
 
     def terms(self, vectors: Tensor, features: PriorFeatures) -> Terms:
-        """Compute all parts of the logits that do not need the whole table."""
+        """Return the parts of the logits that do not need the whole entity table.
+
+        `vectors` has a row for each token or mention to score, and `features` their priors' inputs.
+        """
         queries, bias = vectors, vectors.new_full((len(vectors),), self.settings.offset)
         if self.calibration is not None:
             scale, offset = _UNIT * self.calibration
@@ -134,10 +143,11 @@ class Head(nn.Module):
         return self.project_rows(self.table.lookup(labels))
 
     def logits(self, terms: Terms, labels: Tensor, rows: Tensor | None = None) -> Tensor:
-        """Return each query's logit for each of the `labels`, which are sorted entities.
+        """Return a matrix of logits, with a row for each query in `terms` and a column a label.
 
-        Without priors and with an offset of 0, its sigmoid is p(j | v, h) = σ(E_j c_i) in
-        Section 3.1 of Broscheit (2019). `rows` are the `label_rows`, if they are at hand.
+        `labels` are sorted entities, and `rows` their vectors, if those are at hand. Without priors
+        and with an offset of 0, a logit's sigmoid is p(j | v, h) = σ(E_j c_i) in Section 3.1 of
+        Broscheit (2019).
         """
         logits = terms.queries @ (self.label_rows(labels) if rows is None else rows).T
         logits = logits + terms.query_bias[:, None]
@@ -160,13 +170,20 @@ class Head(nn.Module):
         is_approximate: Sequence[bool] = (),
         search_all: bool = False,
     ) -> tuple[Tensor, Tensor]:
-        """Each query's `k` highest logits over the whole table, and their entities.
+        """Find each query's best entities in the whole table.
 
-        Editors seldom link well-known entities and the reader caps their fragments, so training
-        sees fewer of them than text has. `popularity` makes up for that.
+        Args:
+            terms: The queries, with their biases and their aliases' candidates.
+            k: How many entities to find for each.
+            popularity: The weight of an entity's log link count, added as training sees fewer
+                well-known entities than text has: editors seldom link them, and their fragments are
+                capped.
+            is_approximate: For each query, whether a shorter search will do.
+            search_all: Whether to search the table's index even for a query with a candidate that
+                is more likely right than not. Otherwise that query gets only its candidates.
 
-        Where the table is searched by its index, a query that a listed entity settles gets only
-        its listed entities, unless `search_all` is set. Empty places have a logit of -inf.
+        Returns:
+            The highest logits and their entities, a row a query. Empty places have a logit of -inf.
         """
         popularity = 0.0 if self.priors is None else popularity
         weight = 0.0 if self.priors is None else self.priors.frequency_weight + popularity
@@ -217,10 +234,14 @@ class Head(nn.Module):
 def add_cells(
     matrix: Tensor, labels: Tensor, rows: Tensor, entities: Tensor, values: Tensor
 ) -> Tensor:
-    """Return `matrix` with `values` added at their `rows` and the columns of their `entities`.
+    """Return a copy of a matrix with values added to some cells, without waiting for a GPU.
 
-    It has a column for each of the sorted `labels`. Other entities' values are left out, without
-    waiting for a GPU.
+    Args:
+        matrix: A matrix with a column for each label.
+        labels: The columns' entities, sorted.
+        rows: Each value's row.
+        entities: Each value's entity. One that is not among the labels is skipped.
+        values: What to add.
     """
     if not len(labels):
         return matrix

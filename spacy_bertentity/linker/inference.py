@@ -50,10 +50,15 @@ def link_passages(
     given: Sequence[Sequence[Mention]],
     options: LinkOptions,
 ) -> list[list[Mention]]:
-    """Return each passage's given mentions, in order, and then the detected, with candidates.
+    """Return each doc's given mentions, in order, and then the detected, with candidates.
 
-    `tokens` has a vector for each of the docs' tokens. A given mention's edges count the tokens of
-    its doc's source, which has the same text.
+    Args:
+        head: The classifier over the entities.
+        passages: The docs' words.
+        tokens: A vector for each of the docs' tokens, end to end.
+        sources: For each doc, one with the same text, whose tokens the given mentions count.
+        given: Each doc's given mentions.
+        options: What to detect, and how many candidates to rank.
     """
     vectors = tokens[upload([passages.word_tokens], tokens.device)[0]]
     offsets = np.array([x[:3] for x in by_offsets(sources, given)], np.int64).reshape(-1, 3)

@@ -16,11 +16,19 @@ def joined_mentions(
     kb: KnowledgeBase,
     n_trained: int,
 ) -> list[Mention]:
-    """Merge the head's mentions in a doc with the matcher's.
+    """Merge the mentions that the head and the matcher of added entities have for a doc.
 
-    Both lists start with the same given mentions. The head was trained on the first `n_trained`
-    entities. Of overlapping detections, an added entity's name stays, unless it is inside a longer
-    alias.
+    Of overlapping detections, an added entity's name stays, unless it is inside a longer alias.
+
+    Args:
+        doc: The doc.
+        from_head: The head's mentions, with the given ones first.
+        matched: The matcher's, which start with the same given ones.
+        kb: The linker's KB.
+        n_trained: How many of the KB's first entities the head was trained on.
+
+    Returns:
+        The given mentions, and then the detected in the text's order.
     """
     by_edges = {mention.edges: mention for mention in from_head}
     covering = {at: found for found in from_head if not found.given for at in range(*found.edges)}

@@ -24,9 +24,18 @@ logger = logging.getLogger("spacy")
 def backprop_batch(
     model: Encoder, head: Head, texts: Any, batch: PreparedBatch, drop: float, frozen: bool
 ) -> float:
-    """Encode `texts`, add the gradients to the head and the encoder, and return the loss.
+    """Encode a batch, and add its gradients to the head and the encoder.
 
-    `texts` are docs, or their word pieces for the default encoder. A `frozen` one learns nothing.
+    Args:
+        model: The linker's Thinc model.
+        head: The classifier over the entities.
+        texts: The docs, or their word pieces for the default encoder.
+        batch: Their features and targets.
+        drop: The encoder's dropout rate.
+        frozen: Whether the encoder learns nothing.
+
+    Returns:
+        The loss.
     """
     if shim := embedded_shim(model.get_ref("encoder")):  # its vectors never leave the device
         tokens = shim.encode(texts, is_train=not frozen, dropout=drop)
@@ -47,7 +56,17 @@ def backprop_batch(
 def backprop_vectors(
     model: Encoder, head: Head, vectors: list[Floats2d], batch: PreparedBatch
 ) -> tuple[float, list[Floats2d]]:
-    """Add the head's gradients, and return the loss with its gradient for each doc's `vectors`."""
+    """Add the head's gradients for a batch that has been encoded already.
+
+    Args:
+        model: The linker's Thinc model, whose ops make the result's arrays.
+        head: The classifier over the entities.
+        vectors: Each doc's token vectors.
+        batch: The docs' features and targets.
+
+    Returns:
+        The loss, and its gradient for each doc's vectors.
+    """
     loss, gradient = _backprop_head(head, join_vectors(vectors, head.table.rows.device), batch)
     return loss.item(), split_rows(gradient, [*map(len, vectors)], model.ops)
 

@@ -22,6 +22,12 @@ def require_transformer(model: Model, docs: Sequence[Doc], name: str, *, is_trai
 
     The listener would return zeros, which link to nonsense. That happens if the transformer did not
     run, or if a window that counts tokens has more word pieces than its model takes.
+
+    Args:
+        model: The component's model, which need not have a listener.
+        docs: The batch.
+        name: The component's name, for the message.
+        is_train: Whether this is a training step.
     """
     for listener in _listeners(model):
         was_sent_batch = is_train and listener._batch_id is not None

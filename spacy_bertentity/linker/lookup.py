@@ -35,7 +35,14 @@ class CandidateRows:
     """
 
     def __init__(self, passages: TokenPassages, numbers: Array, texts: Sequence[str], n_exact: int):
-        """`numbers` are those of the texts' passages. Texts from `n_exact` on match loosely."""
+        """Look texts up among the KB's aliases.
+
+        Args:
+            passages: The docs' words, with the KB.
+            numbers: The number of each text's passage.
+            texts: The texts.
+            n_exact: How many of the first texts must match exactly. The others match loosely.
+        """
         aliases, page_links, both = passages.kb.aliases, passages.page_links, name_keys(texts)
         keys = np.concatenate([both["exact"][:n_exact], both["loose"][n_exact:]])
         exact, loose = aliases.rows(keys[:n_exact]), aliases.loose_rows(keys[n_exact:])

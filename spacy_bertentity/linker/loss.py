@@ -13,11 +13,16 @@ from spacy_bertentity.linker.table import QUERY_BLOCK
 
 
 def choose_labels(positives: Tensor, logits: Tensor, top_entities: Tensor, budget: int) -> Tensor:
-    """Return a batch's sorted labels: all positives, and the hardest negatives up to `budget`.
+    """Return the sorted entities to train a batch against: gold ones and hard negatives.
 
-    This is N_b in Section 4.2 of Broscheit (2019). `top_entities` are each query's likeliest, with
-    their `logits`. Unlike in the paper, those are summed as probabilities, as a sum of negative
-    logits would rank the hardest negatives last.
+    This is N_b in Section 4.2 of Broscheit (2019). Unlike in the paper, an entity's scores are
+    summed as probabilities, as a sum of negative logits would rank the hardest negatives last.
+
+    Args:
+        positives: The gold entities, all of which are kept.
+        logits: The logit of each of `top_entities`.
+        top_entities: The likeliest entities for each token or mention.
+        budget: The total up to which negatives are added.
     """
     positives = positives.unique()
     entities, position = top_entities.flatten().unique(return_inverse=True)
@@ -39,11 +44,23 @@ class Targets(NamedTuple):
 def backprop_entities(
     head: Head, vectors: Tensor, features: PriorFeatures, targets: Targets
 ) -> Tensor:
-    """Add the entity loss's gradient to the head and the source of `vectors`; return the loss.
+    """Add the entity loss's gradient to the head, its table and the source of `vectors`.
 
     Without a gate, this is the loss L in Section 4.2 of Broscheit (2019): the mean binary
     cross-entropy over the labels. Nil is one more label, whose target is what the others leave of
     1. With a gate it is the sum over the labels, which is on a par with the gate's loss.
+
+    With the head's `context` setting, the loss also has a softmax term: the cross-entropy of the
+    targets with a softmax over the labels, which makes a mention's candidates compete.
+
+    Args:
+        head: The classifier over the entities.
+        vectors: A vector for each query, which is a token or a mention.
+        features: The inputs of the queries' priors.
+        targets: The queries' gold entities and their weights in the loss.
+
+    Returns:
+        The loss, as a detached scalar.
     """
     settings = head.settings
     terms = head.terms(vectors, features)
@@ -73,7 +90,10 @@ def backprop_entities(
 
 
 def backprop_gate(logits: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
-    """Backpropagate the gate's weighted binary cross-entropy, and return it."""
+    """Backpropagate and return the mention gate's binary cross-entropy of `logits` and `truth`.
+
+    Each cell's loss is multiplied by its `weight`, and all are summed.
+    """
     loss = cross_entropy(logits, truth, weight, reduction="sum")
     loss.backward(retain_graph=True)
     return loss.detach()

@@ -120,7 +120,7 @@ def build_linker(
 
 
 def token_vectors(model: Encoder, docs: list[Doc], device: torch.device) -> torch.Tensor:
-    """Encode docs for inference, and return all their tokens' vectors as one tensor."""
+    """Encode `docs` with `model` for inference, and return one row a token, on `device`."""
     if shim := embedded_shim(model.get_ref("encoder")):
         return shim.encode(docs, is_train=False, dropout=0.0).to(device)
     return join_vectors(model.predict(docs), device)
@@ -134,7 +134,7 @@ def join_vectors(vectors: list[Floats2d], device: torch.device) -> torch.Tensor:
 
 
 class HeadShim(TorchHeadShim):
-    """Holds the head and its table apart from Thinc, which would step every row."""
+    """Holds a head with these `settings` and its table apart from Thinc, which steps every row."""
 
     def __init__(self, settings: HeadSettings) -> None:
         super().__init__()
@@ -171,7 +171,7 @@ class HeadShim(TorchHeadShim):
         return [{"params": [weights for _, weights in run], "pace": factor} for factor, run in runs]
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        """Step the head and the table, at rates that follow the encoder's decay."""
+        """Step the head and the table, at rates that decay with the encoder's `optimizer`."""
         if self.head is None:
             return
         decay, (adam, _) = self.decay.follow(optimizer.learn_rate), self.optimizers()
@@ -189,7 +189,7 @@ class HeadShim(TorchHeadShim):
         return dump_weights(weights, self._feature_columns())
 
     def from_bytes(self, data: bytes) -> "HeadShim":
-        """Load weights into a head that has been built, matching features by their names."""
+        """Load the weights in `data` into a built head, by feature name, and return the shim."""
         try:
             if self.head is not None:
                 wanted = self._feature_columns()

@@ -41,7 +41,10 @@ _INDEXES: WeakKeyDictionary[EntityList, _Index] = WeakKeyDictionary()
 
 
 def named_in_part(lookup: AliasLookup) -> Table:
-    """Pair each `text`, by number, with each much linked `entity` whose name it starts or ends."""
+    """Find the much linked entities whose names start or end with each text of `lookup`.
+
+    Returns a table of pairs: a `text`, by number, and an `entity`.
+    """
     passages = lookup.passages
     by_part = _index(passages.kb).by_part
     found = [() if x.islower() else by_part.get(" ".join(words_in(x)), ()) for x in lookup.texts]
@@ -53,9 +56,10 @@ def named_in_part(lookup: AliasLookup) -> Table:
 
 
 def ending_in(kb: KnowledgeBase, words: Sequence[str]) -> tuple[Array, Array]:
-    """Return the likeliest entity whose name ends in each word, and its share of their links.
+    """Return the likeliest entity of `kb` whose name ends in each word, and its share of links.
 
-    A word that ends no well-known name gets `NO_ROW` and 0.
+    The share is among the entities whose names end so. A word that ends no well-known name gets
+    `NO_ROW` and 0.
     """
     by_last_word = _index(kb).by_last_word
     found = [by_last_word.get(word.lower(), (NO_ROW, 0.0)) for word in words]

@@ -41,7 +41,7 @@ class PriorFeatures(_PriorFeatureFields):
 
 
 class Gate(nn.Module):
-    """A network that detects mentions, from the tokens' vectors, shapes and alias matches."""
+    """A mention detector over token vectors of `width`, and `n_features` of shape and aliases."""
 
     def __init__(self, width: int, n_features: int) -> None:
         super().__init__()
@@ -50,13 +50,20 @@ class Gate(nn.Module):
         self.output = nn.Linear(_GATE_HIDDEN, 2)
 
     def forward(self, vectors: Tensor, features: Tensor) -> Tensor:
-        """Return two logits a token: that it is inside a mention, and that it then begins one."""
+        """Return two logits a token: that it is inside a mention, and that it then begins one.
+
+        `vectors` and `features` each have a row a token.
+        """
         hidden = self.from_vectors(vectors) + self.from_features(features)
         return self.output(nn.functional.gelu(hidden))
 
 
 class Priors(nn.Module):
-    """A network that turns features into terms of the logits, for each query and each pair."""
+    """A network that turns features into a bias for each query, and a bonus for each candidate.
+
+    A query has a vector of `width` and `n_query_features`. `pair_weights` are the initial weights
+    of the features of its pair with a candidate.
+    """
 
     def __init__(self, width: int, n_query_features: int, pair_weights: list[float]) -> None:
         super().__init__()
@@ -81,9 +88,13 @@ class Priors(nn.Module):
     def forward(
         self, vectors: Tensor, features: PriorFeatures, cosines: Tensor, frequency: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Return each query's bias and each pair's bonus.
+        """Return what is added to the logits: each query's bias, and each pair's bonus.
 
-        `cosines` and `frequency` have each pair's cosine, and the log link count of its entity.
+        Args:
+            vectors: A vector for each query, which is a token or a mention.
+            features: The features of the queries, and of their pairs with candidates.
+            cosines: For each pair, the cosine of the query's vector with the entity's.
+            frequency: For each pair, the log link count of its entity.
         """
         queries = torch.cat([self.summarize(vectors).tanh(), features.query_features], 1)
         pairs = [queries[features.pair_query], features.pair_features]

@@ -62,7 +62,22 @@ class BertEntityLinker(LinkingPipe):
     Args:
         vocab: The pipeline's vocabulary.
         model: The encoder with its head, from `build_linker`.
-        name: The component's name. The keyword settings after it are those of `make_linker`.
+        name: The component's name.
+        detect: Whether to find mentions, besides linking given ones.
+        threshold: The least score to link a detected mention, or `None` for the tuned one.
+        nil_threshold: The same for a given mention.
+        n_candidates: How many candidates are kept for a mention.
+        spans_key: A span group with given mentions, besides `doc.ents`.
+        exact: Whether to compute in float32 and search every entity.
+        scorer: The function that `score` calls.
+        labels_discard: The labels of the given entities to leave alone.
+        overwrite: Whether a link replaces another component's id.
+        output_key: The span group to which all mentions are written.
+        allowed_ids: The only entities to link to, or `None` for all.
+        allowed_types: The only entity types to link to, or `None` for all.
+        always_link: The ids whose names are always linked, or `True` for all named entities.
+        never_link: Phrases within which nothing is detected.
+        find_concepts: Whether to detect a wiki's common nouns too.
 
     Raises:
         InputError: If a setting's value is invalid.
@@ -182,7 +197,15 @@ class BertEntityLinker(LinkingPipe):
         benchmark: BenchmarkEntities | None = None,
         long_tail: bool = False,
     ) -> None:
-        """Make a new head for the KB's top `limit` entities (0: all), and the benchmark's."""
+        """Replace the pipe's entities, and make a new, untrained head for them.
+
+        Args:
+            kb: The KB to take entities from.
+            limit: How many of the most linked get a row in the table, or 0 for all.
+            benchmark: A benchmark's entities, which get rows too.
+            long_tail: Whether the entities past `limit` are linked too, without rows. That needs a
+                gate and priors, and no `benchmark`.
+        """
         settings = self.shim.settings
         if long_tail and settings.gate and settings.priors and not benchmark:
             chosen = kb.with_long_tail(limit)
@@ -256,7 +279,7 @@ class BertEntityLinker(LinkingPipe):
         return losses
 
     def update_prepared(self, batch: PreparedBatch, drop: float = 0.0) -> float:
-        """Add the gradients of a batch that the `preparer` made, and return its loss."""
+        """Add a prepared batch's gradients, at the dropout rate `drop`, and return its loss."""
         return self._learn(batch.texts, batch, drop)
 
     def preparer(self) -> Preparer | None:
@@ -326,7 +349,10 @@ class BertEntityLinker(LinkingPipe):
             raise InputError("A linker on a shared `transformer` is fine-tuned with `spacy train`.")
 
     def prepare_finetuning(self, examples: Sequence[Example], taught: Container[str]) -> None:
-        """Mark in the references what the pipe now detects, other than the `taught` entities."""
+        """Mark what the pipe now detects in the examples' references, so that it is not unlearnt.
+
+        Detections of the `taught` ids, which the examples annotate, are not taken as gold.
+        """
         with overridden(self, detect=True):
             docs = self.pipe(example.predicted.copy() for example in examples)
             for doc, example in zip(docs, examples, strict=True):

@@ -33,7 +33,7 @@ def words_in(text: str) -> WordSet:
 
 
 def profiles_of(entities: EntityList, rows: Iterable[int]) -> list[Profile]:
-    """Return the `Profile` of each of these rows, which is cached with the entity list."""
+    """Return the words of the name and the description of these `rows` of `entities`, cached."""
     if entities not in _CACHES:  # which must not refer to its key, or that would never be freed
         _CACHES[entities] = BatchCache(partial(_profiles, entities.table), _MOST_CACHED)
     return _CACHES[entities].many(list(rows))

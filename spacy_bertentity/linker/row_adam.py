@@ -13,7 +13,7 @@ _NO_SLOT = -1
 
 
 class RowAdam(torch.optim.SparseAdam):
-    """Takes the steps of torch's `SparseAdam`, without its moments of twice the table's size."""
+    """Torch's `SparseAdam` for one `table`, with its `eps`, but moments only for updated rows."""
 
     def __init__(self, table: nn.Parameter, eps: float) -> None:
         super().__init__([table], eps=eps)
@@ -28,7 +28,7 @@ class RowAdam(torch.optim.SparseAdam):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        """Update the rows that have a gradient, and their moments."""
+        """Update the rows that have a gradient, and their moments. `closure` is ignored."""
         assert self._table.grad is not None
         gradient, group = self._table.grad.coalesce(), self.param_groups[0]
         (rows,), values, (beta1, beta2) = gradient.indices(), gradient.values(), group["betas"]

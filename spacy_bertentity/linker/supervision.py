@@ -21,6 +21,12 @@ class Supervision:
     `is_stated`. They are in order of length within a passage, so that an outer one sets its words'
     labels last. One that `is_concept` teaches how to link, but not what to detect. Each `weak` one
     has a `label`, and `is_whole_name` or not.
+
+    Args:
+        examples: The training examples.
+        kb: The KB in which their ids are looked up.
+        unsure_weight: The weight as "no mention" of a wiki page's unannotated words.
+        lang: The language, for docs whose vocab has none.
     """
 
     def __init__(

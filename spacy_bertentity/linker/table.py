@@ -43,7 +43,14 @@ _STEPS_A_CLUSTERING = 2000
 
 
 class EntityTable:
-    """A float32 row for each entity but those of the long `tail`, with any stored `index`."""
+    """The entities' trainable vectors, which can be searched by dot product.
+
+    Args:
+        rows: A float32 vector for each entity outside `tail`.
+        has_unit_rows: Whether all have length 1, which an index needs.
+        index: A stored index of the rows, if there is one.
+        tail: The long tail: the range of rare entities that have no row.
+    """
 
     def __init__(
         self,
@@ -61,11 +68,11 @@ class EntityTable:
         return len(self.rows) + len(self.tail)
 
     def has_row(self, entities: Tensor) -> Tensor:
-        """Return whether each entity is outside the long tail."""
+        """Return whether each of `entities` has a row, as all but the long tail do."""
         return (entities < self.tail.start) | (entities >= self.tail.stop)
 
     def rows_of(self, entities: Tensor) -> Tensor:
-        """Return the row number of each entity, all of which must have a row."""
+        """Return the row numbers of `entities`, all of which must have a row."""
         return entities - len(self.tail) * (entities >= self.tail.stop)
 
     def of_rows(self, values: Tensor) -> Tensor:
@@ -74,7 +81,10 @@ class EntityTable:
 
     @property
     def index(self) -> VectorIndex | None:
-        """The index, built when it is first needed. None for a table that has no use for one."""
+        """The approximate nearest-neighbour index of the rows, which is built on first use.
+
+        It is `None` if the table is small, or its rows do not have length 1.
+        """
         if self._index is None and self.has_unit_rows and is_many(len(self.rows)):
             blocks = (block.cpu().numpy() for block in self.rows.detach().split(ROW_BLOCK))
             self._index = VectorIndex.build(Quantised.in_blocks(blocks), self.rows.device)
@@ -117,9 +127,14 @@ class EntityTable:
         bias: Tensor | None = None,
         is_approximate: Sequence[bool] = (),
     ) -> tuple[Tensor, Tensor]:
-        """Return each query's `k` highest values of `row . query + bias`, and their entities.
+        """Return each query's highest values of `row . query + bias`, and their entities.
 
-        A query that `is_approximate` needs no weak match, and so probes fewer clusters.
+        Args:
+            queries: A vector for each query.
+            k: How many entities to find for each.
+            bias: A value for each row, or `None` for zeros.
+            is_approximate: For each query, whether it needs no weak match, and so probes fewer
+                clusters of the index.
         """
         bias = queries.new_zeros(len(self.rows)) if bias is None else bias
         reaches = np.where(
@@ -175,7 +190,7 @@ class EntityTable:
 
     @torch.no_grad()
     def step(self, rate: float, eps: float, project: Callable[[Tensor], Tensor]) -> None:
-        """Take an Adam step on the rows with a gradient, and then `project` them."""
+        """Update the rows with a gradient by Adam, at `rate` and `eps`, and then `project` them."""
         if self.rows.grad is None or not rate:  # a frozen table needs no moments
             self.rows.grad = None
             return
@@ -192,13 +207,17 @@ class EntityTable:
             self._index.move(touched.numpy(), moved.numpy())
 
     def to_disk(self, path: Path) -> None:
-        """Write the rows, the tail's range and any index to a safetensors file, atomically."""
+        """Write the rows, the tail's range and any index to `path` as safetensors, atomically."""
         with replacing(path) as draft:
             save_file(self._tensors(), draft)
 
     @classmethod
     def from_disk(cls, path: Path, device: torch.device, has_unit_rows: bool = False) -> Self:
-        """Load a table. On a CPU it maps the file copy-on-write, so training never alters that."""
+        """Load a table from the safetensors file at `path`, onto `device`.
+
+        `has_unit_rows` says whether its rows have length 1. On a CPU the file is mapped
+        copy-on-write, so training never alters it.
+        """
         with reading(path):
             return cls._of_tensors(load_file(path), device, has_unit_rows)
 
@@ -208,7 +227,7 @@ class EntityTable:
 
     @classmethod
     def from_bytes(cls, data: bytes, device: torch.device, has_unit_rows: bool = False) -> Self:
-        """Load a table from safetensors in memory, onto `device`."""
+        """Load a table from safetensors `data` onto `device`. `has_unit_rows` allows an index."""
         return cls._of_tensors(load(data), device, has_unit_rows)
 
     def _tensors(self) -> dict[str, Tensor]:

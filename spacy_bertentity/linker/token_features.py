@@ -49,7 +49,7 @@ def token_feature_names() -> list[str]:
 
 
 def token_features(passages: TokenPassages) -> Array:
-    """Return a row a word: its shape, spacing and alias matches, and those of its neighbours."""
+    """Return a row for each word of `passages`: its and its neighbours' shapes and aliases."""
     shapes = _shapes(passages.words).view(bool).reshape(-1, len(_SHAPES))
     columns = np.concatenate(
         [shapes, _gaps(passages), _alias_features(passages)], 1, dtype=np.float32

@@ -32,7 +32,10 @@ _NAMES_AT_ONCE = 2048
 
 
 class Vocabulary:
-    """Keeps a linker's KB and its head's entity table in step."""
+    """Keeps a linker's KB in step with the entity table of its `model`.
+
+    Entities' names are tokenized for the language `lang`. Errors give the component's `name`.
+    """
 
     def __init__(self, model: Encoder, lang: str, name: str) -> None:
         self._model, self._lang, self._name = model, lang, name
@@ -45,7 +48,7 @@ class Vocabulary:
         self.build_head(kb, self._table(rows, kb.tail))
 
     def build_head(self, kb: KnowledgeBase, table: EntityTable) -> None:
-        """Make a new head over an existing table."""
+        """Make a new head over an existing `table` of the entities of `kb`."""
         self._shim.build(table, kb.entities.links)
         self.set_entities(kb, table)
 
@@ -55,7 +58,7 @@ class Vocabulary:
         self._head.set_entities(table, torch.tensor(kb.entities.links), removed)
 
     def keep_only(self, kb: KnowledgeBase, rows: Sequence[int]) -> None:
-        """Take a KB whose first entities had these rows, and drop all other rows."""
+        """Switch to `kb`, whose first entities had these `rows`, and drop all other vectors."""
         table = self._head.table
         entities = torch.tensor([row for row in rows if row < len(table)], dtype=torch.long)
         with torch.no_grad():
@@ -102,7 +105,7 @@ class NamedEntities:
 def read_kb(
     folder: str | None, get_examples: Callable[[], Iterable[Example]], has_added: bool
 ) -> KnowledgeBase:
-    """Load the KB in `folder`, or else make one of the examples' links.
+    """Load the KB in `folder`, or else make one of the links in what `get_examples` gives.
 
     Without any link, it raises an `InputError`, unless the pipe `has_added` entities.
     """

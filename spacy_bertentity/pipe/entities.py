@@ -25,7 +25,14 @@ class Edit(NamedTuple):
 
 
 class EntityPipe(ConfiguredPipe):
-    """A component whose entities can be added and removed while it is in use."""
+    """A component whose entities can be added and removed while it is in use.
+
+    Args:
+        vocab: The pipeline's vocabulary.
+        model: The component's Thinc model.
+        name: The component's name.
+        scorer: The function that `score` calls, if any.
+    """
 
     def __init__(self, vocab: Vocab, model: Model, name: str, scorer: Callable | None) -> None:
         super().__init__(vocab, model, name, scorer)
@@ -73,7 +80,7 @@ class EntityPipe(ConfiguredPipe):
     def add_entries(
         self, entries: Sequence[Entry], *, replace: bool = False, merge: bool = False
     ) -> None:
-        """Add entities. `replace` drops all others, and `merge` keeps what a known id had."""
+        """Add `entries`. `replace` drops all other entities; `merge` keeps what a known id had."""
         add_entries([self], entries, replace=replace, merge=merge)
 
     def remove_ids(self, ids: Sequence[str]) -> None:
@@ -81,7 +88,7 @@ class EntityPipe(ConfiguredPipe):
         remove_ids([self], ids)
 
     def count_links(self, links: Iterable[tuple[str, str]]) -> None:
-        """Add (anchor, id) pairs to the KB's counts. The id may be NIL."""
+        """Add `links`, which are (anchor, id) pairs, to the KB's counts. The id may be NIL."""
         count_links([self], [*links])
 
     def _add_again(self, entries: Sequence[Entry]) -> None:
@@ -126,7 +133,14 @@ class EntityPipe(ConfiguredPipe):
 def add_entries(
     pipes: Sequence[EntityPipe], entries: Sequence[Entry], *, replace: bool, merge: bool
 ) -> None:
-    """Add entities to each pipe. `replace` drops all others; `merge` keeps what a known id had."""
+    """Add entities to the KBs of several pipes.
+
+    Args:
+        pipes: The components to change.
+        entries: The entities, with their aliases.
+        replace: Whether all other entities are dropped.
+        merge: Whether a known id keeps its aliases, its counts and any field left empty.
+    """
 
     def prepare(pipe: EntityPipe) -> Edit:
         if pipe.kb and not replace:
@@ -149,7 +163,7 @@ def remove_ids(pipes: Sequence[EntityPipe], ids: Sequence[str]) -> None:
 
 
 def count_links(pipes: Sequence[EntityPipe], links: Sequence[tuple[str, str]]) -> None:
-    """Add (anchor, id) pairs to the counts of the pipes' KBs. The id may be NIL."""
+    """Add `links`, (anchor, id) pairs, to the counts of the pipes' KBs. The id may be NIL."""
 
     def prepare(pipe: EntityPipe) -> Edit:
         kb = pipe.require_kb()

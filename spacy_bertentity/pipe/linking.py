@@ -110,7 +110,7 @@ class LinkingPipe(SavedPipe):
         self.tuned = self._choose_thresholds(examples, given, found)
 
     def retune(self, examples: Sequence[Example]) -> list[list[Mention]]:
-        """Choose thresholds on docs that this pipe has annotated, and annotate them by those.
+        """Choose thresholds on `examples` that this pipe has annotated, and annotate them anew.
 
         Returns the linked gold mentions, which spare `score` linking them again.
         """
@@ -142,9 +142,10 @@ class LinkingPipe(SavedPipe):
     def link_gold_mentions(
         self, examples: Sequence[Example], linked: Mentions | None = None
     ) -> list[list[Mention]]:
-        """Return a linked mention for each of each example's `gold_spans`, changing no doc.
+        """Rank candidates for the gold mentions that have an id or NIL, changing no doc.
 
-        `linked` has an earlier linker's answers for them, if there is one.
+        `linked` has an earlier linker's answers for them, if there is one. Returns a list for each
+        of the `examples`, of its reference's mentions with their scored candidates.
         """
         raise NotImplementedError
 
@@ -181,15 +182,18 @@ class LinkingPipe(SavedPipe):
         """Create any weights that the first update would, so that all ranks can share them."""
 
     def trains_network_on(self, links: Sequence[tuple[str, str]]) -> bool:
-        """Return whether these (anchor, id) pairs train the model too, and not only the matcher."""
+        """Return whether `links`, (anchor, id) pairs, train the model and not only the matcher."""
         return True
 
     def check_finetuning(self) -> None:
         """Refuse a pipe that cannot learn apart from the rest of its pipeline."""
 
     def prepare_finetuning(self, examples: Sequence[Example], taught: Container[str]) -> None:
-        """Add to the references whatever keeps the pipe from forgetting other entities."""
+        """Annotate the examples' references, so that ids besides the `taught` ones stay known."""
 
     def finetuning(self, share: float, train_encoder: bool) -> AbstractContextManager[None]:
-        """Return a context in which the shared weights learn at a `share` of their rates."""
+        """Return a context in which the shared weights learn at a `share` of their rates.
+
+        The encoder is frozen in it, unless `train_encoder` is set.
+        """
         raise NotImplementedError

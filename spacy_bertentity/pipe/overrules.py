@@ -55,6 +55,15 @@ class Overrules:
         """Add the wiki's names that must be linked, and drop the detections that must not be.
 
         An added entity's names are the matcher's to find, as it knows all of their forms.
+
+        Args:
+            docs: The docs.
+            mentions: Each doc's mentions so far.
+            allowed: The ids and types that each doc may be linked to.
+            detect: Whether new mentions may be added. Otherwise only given ones are forced.
+
+        Returns:
+            Each doc's mentions afterwards.
         """
         if self.always is not None and len(self.kb.aliases.declared) < len(self.kb.entities):
             titles = map(self._titles, docs, mentions, allowed)

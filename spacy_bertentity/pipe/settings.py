@@ -45,7 +45,14 @@ class ConfiguredPipe(TrainablePipe):
     never_link: Collection[str] = ()
 
     def __init__(self, vocab: Vocab, model: Model, name: str, scorer: Callable | None) -> None:
-        """A subclass calls this once it has set the attributes that `setting_names` lists."""
+        """A subclass calls this once it has set the attributes that `setting_names` lists.
+
+        Args:
+            vocab: The pipeline's vocabulary.
+            model: The component's Thinc model.
+            name: The component's name.
+            scorer: The function that `score` calls, if any.
+        """
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.cfg: dict[str, Any] = {}
         self.tuned = self.default_thresholds
@@ -92,7 +99,7 @@ class ConfiguredPipe(TrainablePipe):
 
 @contextmanager
 def overridden(owner: object, **values: Any) -> Iterator[None]:
-    """Give an object's attributes these values until the block ends."""
+    """Give the attributes of `owner` these `values` until the block ends."""
     before = {name: getattr(owner, name) for name in values}
     try:
         for name, value in values.items():

@@ -30,7 +30,7 @@ class Cascade:
     kb: KnowledgeBase
 
     def n_to_read(self, query: Query, candidates: Candidates) -> int:
-        """Return how many of the first stage's candidates have their first paragraphs read."""
+        """Return how many of a query's `candidates`, best first, get a first paragraph read."""
         max_shift = _FURTHER_REACH if self._is_known_to_linker(query) else _FIRST_REACH
         if not candidates or not self._can_be_linked(query, candidates, max_shift):
             return 0
@@ -39,7 +39,10 @@ class Cascade:
         return 0 if is_sure else rivals
 
     def to_read_further(self, query: Query, candidates: Candidates) -> list[str]:
-        """Return the ids that are still close, once their first paragraphs have been read."""
+        """Return the ids of a query's `candidates` that are close enough to be read in full.
+
+        The candidates are best first, by their scores after their first paragraphs were read.
+        """
         rivals = _n_within(candidates[:_MOST_READ_FURTHER], _FURTHER_REACH)
         is_open = rivals > 1 and _shifted(candidates[0][1], _FURTHER_REACH) >= self._needed(query)
         return [kb_id for kb_id, _ in candidates[:rivals]] if is_open else []
@@ -75,7 +78,7 @@ class Cascade:
 
 
 def repeat_key(query: Query) -> Hashable:
-    """Return a key that is equal for the queries that may share one search and one reading.
+    """Return a key for `query` that is equal for all that may share one search and one reading.
 
     Those are a doc's mentions of one name, if the linker prefers the same entity for them.
     Namesakes that it cannot tell apart are read for every mention.

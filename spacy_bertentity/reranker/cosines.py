@@ -39,14 +39,20 @@ class MissingCosines(NamedTuple):
 
 
 class Cosines:
-    """Fills in the vector signals of candidates that a partial index has no vectors for."""
+    """Fills in the cosines of candidates that have no vectors in a partial index.
+
+    `lookup` reads that index, and `embed` turns texts into unit vectors.
+    """
 
     def __init__(self, lookup: PartialLookup, embed: Embed) -> None:
         self._lookup = lookup
         self._vectors = BatchCache(partial(_quantised, embed), _CACHED_TEXTS)
 
     def gaps(self, pool: PoolFacts, found: Rows) -> MissingCosines:
-        """Plan how to get a pool's missing cosines. `found` has the entities that BM25 proposed."""
+        """Return which of a pool's missing cosines to compute by embedding, and which to estimate.
+
+        `found` has the rows of the entities that BM25 proposed.
+        """
         is_known = self._lookup.coverage.have_vectors(pool.rows)
         chosen = _to_embed(pool, is_known)
         described = self._lookup.texts(pool.rows[chosen].tolist())
@@ -59,7 +65,10 @@ class Cosines:
     def complete(
         self, pools: Sequence[PoolFacts], queries: Floats, gaps: Sequence[MissingCosines]
     ) -> None:
-        """Fill in the pools' scores in place, with at most one call of the encoder."""
+        """Fill in the pools' cosines in place, with at most one call of the encoder.
+
+        For each pool, `queries` has its mention's vector, and `gaps` what to embed or estimate.
+        """
         wanted = [*chain.from_iterable(texts for gap in gaps for texts in gap.texts)]
         vectors = dict(zip(wanted, self._vectors.many(wanted), strict=True))
         for pool, query, gap in zip(pools, queries, gaps, strict=True):

@@ -18,7 +18,10 @@ from spacy_bertentity.search.usage import MentionUsage, without_possessive
 
 @dataclass(frozen=True)
 class PoolFacts:
-    """What is known of one mention and its candidates. Each array has a value a candidate."""
+    """The search scores, link counts and word overlaps of one mention's candidates.
+
+    Each array has a value for each candidate. The first stage's features are computed from these.
+    """
 
     text: str  # the mention's
     page: int  # the fingerprint of its document
@@ -106,13 +109,16 @@ COUNT_FEATURES = {
 
 
 def feature_matrix(facts: PoolFacts) -> NDArray[np.float32]:
-    """Return a row for each candidate: the `TEXT_FEATURES`, and then the `COUNT_FEATURES`."""
+    """Return a row for each candidate in `facts`: `TEXT_FEATURES`, and then `COUNT_FEATURES`."""
     features = [*TEXT_FEATURES.values(), *COUNT_FEATURES.values()]
     return np.stack([feature.values(facts) for feature in features], 1, dtype=np.float32)
 
 
 def untrained_logits(facts: PoolFacts, without: tuple[str, ...]) -> NDArray[np.float64]:
-    """Return the candidates' logits by the initial weights, `without` some signals' scores."""
+    """Return a logit for each candidate in `facts`, by the features' initial weights.
+
+    The search signals that `without` names count as 0.
+    """
     blank = dict.fromkeys(without, np.zeros(len(facts.rows), np.float32))
     weights = [feature.weight for feature in (TEXT_FEATURES | COUNT_FEATURES).values()]
     return feature_matrix(replace(facts, scores={**facts.scores, **blank})) @ np.array(weights)

@@ -14,9 +14,13 @@ from spacy_bertentity.mentions import Mention, narrowed
 def earlier_mentions(
     doc: Doc, spans_key: str, scope: Scope = WHOLE_DOC, known: Container[str] | None = None
 ) -> list[Mention]:
-    """Return the linkers' mentions with their answers, and other given ones without candidates.
+    """Return a doc's mentions: the linkers' with their answers, and other given ones without.
 
-    A link to an id that is not `known` is another KB's, and so stays as it is.
+    Args:
+        doc: The doc, as earlier pipes left it.
+        spans_key: A span group with given mentions, besides `doc.ents`.
+        scope: The span group that linkers write to, and the labels to leave alone.
+        known: The KB's ids. A link to any other is another KB's, and stays as it is.
     """
     found = {
         mention.edges: mention if _is_foreign(mention, known) else _unread(mention)
@@ -34,7 +38,14 @@ def earlier_mentions(
 def within(
     doc: Doc, mentions: Sequence[Mention], allowed: Restriction, kb: KnowledgeBase
 ) -> Sequence[Mention]:
-    """Return the mentions with only their `allowed` candidates. Links to another KB stay."""
+    """Return the mentions with only their allowed candidates. Links to another KB stay.
+
+    Args:
+        doc: The mentions' doc.
+        mentions: The mentions.
+        allowed: The ids and types that the doc may be linked to.
+        kb: The reranker's KB.
+    """
     if not allowed:
         return mentions
     is_foreign = [
@@ -45,7 +56,7 @@ def within(
 
 
 def is_unsure(mention: Mention, margin: float) -> bool:
-    """Return whether no linker has answered, or its best candidate leads by at most `margin`."""
+    """Return whether `mention` has no answer, or is not reranked and leads by at most `margin`."""
     return not mention.settled or (mention.lead <= margin and mention.proposed is None)
 
 

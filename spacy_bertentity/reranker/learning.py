@@ -46,16 +46,20 @@ class _FirstStageTargets(NamedTuple):
 
 
 def wanted_rows(ranker: Ranker, gold: Gold) -> list[list[int]]:
-    """Return the rows of the entities that each query's pool must hold, whatever is found."""
+    """Return the KB rows that must be among each training query's candidates, found or not.
+
+    `gold` pairs the queries with their ids. The rows are those that the doc lists, and the right
+    entity's if `ranker` has it indexed.
+    """
     # Adding an answer that no search can find would teach that a lack of links is a good sign.
     answers = [[kb_id] if ranker.search.is_indexed(kb_id) else [] for _, kb_id in gold]
     return ranker.wanted_rows([query for query, _ in gold], answers)
 
 
 def learn(ranker: Ranker, gold: Gold, pools: Sequence[Pool] | None = None) -> float:
-    """Backpropagate the mean loss over queries with their ids, and return the reader's.
+    """Backpropagate the mean losses of the ranker's first stage and reader; return the latter.
 
-    `pools` are the queries' candidates, if they have been searched for already.
+    `gold` pairs queries with their ids. `pools` are their candidates, if those are found already.
     """
     if not gold:
         return 0.0
@@ -88,11 +92,10 @@ def learn(ranker: Ranker, gold: Gold, pools: Sequence[Pool] | None = None) -> fl
 
 
 def reading_loss(logits: Tensor, answer: int) -> Tensor:
-    """Return the reader's loss for one mention, whose right candidate is number `answer`.
+    """Return the reader's loss for one mention's `logits`, of which number `answer` is right.
 
-    The softmax is Equation 11 of Tang et al. (2021), which is also
-    Equation 19 of Tang et al. (2021). The loss is Equation 12 of Tang et al. (2021), summed over
-    the candidates.
+    The softmax and the loss, which is summed over the candidates, are Equations 11, 12 and 19 of
+    Tang et al. (2021).
     """
     log_scores = logits.log_softmax(0)
     log_rest = torch.log1p(-log_scores.exp().clamp(max=1 - 1e-6))

@@ -32,19 +32,46 @@ class SignalLookup:
     def by_terms(
         self, part: str, query: Keys, among: range, count: int, budget: float = BUDGET
     ) -> Signal:
-        """Find the `count` best rows `among` a range by BM25, reading about `budget` postings."""
+        """Search the index by BM25.
+
+        Args:
+            part: The BM25 index: "names", "spellings", "openings" or "texts".
+            query: The query's hashed terms.
+            among: The KB rows to search.
+            count: How many entities to find.
+            budget: About how many postings to read in a large index.
+
+        Returns:
+            The best entities' rows, and a function that scores any others.
+        """
         return getattr(self.index, part).search(query, among, count, budget)
 
     def by_vectors(self, part: str, queries: Floats, among: range, count: int) -> list[Signal]:
-        """Find the `count` nearest rows `among` a range, for each of the query vectors."""
+        """Search the index by cosine.
+
+        Args:
+            part: The vectors to search: "name_vectors" or "summary_vectors".
+            queries: A unit vector for each query.
+            among: The KB rows to search.
+            count: How many entities to find for each query.
+
+        Returns:
+            For each query, the nearest entities' rows, and a function that scores any others.
+        """
         return getattr(self.index, part).search(queries, among, count)
 
     def traits(self, rows: NDArray[np.integer]) -> TraitValues:
-        """Return the length, fingerprint and citations of these entities' descriptions."""
+        """Return the description's length and hash, and the citations, of each of these KB `rows`.
+
+        An entity's citations are the number of descriptions that name it.
+        """
         return self.index.traits.at(rows)
 
     def frequencies(self, part: str, terms: Keys, among: range) -> NDArray[np.int64]:
-        """Return how many of the indexed entities `among` a range have each term."""
+        """Return the document frequency of each of the hashed `terms`, `among` a range of KB rows.
+
+        `part` names the BM25 index to count in, such as "names" or "texts".
+        """
         return getattr(self.index, part).frequencies(terms, among)
 
     def n_searched(self, among: range) -> int:
@@ -71,7 +98,18 @@ class PartialLookup(SignalLookup):
     def by_terms(
         self, part: str, query: Keys, among: range, count: int, budget: float = BUDGET
     ) -> Signal:
-        """Find the `count` best indexed entities by BM25, with a scorer for any entity."""
+        """Search the indexed entities by BM25.
+
+        Args:
+            part: The BM25 index: "names", "spellings", "openings" or "texts".
+            query: The query's hashed terms.
+            among: Ignored.
+            count: How many entities to find.
+            budget: About how many postings to read.
+
+        Returns:
+            The best entities' rows, and a function that scores any entity, indexed or not.
+        """
         postings: Postings = getattr(self.index, part)
         shares = cache(partial(postings.shares, query, self._places))
 
@@ -82,12 +120,26 @@ class PartialLookup(SignalLookup):
         return self._by_row(postings.search(query, self._places, count, budget), outside)
 
     def by_vectors(self, part: str, queries: Floats, among: range, count: int) -> list[Signal]:
-        """Find each query's `count` nearest entities. One without vectors has a cosine of 0."""
+        """Search the entities that have vectors by cosine.
+
+        Args:
+            part: The vectors to search: "name_vectors" or "summary_vectors".
+            queries: A unit vector for each query.
+            among: Ignored.
+            count: How many entities to find for each query.
+
+        Returns:
+            For each query, the nearest entities' rows, and a function that scores any others. One
+            without vectors scores 0.
+        """
         signals = super().by_vectors(part, queries, self._places, count)
         return [self._by_row(signal, np.zeros_like) for signal in signals]
 
     def traits(self, rows: NDArray[np.integer]) -> TraitValues:
-        """Return these entities' traits, which are computed for those that are not indexed."""
+        """Return the description's length and hash, and the citations, of each of these KB `rows`.
+
+        Citations count the descriptions that name an entity. Unindexed rows' values are computed.
+        """
         places = self.coverage.places(rows)
         values, outside = super().traits(places.clip(0)), np.flatnonzero(places == NO_ROW)
         for at, entity in zip(outside, self._unindexed.many(rows[outside].tolist()), strict=True):
@@ -95,15 +147,15 @@ class PartialLookup(SignalLookup):
         return values
 
     def frequencies(self, part: str, terms: Keys, among: range) -> NDArray[np.int64]:
-        """Return how many of the indexed entities have each term."""
+        """Return each term's document frequency in the BM25 index `part`. `among` is ignored."""
         return super().frequencies(part, terms, self._places)
 
     def n_searched(self, among: range) -> int:
-        """Return how many entities are indexed, less the removed ones."""
+        """Return how many entities are indexed, less the removed ones. `among` is ignored."""
         return super().n_searched(self._places)
 
     def texts(self, rows: list[int]) -> list[tuple[list[str], str]]:
-        """Return each entity's names and summary, whose vectors a whole index would hold."""
+        """Return the texts to embed for these KB `rows`: names, and a description's start."""
         return [
             (names, summary_of(self.kb, row) if self._is_described else names[0])
             for row, names in zip(rows, self._titles.names(rows), strict=True)

@@ -27,10 +27,15 @@ class Paragraph(NamedTuple):
 def paragraphs_of(
     text: str, splitter: PieceSplitter, length: int, kb: KnowledgeBase | None, world: str | None
 ) -> Iterator[Paragraph]:
-    """Cut a text into paragraphs of at most `length` pieces, which keep entities whole.
+    """Yield a text's paragraphs of word pieces, cut so that entities' names stay whole.
 
-    Entities are the longest matches of the `world`'s titles, from the left and with their case.
-    Without a KB there are none, which gives vanilla masking.
+    Args:
+        text: The text.
+        splitter: The encoder's tokenizer.
+        length: The most pieces in a paragraph.
+        kb: The KB whose titles are the names, by longest match from the left and with their case.
+            With `None` there are no names, which gives vanilla masking.
+        world: The part of the KB whose titles count, such as one wiki, or `None` for all.
     """
     words = _SPACED_WORD.findall(" ".join(text.split()))
     ids, owners = splitter.split(words)
@@ -51,7 +56,7 @@ def _find_names(words: Sequence[str], kb: KnowledgeBase, world: str | None) -> l
 
 
 def cut_between(size: int, entities: Sequence[Range], length: int) -> Iterator[Range]:
-    """Cut `size` pieces into ranges of at most `length`, none of which ends inside an entity."""
+    """Cut `size` pieces into ranges of at most `length`, none ending inside one of `entities`."""
     entity_start = {place: start for start, end in entities for place in range(start + 1, end)}
     start = 0
     while start < size:
@@ -62,9 +67,10 @@ def cut_between(size: int, entities: Sequence[Range], length: int) -> Iterator[R
 
 
 def choose_masked(paragraph: Paragraph, random: np.random.Generator) -> NDArray[np.bool_]:
-    """Choose the pieces to mask: half of the entities, each as a whole, and 15% of the rest.
+    """Return which of a paragraph's pieces to mask, drawn from the generator `random`.
 
-    This is the Whole Entity Masking of Tang et al. (2021).
+    Half of the entities are masked, each as a whole, and 15% of the other pieces. This is the Whole
+    Entity Masking of Tang et al. (2021).
     """
     masked = random.random(len(paragraph.ids)) < TOKEN_RATE
     for start, end in paragraph.entities:

@@ -132,14 +132,14 @@ class ReaderInputs(NamedTuple):
 
     @classmethod
     def of(cls, readings: Sequence[ReaderTexts], parts: RerankerModules) -> "ReaderInputs":
-        """Split, lay out and pad some readings, on the host."""
+        """Tokenize and pad `readings` on the host, for the model with these `parts`."""
         encoder = parts.encoder
         sequences, places = lay_out(readings, encoder.splitter, parts.head.settings)
         config, budget = encoder.transformer.config, encoder.batching.piece_budget
         return cls(PaddedSequences.of(sequences, config, budget), PaddedPlaces.of(places))
 
     def scores(self, parts: RerankerModules) -> torch.Tensor:
-        """Run the encoder and the reader, and return a score for each candidate in turn."""
+        """Run the encoder and the reader in `parts`, and return each candidate's score in turn."""
         return parts.network(parts.encoder.encode_padded(self.sequences), self.places)
 
 

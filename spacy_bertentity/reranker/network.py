@@ -68,6 +68,8 @@ class PaddedPlaces(NamedTuple):
 class Network(nn.Module):
     """The first stage, and the reader's layers over the encoder's outputs.
 
+    `settings` choose the reader, which has `heads` attention heads over vectors of `width`.
+
     With `use_relevance`, a score also has two logits of the encoder's ranking head: for the mention
     alone against the first paragraph, and for the context against the best one. Unless it is the
     whole score, the reader's output starts at zero, so an untrained reranker ranks by its search
@@ -85,7 +87,10 @@ class Network(nn.Module):
             nn.init.zeros_(self.reader.output.bias)
 
     def forward(self, encoded: Tensor, places: Sequence[Places] | PaddedPlaces) -> Tensor:
-        """Return each candidate's score. A row of `encoded` is a [CLS] vector and then a logit."""
+        """Return each candidate's score, from the rows of `encoded` that its `places` name.
+
+        A row of `encoded` is a sequence's [CLS] vector, and then the ranking head's logit.
+        """
         if not isinstance(places, PaddedPlaces):
             places = upload_nested(PaddedPlaces.of(places), encoded.device)
         alone, entity, document = (Paragraphs(encoded[rows], rows >= 0) for rows in places)

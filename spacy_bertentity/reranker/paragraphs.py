@@ -37,11 +37,11 @@ class ContextPieces(NamedTuple):
 def lay_out(
     readings: Iterable[ReaderTexts], splitter: PieceSplitter, settings: ReaderSettings
 ) -> tuple[list[Pieces], list[Places]]:
-    """Return the sequences to encode, and which of them belong to each candidate in turn.
+    """Return the sequences to encode for `readings`, and which belong to each candidate in turn.
 
-    The context is paired with each paragraph of a description, as [CLS] C [SEP] D [SEP]. That is
-    Equation 1 of Tang et al. (2021) for the first one, and Equation 2 of Tang et al. (2021) for
-    several. The document's other paragraphs are encoded once for all candidates.
+    `splitter` tokenizes the texts, and `settings` give the paragraphs' lengths. The context is
+    paired with each paragraph of a description, as [CLS] C [SEP] D [SEP], which is Equations 1 and
+    2 of Tang et al. (2021). The document's other paragraphs are encoded once for all candidates.
     """
     sequences: list[Pieces] = []
 
@@ -74,7 +74,15 @@ def lay_out(
 def surround(
     ids: NDArray[np.int64], start: int, end: int, marker: int, lengths: Lengths
 ) -> ContextPieces:
-    """Take `n` pieces around the mention `start:end`, and `l_q` paragraphs of what is left."""
+    """Return the word pieces of a mention, of its context, and of the rest of its document.
+
+    Args:
+        ids: The document's word pieces.
+        start: The mention's first piece.
+        end: The piece after the mention.
+        marker: The piece to put on both sides of the mention.
+        lengths: Its `n` is the length of the context and of each of `l_q` other paragraphs.
+    """
     _, n, _, l_q = lengths
     end = min(end, start + n - 2)
     spare = n - 2 - (end - start)

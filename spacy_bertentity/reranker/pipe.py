@@ -67,7 +67,26 @@ class MprReranker(LinkingPipe):
     Args:
         vocab: The pipeline's vocabulary.
         model: The encoders and the reader, from `build_reranker`.
-        name: The component's name. The keyword settings after it are those of `make_reranker`.
+        name: The component's name.
+        margin: The largest lead with which a linker's answer is reranked, or `None` for the tuned.
+        threshold: The least score to link a detected mention, or `None` for the tuned one.
+        nil_threshold: The same for a given mention.
+        n_candidates: How many candidates are kept for a mention.
+        n_read: The most candidates that are read for a mention.
+        least_read_score: The first-stage probability that any but the best needs to be read.
+        spans_key: A span group with given mentions, besides `doc.ents` and the linker's.
+        exact: Whether to compute in float32, search the whole index and use no cascade.
+        scorer: The function that `score` calls.
+        labels_discard: The labels of the given entities to leave alone.
+        overwrite: Whether a link replaces another component's id.
+        output_key: The span group that is read from a linker, and written.
+        detect: Whether to find added entities, in a doc that no other pipe has annotated.
+        cascade: Whether to read only while the answer could change, or `None` for as saved.
+        least_linker_score: In the cascade, a detected NIL that scores less is left alone.
+        allowed_ids: The only entities to link to, or `None` for all.
+        allowed_types: The only entity types to link to, or `None` for all.
+        always_link: The ids whose names are always linked, or `True` for all named entities.
+        never_link: Phrases within which nothing is detected.
 
     Raises:
         InputError: If a setting's value is invalid.
@@ -175,7 +194,7 @@ class MprReranker(LinkingPipe):
             self.set_kb(KnowledgeBase.from_links(links))
 
     def set_kb(self, kb: KnowledgeBase, index: SearchIndex | None = None) -> None:
-        """Link to these entities from now on. What the pipe has learnt does not depend on them."""
+        """Link to `kb` from now on, with its search `index` or a new one. The weights are kept."""
         if index and index.n_entities != len(kb.entities):
             raise ValueError("the index is of another KB")
         self.load_encoders()
@@ -183,7 +202,10 @@ class MprReranker(LinkingPipe):
         self._set_search(Search(kb, index, embed))
 
     def serve(self, kb: KnowledgeBase, *, index_descriptions: bool = True) -> None:
-        """Link to this KB from now on, and still to the entities that were added to the pipe."""
+        """Link to `kb` from now on, and still to the entities that were added to the pipe.
+
+        Without `index_descriptions`, the search covers only the entities' names.
+        """
         added = added_entries(self.kb)
         self.set_kb(kb, None if index_descriptions else self._index_of_names(kb))
         self._add_again(added)
@@ -221,7 +243,7 @@ class MprReranker(LinkingPipe):
         mentions: Mentions,
         margin: float | None = None,
     ) -> list[list[Mention]]:
-        """Return the mentions, with new candidates where the best leads by at most `margin`.
+        """Return each doc's `mentions`, reranked where the best leads by at most `margin`.
 
         Without a `margin`, the pipe's setting holds, or else its tuned margins.
         """
@@ -297,7 +319,7 @@ class MprReranker(LinkingPipe):
         )
 
     def search_job(self, examples: Sequence[Example]) -> SearchJob | None:
-        """Return the search that `update` would make for the examples, if they have a mention."""
+        """Return the examples' candidate search as a worker's job, if they have a mention."""
         ranker, sources = self._ranker(), [Source(example.reference) for example in examples]
         gold = [(Query(x, span, []), span.kb_id_) for x in sources for span in gold_spans(x.doc)]
         if not (queries := [query for query, _ in gold]):
@@ -309,7 +331,10 @@ class MprReranker(LinkingPipe):
     def backprop(
         self, examples: Sequence[Example], drop: float, result: SearchResult | None = None
     ) -> float:
-        """Add the examples' gradients, and return the loss. `result` is their `search_job`'s."""
+        """Add the examples' gradients, at the dropout rate `drop`, and return the reader's loss.
+
+        `result` has their candidates, if another process has searched for those already.
+        """
         set_dropout_rate(self.model, drop)
         docs = [example.reference for example in examples]
         spans = [*map(gold_spans, docs)]
@@ -330,7 +355,10 @@ class MprReranker(LinkingPipe):
     def link_gold_mentions(
         self, examples: Sequence[Example], linked: Mentions | None = None
     ) -> list[list[Mention]]:
-        """Rerank each example's gold mentions, starting from a linker's answers if `linked`."""
+        """Return each example's gold mentions with reranked candidates, changing no doc.
+
+        `linked` has an earlier linker's answers for those mentions to start from, if there is one.
+        """
         return self._rerank_gold(examples, linked)
 
     def tune_detected_margin(self, examples: Sequence[Example]) -> None:

@@ -48,7 +48,10 @@ class Proposer:
         return result
 
     def with_candidates(self, docs: Sequence[Doc], mentions: Mentions, margin: float) -> Mentions:
-        """Return the mentions, with added entities among the candidates of unsure given ones."""
+        """Return each doc's `mentions`, with added entities as candidates of unsure given ones.
+
+        A mention is unsure if it has no answer, or its best candidate leads by at most `margin`.
+        """
         kb = self.matcher.kb
 
         def is_due(mention: Mention) -> bool:
@@ -67,7 +70,8 @@ class Proposer:
     ) -> dict[Place, Mention]:
         """Score again, by their sentences, unsure mentions whose candidates were all added.
 
-        Returns the mentions that got new scores, by their places.
+        A mention is unsure if it has no answer, or its best candidate leads by at most `margin`.
+        Returns those that got new scores, by their numbers in `docs` and in that doc's `mentions`.
         """
         kb = self.matcher.kb
         due = [

@@ -26,7 +26,7 @@ _CONTEXT_TOKENS = 32
 
 
 class Source:
-    """A doc, with what all of its mentions share."""
+    """A `doc` and the entities `allowed` in it, with a cache of what its mentions share."""
 
     def __init__(self, doc: Doc, allowed: Restriction = UNRESTRICTED) -> None:
         self.doc, self.allowed = doc, allowed
@@ -44,7 +44,7 @@ class Source:
         return self._remembered[compute.__qualname__]
 
     def split(self, splitter: PieceSplitter) -> DocPieces:
-        """Return the doc's word pieces for the reader, which are kept as `pieces`."""
+        """Return the doc's word pieces by `splitter`, and each one's token. They are cached."""
         self.pieces = self.pieces or splitter.split(spaced_words(self.doc))
         return self.pieces
 
@@ -78,7 +78,7 @@ class Query:
 
     @classmethod
     def of(cls, source: Source, mention: Mention) -> "Query":
-        """Make a mention's query, with the detection's confidence divided out of its scores."""
+        """Make the query for a `mention` in `source`, with its confidence divided out of scores."""
         proposed = scaled(mention.candidates, 1 / mention.confidence)
         return cls(source, source.doc[mention.start : mention.end], proposed, mention)
 

@@ -45,7 +45,7 @@ class Reranking(NamedTuple):
 
 
 class Scored(NamedTuple):
-    """A query's pool, with the first stage's logit for each entity and then for NIL."""
+    """A query's candidates, with the first stage's logit for each and then for NIL."""
 
     ids: list[str]
     logits: NDArray[np.float32]
@@ -87,7 +87,10 @@ class Ranker:
 
     @torch.no_grad()
     def rank(self, queries: Sequence[Query]) -> list[Reranking]:
-        """Return each query's ranking. In a cascade, repeats share one search and one reading."""
+        """Return the candidates of each of `queries`, before and after they are read.
+
+        In a cascade, a doc's repeats of a name share one search and one reading.
+        """
         repeats, rankings = defaultdict(list), dict[int, Reranking]()
         for place, query in enumerate(queries):
             if self.leaves_all_to_matcher and query.listed is None and query.source.world is None:
@@ -101,21 +104,24 @@ class Ranker:
         return [rankings[place] for place in range(len(queries))]
 
     def first_stage(self, queries: Sequence[Query], also: Sequence[Sequence[str]]) -> list[Scored]:
-        """Search for each query and score its pool, which includes its listed ids and `also`."""
+        """Search for the candidates of `queries`, and return their ids and first-stage logits.
+
+        A query's candidates include any that its doc lists for it, and its ids in `also`.
+        """
         wanted = self.wanted_rows(queries, also)
         return self.fuse(self.search.pools(queries, wanted, skip_added=self.skip_added))[1]
 
     def wanted_rows(
         self, queries: Sequence[Query], also: Sequence[Sequence[str]]
     ) -> list[list[int]]:
-        """Return the rows of each query's listed candidates, and of its ids in `also`."""
+        """Return for each of `queries` the KB rows that its doc lists, and its ids' in `also`."""
         return [
             [*self._listed_rows(query), *self.search.kb.entities.rows(ids)]
             for query, ids in zip(queries, also, strict=True)
         ]
 
     def fuse(self, pools: Sequence[Pool]) -> tuple[torch.Tensor, list[Scored]]:
-        """Run the first stage on the pools' features.
+        """Score the candidates in `pools` from their features, with the first stage.
 
         Returns the logits twice: padded on the device with NIL's last, and for each pool.
         """
@@ -134,7 +140,10 @@ class Ranker:
         ]
 
     def shortlist(self, query: Query, scored: Scored, allowed: Iterable[str] | None) -> Shortlist:
-        """Join the linker's scores with the pool's. Keep `n_candidates`, or all `allowed`."""
+        """Return a query's best candidates, by the linker's scores and the first stage's `scored`.
+
+        It keeps `n_candidates`, or all of the `allowed` ids and no others if those are given.
+        """
         chosen = set(scored.ids if allowed is None else allowed)
         if allowed is None and query.source.world is None:
             chosen.update(dict(query.proposed))  # the KB may lack some
@@ -151,7 +160,10 @@ class Ranker:
         return whole._replace(candidates=whole.candidates[:limit])
 
     def reading(self, query: Query, candidates: Candidates) -> ReaderTexts:
-        """Return the reader's texts for these candidates. One outside the KB is read by its id."""
+        """Return the query's span with the texts of its `candidates`, for the reader.
+
+        A candidate outside the KB is read by its id.
+        """
         entities, ids = self.search.kb.entities, [kb_id for kb_id, _ in candidates]
         texts = [
             kb_id.replace("_", " ") if row == NO_ROW else entities[row].text
@@ -162,7 +174,7 @@ class Ranker:
         )
 
     def base_logits(self, shortlist: Shortlist) -> NDArray[np.float64]:
-        """Return the logits that the reader's scores are added to: the candidates' and NIL's."""
+        """Return what the reader's scores are added to: the shortlist's logits, with NIL's last."""
         logits = shortlist.logits()
         if not self.settings.add_first_stage:
             logits[:] = 0
@@ -218,7 +230,7 @@ class Ranker:
             case.scores.update({kb_id: by_pair[id(case.first), kb_id] for kb_id in ids})
 
     def n_to_read(self, query: Query, shortlist: Shortlist) -> int:
-        """Return how many of the shortlist's first candidates are worth reading.
+        """Return how many of the first candidates in a query's `shortlist` are worth reading.
 
         The matcher has weighed the names, so its candidates are read only to tell them apart.
         """
@@ -234,7 +246,7 @@ class Ranker:
         return count if len(set(descriptions)) > 1 else 0
 
     def is_matched(self, query: Query, shortlist: Shortlist) -> bool:
-        """Return whether the best candidate is one that the matcher proposed."""
+        """Return whether the best in a query's `shortlist` is an added entity from the matcher."""
         if not self.skip_added or query.listed is not None or not shortlist.candidates:
             return False
         return self.search.kb.is_added_id(shortlist.candidates[0][0])

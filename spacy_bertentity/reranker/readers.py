@@ -14,7 +14,10 @@ class Paragraphs(NamedTuple):
 
 
 class CrossEncoder(nn.Module):
-    """The baseline reader, which scores the context against a description's first paragraph."""
+    """The baseline reader, which scores the context against a description's first paragraph.
+
+    It scores `inputs` concatenated vectors of `width`. Only subclasses use the attention `heads`.
+    """
 
     def __init__(self, width: int, heads: int, inputs: int = 1) -> None:
         super().__init__()
@@ -24,17 +27,25 @@ class CrossEncoder(nn.Module):
     def forward(self, entity: Paragraphs, document: Paragraphs) -> Tensor:
         """Return each candidate's score, by a feed-forward network over its representation.
 
-        This is Equation 10 of Tang et al. (2021), and for Bi-MPR Equation 18 of Tang et al. (2021).
+        `entity` has the vectors of its description's paragraphs, and `document` those of the
+        mention's document. This is Equations 10 and 18 of Tang et al. (2021).
         """
         return self.output(nn.functional.gelu(self.hidden(self.represent(entity, document))))[:, 0]
 
     def represent(self, entity: Paragraphs, document: Paragraphs) -> Tensor:
-        """Return the [CLS] vector of the input in Equation 1 of Tang et al. (2021)."""
+        """Return each candidate's [CLS] vector of the context with its first paragraph.
+
+        `entity` has such a vector for each paragraph of its description, and `document` is not
+        used. The input is Equation 1 of Tang et al. (2021).
+        """
         return entity.vectors[:, 0]
 
 
 class UniMPR(CrossEncoder):
-    """The reader that matches the context with several paragraphs of a description."""
+    """The reader that matches the context with several paragraphs of a description.
+
+    It has `heads` attention heads over vectors of `width`, and scores `inputs` concatenated ones.
+    """
 
     def __init__(self, width: int, heads: int, inputs: int = 1) -> None:
         super().__init__(width, heads, inputs)
@@ -42,12 +53,10 @@ class UniMPR(CrossEncoder):
         self.importance = nn.Linear(width, 1)
 
     def represent(self, entity: Paragraphs, document: Paragraphs) -> Tensor:
-        """Return each candidate's mention-aware entity representation, U.
+        """Return a vector for each candidate: a weighted sum of its paragraphs' in `entity`.
 
-        The paragraphs first attend to each other, as in Equation 4 of Tang et al. (2021). Their
-        importance is Equation 7 of Tang et al. (2021), their weights are
-        Equation 8 of Tang et al. (2021), and U is their weighted sum,
-        Equation 9 of Tang et al. (2021).
+        The paragraphs first attend to each other, and `document` is not used. This is the
+        mention-aware entity representation U, by Equations 4 and 7 to 9 of Tang et al. (2021).
         """
         values = self.among_entity(entity.vectors, entity)
         importance = torch.tanh(self.importance(values))
@@ -56,7 +65,10 @@ class UniMPR(CrossEncoder):
 
 
 class BiMPR(UniMPR):
-    """The reader in which Uni-MPR's vector also queries the rest of the mention's document."""
+    """The reader in which Uni-MPR's vector also queries the rest of the mention's document.
+
+    It has `heads` attention heads over vectors of `width`.
+    """
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__(width, heads, inputs=2)
@@ -64,10 +76,10 @@ class BiMPR(UniMPR):
         self.backward_match = Attention(width, heads)
 
     def represent(self, entity: Paragraphs, document: Paragraphs) -> Tensor:
-        """Return each candidate's U, concatenated with its backward match in the document.
+        """Return for each candidate its description's vector, joined with its document match.
 
-        `among_document` is Equation 14 of Tang et al. (2021) and Equation 15 of Tang et al. (2021).
-        `backward_match` is Equation 16 of Tang et al. (2021) and Equation 17 of Tang et al. (2021).
+        The first pools the paragraphs in `entity`. It then attends to those of the mention's
+        `document`, as in Equations 14 to 17 of Tang et al. (2021).
         """
         forward = super().represent(entity, document)
         updated = document._replace(vectors=self.among_document(document.vectors, document))
@@ -75,10 +87,9 @@ class BiMPR(UniMPR):
 
 
 class Attention(nn.MultiheadAttention):
-    """Multi-head attention over paragraphs.
+    """Multi-head attention over paragraphs, with `heads` heads over vectors of `width`.
 
-    Each head is Equation 4 of Tang et al. (2021), with the scaled dot product of
-    Equation 5 of Tang et al. (2021). Equation 6 of Tang et al. (2021) joins the heads.
+    It is Equations 4 to 6 of Tang et al. (2021).
     """
 
     def __init__(self, width: int, heads: int) -> None:
@@ -88,7 +99,7 @@ class Attention(nn.MultiheadAttention):
             nn.init.eye_(self.out_proj.weight)
 
     def forward(self, queries: Tensor, paragraphs: Paragraphs) -> Tensor:  # type: ignore[override]
-        """Attend to the paragraphs that are present. Where none is, the result is zero."""
+        """Return what each of `queries` draws from the present `paragraphs`, or zeros if none."""
         vectors, present = paragraphs
         has_any = present.any(1, keepdim=True)
         hidden = ~present & has_any

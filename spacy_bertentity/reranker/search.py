@@ -57,7 +57,7 @@ class Pool(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """A pool before the encoder has seen those of its entities that have no stored vectors."""
+    """A mention's candidates with their search scores, and the cosines that they still lack."""
 
     facts: PoolFacts
     gaps: MissingCosines | None
@@ -114,7 +114,7 @@ class Search:
         return pc.binary_length(added).to_numpy().sum() > _ARTICLE * len(added)
 
     def is_indexed(self, kb_id: str) -> bool:
-        """Return whether the index has an entity. In a large wiki, only aliases find the others."""
+        """Return whether `kb_id` is indexed. In a large wiki, only aliases find the others."""
         coverage = self.built_index and self.built_index.coverage
         return not coverage or bool(coverage.places(self.kb.entities.rows([kb_id]))[0] != NO_ROW)
 
@@ -126,9 +126,11 @@ class Search:
     def pools(
         self, queries: Sequence[Query], wanted: Sequence[Sequence[int]], *, skip_added: bool = False
     ) -> list[Pool]:
-        """Return each query's pool: what any signal ranks highly, and its `wanted` rows.
+        """Return the candidates of each of `queries`, with their features for the first stage.
 
-        With `skip_added`, added entities are left to the matcher, unless a doc lists them.
+        They are what any search signal ranks highly, the entities of the mention's aliases, and its
+        `wanted` KB rows. With `skip_added`, added entities are left to the matcher, unless a doc
+        lists them.
         """
         if skip_added and self.has_only_added and all(query.listed is None for query in queries):
             return [_NO_POOL] * len(queries)
@@ -136,7 +138,7 @@ class Search:
         return self.complete(self.find(queries, vectors, wanted, skip_added=skip_added), vectors)
 
     def embed_queries(self, queries: Sequence[Query]) -> Floats:
-        """Return a unit vector for the text of each query's span."""
+        """Return a unit vector for the mention's text in each of `queries`."""
         return self.embed([query.span.text for query in queries])
 
     def find(
@@ -147,9 +149,16 @@ class Search:
         *,
         skip_added: bool,
     ) -> list[Findings]:
-        """Gather each query's candidates and their facts, which needs no encoder.
+        """Search for mentions' candidates, as far as that needs no encoder.
 
-        `vectors` are the queries' embeddings. The other arguments are those of `pools`.
+        Args:
+            queries: The mentions.
+            vectors: A unit vector for each one's text.
+            wanted: For each, the KB rows to include whatever is found.
+            skip_added: Whether to leave out added entities, unless a doc lists the candidates.
+
+        Returns:
+            For each query, its candidates with their search scores, and the cosines that they lack.
         """
         findings, cosines = [], self._cosines
         for query, signals, rows in zip(
@@ -161,7 +170,10 @@ class Search:
         return findings
 
     def complete(self, findings: Sequence[Findings], vectors: Floats) -> list[Pool]:
-        """Turn `find`'s results into pools, embedding the candidates that need vectors."""
+        """Return the candidates in `findings` with their features, embedding any that need it.
+
+        `vectors` has the unit vector of each finding's mention.
+        """
         pools = [found.facts for found in findings]
         if self._cosines:
             self._cosines.complete(pools, vectors, [x.gaps for x in findings if x.gaps])

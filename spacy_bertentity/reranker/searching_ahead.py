@@ -45,7 +45,7 @@ class SearchJob(NamedTuple):
 
     @classmethod
     def of(cls, queries: Sequence[Query], vectors: Floats, wanted: list[list[int]]) -> "SearchJob":
-        """Make a job of the queries, which holds each of their docs once."""
+        """Make a job of `queries`, with each one's vector and the KB rows `wanted` in its pool."""
         numbers = {x: at for at, x in enumerate(dict.fromkeys(query.source for query in queries))}
         spans = [(numbers[query.source], query.span.start, query.span.end) for query in queries]
         return cls([_PlainDoc.of(source.doc) for source in numbers], spans, vectors, wanted)
@@ -59,7 +59,10 @@ class SearchResult(NamedTuple):
     pieces: list[DocPieces]  # of its doc
 
     def pools(self, queries: Sequence[Query], search: Search) -> list[Pool]:
-        """Return the pools of the job's queries, and give their sources their word pieces."""
+        """Return the candidates and features of the job's `queries`, as `search` completes them.
+
+        It also caches each doc's word pieces on its queries' source.
+        """
         for query, pieces in zip(queries, self.pieces, strict=True):
             query.source.pieces = pieces
         return search.complete(self.findings, self.vectors)

@@ -33,10 +33,15 @@ class MentionSelector:
         proposals: Mentions,
         reread: Mapping[Place, Mention],
     ) -> Iterator[dict[Place, Query]]:
-        """Yield each doc's queries, by the places of their mentions.
+        """Yield each doc's queries for the mentions to rerank, keyed by (doc, mention) numbers.
 
-        `proposals` are the same mentions with the matcher's candidates. One that was `reread`, or
-        whose doc limits its candidates, is chosen however sure the linker was.
+        A mention whose doc limits its candidates is chosen however sure the linker was.
+
+        Args:
+            sources: The docs.
+            mentions: Each doc's mentions, as earlier pipes left them.
+            proposals: The same mentions with the matcher's candidates.
+            reread: Those that the matcher scored again by their sentences, which are all chosen.
         """
         for place, source in enumerate(sources):
             yield {

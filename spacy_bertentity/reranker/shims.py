@@ -44,7 +44,14 @@ def encoding_once() -> Iterator[None]:
 
 
 class ReaderShim(TransformerShim):
-    """The reader's encoder, with its ranking head."""
+    """The reader's encoder, with its ranking head.
+
+    Args:
+        source: The Hugging Face model's name or folder.
+        batching: The size and the precision of a pass.
+        train_embeddings: Whether the embeddings learn.
+        frozen_layers: How many of the lowest layers never learn.
+    """
 
     def __init__(
         self, source: str, batching: Batching, train_embeddings: bool, frozen_layers: int
@@ -55,7 +62,10 @@ class ReaderShim(TransformerShim):
         self.batching = batching
 
     def load_pretrained(self, window: int, **config: Any) -> None:
-        """Load the model unless it is there, and have it return its last layer's vectors."""
+        """Load the model with `config` unless it is there, and check that it takes `window` pieces.
+
+        From then on it also returns its last layer's vectors.
+        """
         super().load_pretrained(window, **config)
         base = self.transformer.base_model
         if _pass_on_last_layer not in base._forward_hooks.values():
@@ -64,8 +74,8 @@ class ReaderShim(TransformerShim):
     def encode(self, sequences: Sequence[Pieces]) -> Tensor:
         """Return a row for each sequence: its [CLS] vector, and then the ranking head's logit.
 
-        The vector is P in Equation 3 of Tang et al. (2021) for a paragraph of a description, and Q
-        in Equation 13 of Tang et al. (2021) for one of the mention's document.
+        The vector is P for a paragraph of a description, and Q for one of the mention's document,
+        in Equations 3 and 13 of Tang et al. (2021).
         """
         if (known := _ENCODED.get()) is None:
             return self._encode(sequences)
@@ -94,14 +104,17 @@ def _pass_on_last_layer(module: Any, inputs: Any, output: Any) -> None:
 
 
 class EmbedderShim(TransformerShim):
-    """The search's sentence encoder. It never learns, so the index stays valid."""
+    """The search's sentence encoder, which never learns, so that the index stays valid.
+
+    `source` is its name or folder, and `batching` the size and the precision of a pass.
+    """
 
     def __init__(self, source: str, batching: Batching) -> None:
         super().__init__(source)
         self.batching = batching
 
     def load_pretrained(self, window: int, **config: Any) -> None:
-        """Load the model unless it is there, and refuse one whose pooling is not supported."""
+        """Load the model with `config` unless it is there; check its pooling and `window` size."""
         super().load_pretrained(window, **config)
         self.pooling_config.check(self.source)
 
@@ -111,7 +124,10 @@ class EmbedderShim(TransformerShim):
 
 
 class NetworkShim(TorchHeadShim):
-    """The new layers, which need higher rates than the one that Thinc has for everything."""
+    """The first stage and the reader that `settings` describe, over the reader's `encoder`.
+
+    They have a separate optimiser, as they need higher rates than Thinc's one for everything.
+    """
 
     def __init__(self, settings: ReaderSettings, encoder: TransformerShim) -> None:
         super().__init__()
@@ -152,7 +168,7 @@ class NetworkShim(TorchHeadShim):
         return dump_weights(weights, _columns(TEXT_FEATURES, COUNT_FEATURES))
 
     def from_bytes(self, data: bytes) -> "NetworkShim":
-        """Build the network and load its weights, matching features by their names."""
+        """Build the network, load the weights in `data` by feature name, and return the shim."""
         try:
             if load(data):  # the encoder's shim comes first, so it is loaded by now
                 wanted = _columns(TEXT_FEATURES, COUNT_FEATURES)

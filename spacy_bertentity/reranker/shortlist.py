@@ -26,10 +26,16 @@ class Shortlist(NamedTuple):
     def of(
         cls, ids: Sequence[str], logits: NDArray[np.float32], proposed: Candidates, nil: bool
     ) -> "Shortlist":
-        """Join the linker's `proposed` candidates with the search's `logits` for `ids` and NIL.
+        """Return a mention's candidates with probabilities, from the linker and the first stage.
 
-        The linker's keep their scores, scaled to a sum just under 1 at most, and the search shares
-        out the rest. Without `nil`, NIL gets none.
+        The linker's keep their scores, scaled to a sum just under 1 at most, and the first stage
+        shares out the rest.
+
+        Args:
+            ids: The candidates that the search found.
+            logits: The first stage's logit for each of them, and then for NIL.
+            proposed: The linker's candidates with their scores.
+            nil: Whether NIL gets any probability.
         """
         *found, none = softmax(logits if nil else np.append(logits[:-1], -1e4)).tolist()
         trust = (1 - _SEARCH_SHARE) / max(1.0, sum(score for _, score in proposed))

@@ -41,10 +41,11 @@ class WeightedTerms(NamedTuple):
 
 
 class Postings(Segmented):
-    """For each term, the entities that have it, with BM25's term frequency factor over k1 + 1.
+    """A BM25 index of entities, read in place from an Arrow `table` with a row for each term.
 
-    The idf is worked out at query time, among the entities searched, so each world has its own.
-    After an edit the factors are too, so that scores never depend on the order of edits.
+    A term has the entities that contain it, with BM25's term frequency factor over k1 + 1. The idf
+    is worked out at query time, among the entities searched, so each world has its own. After an
+    edit the factors are too, so that scores never depend on the order of edits.
     """
 
     def __init__(self, table: pa.Table) -> None:
@@ -58,7 +59,7 @@ class Postings(Segmented):
 
     @classmethod
     def build(cls, entities: Iterable[Keys]) -> "Postings":
-        """Index the terms of each entity, in the order of their rows."""
+        """Index `entities`, each an array of hashed terms, in the order of their rows."""
         distinct, counts = zip(*map(_count, entities), strict=True)
         rows = np.repeat(np.arange(len(counts), dtype=np.int32), [*map(len, counts)])
         return cls._of_sorted_rows(np.concatenate(distinct), rows, np.concatenate(counts))
@@ -69,7 +70,7 @@ class Postings(Segmented):
         return "counts" in self.table.column_names
 
     def edited(self, change: Change, new: Self | None) -> Self:
-        """Return a copy that reflects a KB's change. `new` has its written entities, from 0."""
+        """Return a copy that reflects a KB's `change`. `new` indexes just the rows it wrote."""
         before = copy(self)
         before._removed = np.union1d(self._removed, change.removed).astype(np.int32)
         for outdated in ("_live_lengths", "_usual_length", "_norms"):
@@ -77,12 +78,12 @@ class Postings(Segmented):
         return Segmented.edited(before, change, new)
 
     def whole(self) -> pa.Table:
-        """Return the table to save: both segments as one, with the removed rows in its metadata."""
+        """Return the table to save, with all edits merged in and the removed rows as metadata."""
         removed = {_REMOVED: json.dumps(self._removed.tolist())} if len(self._removed) else None
         return super().whole().replace_schema_metadata(removed)
 
     def scores(self, query: Keys, among: range) -> Scores:
-        """Return the BM25 score of each entity `among` a range, as a share of the most possible."""
+        """Return the BM25 score for `query` of each row `among` a range, scaled to at most 1."""
         scores = np.zeros(len(among), np.float32)
         for terms, stale in self._terms_of(query, among):
             rows, gains = joined(terms)
@@ -92,7 +93,17 @@ class Postings(Segmented):
         return scores
 
     def search(self, query: Keys, among: range, count: int, budget: float = BUDGET) -> Signal:
-        """Find the `count` best entities `among` a range. Of many, read `budget` postings."""
+        """Find the best entities for a query by BM25.
+
+        Args:
+            query: The query's hashed terms.
+            among: The rows to search.
+            count: How many entities to find.
+            budget: About how many postings to read, if the rows are too many to score them all.
+
+        Returns:
+            The best entities' rows, and a function that scores any others.
+        """
         if reads_all(len(among)):
             return Signal.of_all(self.scores(query, among), among, count)
         segments = [
@@ -110,11 +121,11 @@ class Postings(Segmented):
         return np.array(counts, np.int64)
 
     def n_entities(self, among: range) -> int:
-        """Return how many entities a range of rows has, less those that were removed."""
+        """Return how many entities are `among` a range of rows, less those that were removed."""
         return len(among) - len(places_among(self._removed, among))
 
     def shares(self, query: Keys, among: range) -> WeightedTerms:
-        """Return a query's distinct terms, each with its share of their summed idf."""
+        """Return a query's distinct terms, each with its share of their idf `among` some rows."""
         query = np.unique(query)
         return WeightedTerms(query, self._shares(self.frequencies(query, among), among))
 

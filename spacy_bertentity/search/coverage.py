@@ -21,7 +21,7 @@ _N_ENTITIES = b"n_entities"
 
 
 class Coverage:
-    """For each place in an index, its entity's row in the KB and whether it has vectors."""
+    """A `table` of a large KB's indexed entities: their rows, and whether they have vectors."""
 
     def __init__(self, table: pa.Table) -> None:
         self.table = table
@@ -39,13 +39,13 @@ class Coverage:
         return cls._of_columns(rows, (rows < _MOST_EMBEDDED) | np.isin(rows, added), kb)
 
     def places(self, rows: ArrayLike) -> Rows:
-        """Return each entity's place in the index, or `NO_ROW`."""
+        """Return the place in the index of each of these KB `rows`, or `NO_ROW`."""
         order, ascending = self._sorted
         at, is_found = find_sorted(ascending, np.asarray(rows, np.int32))
         return np.where(is_found, order[at], NO_ROW).astype(np.int32)
 
     def have_vectors(self, rows: ArrayLike) -> NDArray[np.bool_]:
-        """Return whether the index has vectors for each of these entities."""
+        """Return whether the index has vectors for each of these KB `rows`."""
         places = self.places(rows)
         return (places != NO_ROW) & self.is_embedded[places]
 

@@ -68,7 +68,7 @@ class SearchIndex:
         return cls(**parts, traits=Traits.of(descriptions).cited_in(kb, parts["texts"]).counted())
 
     def edited(self, change: Change, embed: Embed) -> "SearchIndex":
-        """Return the index of a changed KB, at the cost of only the entities that changed."""
+        """Return the index after a KB's `change`. Only changed entities are given to `embed`."""
         if not change.written and not change.removed:
             return self
         if self.coverage:
@@ -95,7 +95,7 @@ class SearchIndex:
 
     @classmethod
     def from_disk(cls, path: Path) -> "SearchIndex":
-        """Memory-map an index from a folder of Arrow files."""
+        """Memory-map an index from the folder of Arrow files at `path`."""
         names = [*_PARTS, *[_COVERAGE] * (path / f"{_COVERAGE}.arrow").exists()]
         return cls._of_tables({name: map_table(path / f"{name}.arrow") for name in names})
 
@@ -105,7 +105,7 @@ class SearchIndex:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, bytes]) -> "SearchIndex":
-        """Load an index from the Arrow bytes of each part."""
+        """Load an index from `data`, which has the Arrow bytes of each part by its name."""
         return cls._of_tables({name: table_from_bytes(table) for name, table in data.items()})
 
     def _tables(self) -> Iterator[tuple[str, pa.Table]]:
@@ -135,14 +135,17 @@ def indexed_words(description: str) -> Keys:
 
 
 def summary_of(kb: KnowledgeBase, row: int) -> str:
-    """Return the start of an entity's description, led by its name, which is what is embedded."""
+    """Return the text to embed for a `row` of `kb`: its description's start, led by its name."""
     return kb.entities[row].text[:_SUMMARY_CHARACTERS]
 
 
 def terms_of(
     names: Sequence[Sequence[str]], descriptions: Sequence[Keys]
 ) -> dict[str, Iterable[Keys]]:
-    """Return each entity's terms for each BM25 index, from its titles and description's words."""
+    """Return for each BM25 index, by its name, the hashed terms of each entity.
+
+    `names` has each entity's titles, and `descriptions` its description's hashed words.
+    """
     name_words = [[*map(words_of, titles)] for titles in names]
     return {
         "names": (_union([with_pairs(keys_of(name)) for name in titles]) for titles in name_words),

@@ -24,7 +24,7 @@ class NameSearch:
         self._index = TrigramIndex(_plain(kb.aliases.table["alias"].filter(is_name)))
 
     def search(self, query: str, k: int) -> list[tuple[int, float]]:
-        """Return the `k` best entities' rows and scores. Of equals, the commonest is first."""
+        """Return the rows and scores of the `k` best entities for `query`, ties by frequency."""
         entities, scores = self._kb.entities, self._by_spelling(query, k)
         for row, score in self._by_keys(query):
             scores[row] = max(score, scores.get(row, 0.0))

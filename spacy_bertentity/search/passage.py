@@ -22,9 +22,12 @@ _BLOCK, _MARGIN, _OPENING = 2400, 400, 600  # characters
 
 
 class PageLinks:
-    """What training pages have put into the KB's counts. Each link is of a passage, by number.
+    """The links that training pages have put into the KB's counts.
 
-    Counts are read without those. Otherwise every link would be among its own evidence, and the
+    For each link, `passages` has the number of its doc, `anchors` its text, and `entities` its
+    target's row.
+
+    Counts are read without these. Otherwise every link would be among its own evidence, and the
     model would trust the dictionary more than it deserves on new text.
     """
 
@@ -39,19 +42,29 @@ class PageLinks:
         self.is_absent = np.zeros(len(anchors), bool)  # the KB has its entity from this page alone
 
     def to_entities(self, passages: Array, entities: Array) -> Array:
-        """Return how many links each passage has to the entity at the same place."""
+        """Return how many links each of `passages` has to its counterpart in `entities`."""
         return self._count(self.entity, passages, entities)
 
     def of_aliases(self, passages: Array, keys: Array, weights: Array | None = None) -> Array:
-        """Return how many links each passage has whose anchor has this exact key."""
+        """Return how many links each of `passages` has whose anchor has its exact key in `keys`.
+
+        With `weights`, each link counts by its weight.
+        """
         return self._count(self._keys["exact"], passages, keys, weights)
 
     def of_pairs(self, form: str, passages: Array, keys: Array, entities: Array) -> Array:
-        """Return each passage's number of links to an entity, by an "exact" or "loose" key."""
+        """Return the number of links for each triple of a passage, an anchor and an entity.
+
+        Args:
+            form: Whether the keys are of the "exact" or the "loose" spelling.
+            passages: Each triple's passage, by number.
+            keys: Each triple's hashed anchor.
+            entities: Each triple's row in the KB.
+        """
         return self._count(paired(self._keys[form], self.entity), passages, paired(keys, entities))
 
     def are_absent(self, passages: Array, entities: Array) -> Array:
-        """Return whether the KB has each entity only because that passage's page links to it."""
+        """Return whether each of `entities` is in the KB only as its passage's page links to it."""
         if not self.is_absent.any():
             return np.zeros(len(entities), bool)
         return among(paired(passages, entities), paired(self.passage, self.entity)[self.is_absent])
@@ -73,7 +86,7 @@ class TokenPassages:
     """
 
     def __init__(self, docs: Sequence[Doc], kb: KnowledgeBase, lang: str = "") -> None:
-        """`lang` is for docs whose vocab has none, as a worker's."""
+        """Read `docs` for lookup in `kb`. `lang` is for docs whose vocab has no language."""
         self.docs, self.kb, self.page_links = docs, kb, PageLinks()
         self.lang = lang or docs[0].lang_ or "xx"
         # For a fragment of a training page: that page's entity, and the text around the fragment.
@@ -99,14 +112,17 @@ class TokenPassages:
         return len(self.words)
 
     def cover(self, passages: Array, start_chars: Array, end_chars: Array) -> tuple[Array, Array]:
-        """Return the start and end words of character ranges. One that cuts a word takes it all."""
+        """Return the start and end words of the ranges from `start_chars` to `end_chars`.
+
+        `passages` has each range's doc, by number. A range that cuts a word takes it all.
+        """
         firsts = prefix_sums(np.array([len(text) + 1 for text in self.texts]))
         offsets, wanted = firsts[self.passage], firsts[passages]
         starts = (self.end + offsets).searchsorted(start_chars + wanted, "right")
         return starts, np.maximum(starts, (self.start + offsets).searchsorted(end_chars + wanted))
 
     def surfaces(self, starts: Array, ends: Array) -> list[str]:
-        """Return the text of each span of words. None may be empty."""
+        """Return the text of each span of words from `starts` to `ends`. None may be empty."""
         columns = self.passage[starts], self.start[starts], self.end[ends - 1]
         rows = zip(*(column.tolist() for column in columns), strict=True)
         return [self.texts[passage][start:end] for passage, start, end in rows]

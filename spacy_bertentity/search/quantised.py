@@ -43,5 +43,5 @@ class Quantised(NamedTuple):
         return np.einsum("ij,j", self.codes, query) * self.scales
 
     def all_products(self, queries: Floats) -> Floats:
-        """Return a row for each query, of its dot products with every vector."""
+        """Return a row for each of `queries`, of its dot products with every vector."""
         return (torch.tensor(queries) @ torch.tensor(self.codes).float().T).numpy() * self.scales

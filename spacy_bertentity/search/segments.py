@@ -17,7 +17,11 @@ _MOST_ADDED = 1 / 8
 
 
 class Segmented(ABC):
-    """Records about entities. `table` is the stored segment, less its `_stale` entities."""
+    """An index of entities that can be edited without rewriting its Arrow `table`.
+
+    Changed entities are marked as stale in the table, and their new records go in a second, small
+    index. These two are its segments.
+    """
 
     def __init__(self, table: pa.Table) -> None:
         self.table = table
@@ -25,11 +29,11 @@ class Segmented(ABC):
         self._added: Self | None = None
 
     def segments(self) -> list[tuple[Self, Rows]]:
-        """Return the stored segment and any added one, each with the entities stale in it."""
+        """Return this index and any index of later edits, each with the rows outdated in it."""
         return [(self, self._stale), *([(self._added, NO_ROWS)] if self._added else [])]
 
     def edited(self, change: Change, new: Self | None) -> Self:
-        """Return a copy that reflects a KB's change. `new` has its written entities, from 0."""
+        """Return a copy that reflects a KB's `change`. `new` indexes just the rows it wrote."""
         changed = np.array([*change.written, *change.removed], np.int32)
         parts = [_without(self._added._records(), changed)] if self._added else []
         parts += [new.renumbered(change.written)._records()] if new else []
@@ -40,14 +44,17 @@ class Segmented(ABC):
         return type(self)(edited.whole()) if is_large else edited
 
     def renumbered(self, rows: ArrayLike) -> Self:
-        """Return the stored segment with entity `i` as `rows[i]`. The rows must ascend."""
+        """Return a new index of `table`, without later edits, in which entity `i` is `rows[i]`.
+
+        The rows must ascend.
+        """
         records = self._records()
         entities = np.asarray(rows, np.int32)[numbers(records, "entity")]
         place = records.column_names.index("entity")
         return self._of_records(records.set_column(place, "entity", pa.array(entities)))
 
     def whole(self) -> pa.Table:
-        """Return the table to save, which has both segments as one."""
+        """Return the table to save, with all edits merged in."""
         if not len(self._stale):
             return self.table
         joined = self._joined([_without(part._records(), stale) for part, stale in self.segments()])
@@ -69,7 +76,7 @@ class Segmented(ABC):
 
 
 def places_among(rows: Rows, among: range) -> Rows:
-    """Return the rows that are within a range, counted from its start."""
+    """Return the `rows` that are within the range `among`, counted from its start."""
     return rows[(among.start <= rows) & (rows < among.stop)] - among.start
 
 

@@ -31,7 +31,10 @@ class Signal(NamedTuple):
     def of_segments(
         cls, candidates: Sequence[Rows], segments: Sequence[tuple[RowScorer, Rows]], count: int
     ) -> "Signal":
-        """Make a signal with the `count` best candidates, by the segments where they are live."""
+        """Make a signal with the `count` best of the `candidates` from an edited index.
+
+        Each of its `segments` is a scoring function, with the outdated rows that it must not score.
+        """
         at, rows = partial(_live_scores, segments), np.unique(np.concatenate(candidates))
         return cls(rows[best_of(at(rows), count)], at)
 

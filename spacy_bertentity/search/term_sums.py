@@ -26,8 +26,9 @@ class QueryTerm(NamedTuple):
 class TermSums:
     """A query's BM25 scores, from the postings of only its rarest terms.
 
-    Those, up to a `budget` of postings, propose the candidates. The other terms are looked up just
-    for them, so every score is exact, but an entity with no rare term is not found.
+    Those, up to a `budget` of postings, propose the candidates, but never a `stale` row. The other
+    terms are looked up just for them, so every score is exact, but an entity with no rare term is
+    not found.
     """
 
     def __init__(self, terms: Sequence[QueryTerm], budget: float, stale: Rows) -> None:
@@ -47,7 +48,7 @@ class TermSums:
         return self._rows[best_of(self._sums, count)]
 
     def at(self, rows: Rows) -> Scores:
-        """Return the scores of these entities on all of the query's terms."""
+        """Return the scores of these `rows` on all of the query's terms."""
         places, is_found = find_sorted(self._rows, rows)
         scores = self._sums[places] * is_found
         for term in self._common:

@@ -66,7 +66,7 @@ class _Title(NamedTuple):
 
 
 class TitleWords:
-    """Compares a KB's titles with mentions and their documents, and caches the titles' words."""
+    """Compares the titles of `kb` with mentions and their documents, with idf from `statistics`."""
 
     def __init__(self, kb: KnowledgeBase, statistics: TermStatistics) -> None:
         self._kb, self._statistics = kb, statistics
@@ -75,9 +75,14 @@ class TitleWords:
     def overlap(
         self, text: str, context: Keys, document: WordCounts, rows: Rows, among: range
     ) -> TitleOverlap:
-        """Compare the titles of `rows` with a mention's `text`, `context` and `document`.
+        """Return how much of each candidate's title recurs in a mention and in its document.
 
-        The idf is that `among` a range of entities.
+        Args:
+            text: The mention's text.
+            context: The hashed words around it.
+            document: The word counts of its document.
+            rows: The candidates' rows in the KB.
+            among: The rows over which the idf is computed.
         """
         if not len(rows):
             return TitleOverlap(*np.zeros((len(TitleOverlap._fields), 0)))

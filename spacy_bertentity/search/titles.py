@@ -14,7 +14,7 @@ _ENTITY = 2**32
 
 
 class Titles:
-    """Looks up entities' titles, which are the aliases that name them, by their rows."""
+    """Looks up the titles of the entities in `kb`, which are the aliases that name them."""
 
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
@@ -26,7 +26,7 @@ class Titles:
         self._pairs.sort()
 
     def names(self, rows: list[int]) -> list[list[str]]:
-        """Return for each of these entities its name and then its other titles."""
+        """Return for the entity at each of these `rows` its name, and then its other titles."""
         names = [[name] for name in self._kb.entities.values("name", rows)]
         for owner, title in self._find(np.array(rows)):
             if title != names[owner][0]:
@@ -34,7 +34,7 @@ class Titles:
         return names
 
     def excerpt(self, rows: NDArray[np.integer]) -> KnowledgeBase:
-        """Return a KB of these entities, in this order, with no aliases but their titles."""
+        """Return a KB of the entities at `rows`, in order, with no aliases but their titles."""
         titles = alias_rows((title, owner, 0, TITLE) for owner, title in self._find(rows))
         entities = EntityList.build(self._kb.entities.table.take(rows))
         return KnowledgeBase(entities, AliasTable.build(titles), len(rows))

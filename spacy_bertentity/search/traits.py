@@ -29,9 +29,10 @@ class TraitValues(NamedTuple):
 
 
 class Traits:
-    """Each entity's description's length and fingerprint, and how many descriptions name it.
+    """A `table` of each entity's description's length and hash, and of its citations.
 
-    Any edit can change any entity's citations, so after one they are `recount`ed as they are read.
+    Its citations are the number of descriptions that name it. Any edit can change those, so after
+    one `recount` computes them for the rows that are read.
     """
 
     def __init__(
@@ -59,13 +60,13 @@ class Traits:
         return self.citations_of(np.arange(len(self.table)))
 
     def citations_of(self, rows: Numbers) -> Numbers:
-        """Return for each of these entities how many descriptions seem to name it."""
+        """Return for the entity at each of these `rows` how many descriptions seem to name it."""
         if self._recount and len(due := rows[self._citations[rows] == _UNCOUNTED]):
             self._citations[due] = self._recount(due)
         return self._citations[rows]
 
     def at(self, rows: Numbers) -> TraitValues:
-        """Return the traits of these entities."""
+        """Return the descriptions' lengths and hashes, and the citations, at these `rows`."""
         return TraitValues(self.length[rows], self.fingerprint[rows], self.citations_of(rows))
 
     def cited_in(self, kb: KnowledgeBase, texts: Postings) -> "Traits":
@@ -95,7 +96,14 @@ def fingerprint(words: Keys) -> int:
 
 
 def unindexed_traits(name: str, words: Keys, texts: Postings, among: range) -> tuple[int, int, int]:
-    """Return the `TraitValues` that an entity would have if its description were indexed."""
+    """Return an unindexed entity's description length and hash, and how many texts name it.
+
+    Args:
+        name: The entity's name.
+        words: The hashed words of its description, which counts as one of the texts.
+        texts: The BM25 index of the other descriptions.
+        among: The rows of that index to count in.
+    """
     terms = _name_terms(name)
     citations = texts.frequencies(terms, among) + (terms[:, None] == with_pairs(words)).any(1)
     return len(words), fingerprint(words), min(citations.tolist(), default=0)

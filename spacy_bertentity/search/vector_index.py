@@ -33,7 +33,15 @@ def is_many(count: int) -> bool:
 
 
 def flat_search(rows: Tensor, queries: Tensor, k: int, bias: Tensor, block: int) -> Tensor:
-    """Return each query's `k` best rows by `row . query + bias`, scoring a `block` at a time."""
+    """Return the numbers of each query's best rows by `row . query + bias`, scoring them all.
+
+    Args:
+        rows: The vectors to search.
+        queries: A vector for each query.
+        k: How many rows to find for each.
+        bias: A value for each row.
+        block: How many rows are scored at a time.
+    """
     values, places = [], []
     for start in range(0, len(rows), block):
         part = rows[start : start + block]
@@ -46,7 +54,14 @@ def flat_search(rows: Tensor, queries: Tensor, k: int, bias: Tensor, block: int)
 
 
 def int8_search(rows: Quantised, queries: Tensor, k: int, bias: Tensor) -> Tensor:
-    """Return each query's `k` best rows in no order, by 8-bit products, which need VNNI to pay."""
+    """Return the numbers of each query's best rows in no order, by 8-bit products plus a bias.
+
+    Args:
+        rows: The vectors to search.
+        queries: A vector for each query, which is rounded to 8 bits. That needs VNNI to pay.
+        k: How many rows to find for each.
+        bias: A value for each row.
+    """
     rounded = Quantised.of(queries.numpy())
     products = torch._int_mm(torch.from_numpy(rounded.codes), torch.from_numpy(rows.codes).T)
     logits = products.float().mul_(torch.from_numpy(rounded.scales)[:, None])
@@ -55,7 +70,7 @@ def int8_search(rows: Quantised, queries: Tensor, k: int, bias: Tensor) -> Tenso
 
 
 class VectorIndex:
-    """An IVF index of 8-bit unit vectors. `assignments` has the cluster id of each."""
+    """An IVF index of 8-bit unit `vectors`, with their `assignments` to the cluster `centres`."""
 
     def __init__(self, vectors: Quantised, centres: Tensor, assignments: NDArray[np.int16]) -> None:
         self.vectors, self.centres, self.assignments = vectors, centres, assignments
@@ -78,7 +93,7 @@ class VectorIndex:
 
     @classmethod
     def of_tensors(cls, tensors: dict[str, Tensor]) -> "VectorIndex":
-        """Restore an index from its stored codes, scales, centres and cluster ids."""
+        """Restore an index from its stored `tensors`: codes, scales, centres and cluster ids."""
         vectors = Quantised(tensors["codes"].numpy(), tensors["scales"].numpy())
         return cls(vectors, tensors["centres"], tensors["homes"].numpy())
 
@@ -115,9 +130,15 @@ class VectorIndex:
         removed: ArrayLike = (),
         bias: Floats | None = None,
     ) -> NDArray[np.int64]:
-        """Return the places of each query's `count` best vectors `among` a range, as `nearest`.
+        """Return the places of each query's best vectors within a range, in no order.
 
-        `removed` and `bias` count from the range's start.
+        Args:
+            queries: A vector for each query, which is scored by `vector . query + bias`.
+            count: How many vectors to find for each.
+            reach: How many vectors the probed clusters should hold, for all queries or for each.
+            among: The places to search.
+            removed: The places to skip, counted from the range's start.
+            bias: A value for each vector in the range, or `None` for zeros.
         """
         part = self.part(among.start, among.stop, removed)
         return part.nearest(queries, count, reach, bias) + among.start
@@ -125,9 +146,13 @@ class VectorIndex:
     def nearest(
         self, queries: Floats, count: int, reach: ArrayLike, bias: Floats | None = None
     ) -> NDArray[np.int64]:
-        """Return each query's `count` best places by `vector . query + bias`, in no order.
+        """Return the places of each query's best vectors by `vector . query + bias`, in no order.
 
-        It probes the nearest cells that together hold `reach` vectors, which may differ by query.
+        Args:
+            queries: A vector for each query.
+            count: How many vectors to find for each.
+            reach: How many vectors the probed clusters should hold, for all queries or for each.
+            bias: A value for each vector, or `None` for zeros.
         """
         count, found = min(count, len(self._members[0])), []
         if not count:

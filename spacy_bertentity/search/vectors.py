@@ -24,7 +24,7 @@ _CENTRES = b"centres"
 
 
 class VectorTable(Segmented):
-    """Entities' unit vectors in 8 bits a dimension, sorted by entity, with an IVF index if many."""
+    """A `table` of entities' 8-bit unit vectors, sorted by entity, with an IVF index if many."""
 
     def __init__(self, table: pa.Table) -> None:
         super().__init__(table)
@@ -62,7 +62,7 @@ class VectorTable(Segmented):
         return self.table.select(["entity", "scale", "vector"]).replace_schema_metadata()
 
     def whole(self) -> pa.Table:
-        """Return the table to save: both segments as one, with their clusters if it is large."""
+        """Return the table to save, with all edits merged in, and its clusters if it is large."""
         merged = VectorTable(super().whole()) if len(self._stale) else self
         if not is_many(len(merged.table)):
             return merged._records()
@@ -72,7 +72,10 @@ class VectorTable(Segmented):
         return table.replace_schema_metadata({_CENTRES: centres})
 
     def cosines(self, queries: Floats, among: range) -> Scores:
-        """Return each query's cosine with each entity's nearest vector, or 0 if it has none."""
+        """Return a matrix of the cosines of `queries` with the entities `among` a range.
+
+        An entity's cosine is that of its nearest vector, or 0 if it has none.
+        """
         result = np.zeros((len(queries), len(among)), np.float32)
         for segment, stale in self.segments():
             for entities, cosines in segment._blocks(queries, among):
@@ -81,7 +84,10 @@ class VectorTable(Segmented):
         return result
 
     def search(self, queries: Floats, among: range, count: int) -> list[Signal]:
-        """Find each query's `count` entities `among` a range with the best positive cosines."""
+        """Find for each of `queries` the `count` entities `among` a range with the best cosines.
+
+        Each result has the rows of those with a positive cosine, and a function that scores others.
+        """
         start, end = self._places(among)
         if reads_all(min(len(among), end - start)):
             return [Signal.of_all(scores, among, count) for scores in self.cosines(queries, among)]
