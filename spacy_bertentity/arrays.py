@@ -71,7 +71,7 @@ class KeyIndex:
 
 
 def ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
-    """Concatenate the ranges `start:start + count`, and return `owners` and the numbers."""
+    """Concatenate the ranges `start:start + count`. Return each number's range, and the numbers."""
     owners = np.arange(len(counts)).repeat(counts)
     return owners, np.arange(len(owners)) + (starts - counts.cumsum() + counts)[owners]
 
@@ -87,7 +87,7 @@ def join(left: Array, right: Array, most: int | None = None) -> tuple[Array, Arr
 
 
 def positions(ascending: Array, values: Array) -> Array:
-    """Return the index of each value in a sorted array, or -1 where it is absent."""
+    """Return the index of each of the `values` in the array `ascending`, or -1 if absent."""
     if not len(ascending):
         return np.full(values.shape, -1)
     places = np.minimum(ascending.searchsorted(values), len(ascending) - 1)
@@ -100,7 +100,7 @@ def among(values: Array, others: Array) -> Array:
 
 
 def paired(first: Array, second: Array) -> Array:
-    """Hash two arrays of integers into one 64-bit key for each pair."""
+    """Hash each pair of integers from `first` and `second` into one 64-bit key."""
     return (first.astype(np.uint64) + np.uint64(1)) * _MIXER ^ second.astype(np.uint64)
 
 
@@ -117,7 +117,14 @@ def group_sum(groups: Array, values: ArrayLike | None, size: int) -> Array:
 
 
 def group_max(groups: Array, values: Array, size: int, least: float = 0.0) -> Array:
-    """Return the highest value in each of `size` groups, but never less than `least`."""
+    """Return the highest value in each group.
+
+    Args:
+        groups: Each value's group number.
+        values: The values.
+        size: The number of groups.
+        least: The lowest result, which an empty group has too.
+    """
     maxima = np.full(size, least, float)
     np.maximum.at(maxima, groups, values.astype(float, copy=False))
     return maxima
@@ -131,7 +138,14 @@ def group_best(groups: Array, scores: Array, count: int = 1) -> Array:
 
 
 def sparse_rows(rows: Array, columns: Array, values: Array, shape: tuple[int, int]) -> csr_array:
-    """Build a float32 sparse matrix from its entries, whose `rows` ascend."""
+    """Return a float32 sparse matrix with these entries.
+
+    Args:
+        rows: Each entry's row, ascending.
+        columns: Each entry's column.
+        values: Each entry's value.
+        shape: The numbers of rows and of columns.
+    """
     edges = rows.searchsorted(np.arange(shape[0] + 1))
     return csr_array((values.astype(np.float32), columns, edges), shape=shape)
 

@@ -13,7 +13,7 @@ _MOST_RECORDS = 200_000
 
 
 class BatchCache(Generic[Key, Value]):
-    """Memoizes a function from a list of keys to their values, for about `size` keys.
+    """Memoizes `compute`, which maps a list of keys to their values, for about `size` keys.
 
     It forgets everything once it is full, which costs less than keeping an order of use.
     """
@@ -33,7 +33,7 @@ class BatchCache(Generic[Key, Value]):
 
 
 class RecordCache:
-    """Memoizes a NumPy record for each string, as bytes, so that joining them makes an array."""
+    """Memoizes `compute`, which maps strings to NumPy records of `dtype`, as joinable bytes."""
 
     def __init__(self, dtype: np.dtype, compute: Callable[[list[str]], Any]) -> None:
         self._dtype, self._compute = dtype, compute

@@ -64,7 +64,7 @@ WHOLE_DOC = Scope()
 
 
 def given_mentions(doc: Doc, spans_key: str = LINKS, scope: Scope = WHOLE_DOC) -> list[Mention]:
-    """Return the mentions to link: the entities and grouped spans that no linker detected.
+    """Return a doc's mentions to link: its entities and grouped spans that no linker detected.
 
     `spans_key` names the user's span group. Spans that the `scope` leaves alone are skipped.
     """
@@ -73,20 +73,27 @@ def given_mentions(doc: Doc, spans_key: str = LINKS, scope: Scope = WHOLE_DOC) -
 
 
 def read_mentions(doc: Doc, output_key: str | None = None) -> list[Mention]:
-    """Return the mentions that pipes wrote to one span group, or without a key to any."""
+    """Return the mentions that pipes wrote to a doc's span group `output_key`, or to any."""
     keys = link_groups(doc) if output_key is None else [output_key]
     return [answer.mention() for key in keys for answer in _read_answers(doc, key)]
 
 
 def answered_mentions(doc: Doc, output_key: str) -> list[Mention]:
-    """Return the mentions in a span group, each `settled` with the id that it has there."""
+    """Return the mentions in a doc's span group `output_key`, each with its id as `settled`."""
     return [answer.mention(answer.kb_id) for answer in _read_answers(doc, output_key)]
 
 
 def write_mentions(
     doc: Doc, mentions: Sequence[Mention], thresholds: Thresholds, scope: Scope = WHOLE_DOC
 ) -> None:
-    """Replace a pipe's mentions in its span group and in `doc.ents`. Other linkers' stay."""
+    """Replace a pipe's mentions in its span group and in `doc.ents`. Other linkers' stay.
+
+    Args:
+        doc: The doc, which is changed in place.
+        mentions: The pipe's mentions, with their candidates.
+        thresholds: The least scores of a link.
+        scope: The group to write, and the spans to leave alone.
+    """
     _DocWriter(doc, scope, {mention.group for mention in mentions}).write(mentions, thresholds)
 
 

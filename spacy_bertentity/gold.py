@@ -60,19 +60,19 @@ def text_of(doc: Doc) -> str:
 
 
 def page_data(page: Doc, *, listed: bool = True) -> dict[str, Any]:
-    """Return the `user_data` that a copy of a page needs, with its candidates if `listed`."""
+    """Return a page's `user_data` for its world and categories, and its candidates if `listed`."""
     keys = (WORLD, CATEGORIES, CANDIDATES) if listed else (WORLD, CATEGORIES)
     return {key: page.user_data[key] for key in keys if key in page.user_data}
 
 
 def link_groups(doc: Doc) -> dict[str, SpanGroup]:
-    """Return the span groups that our pipes wrote, by their keys."""
+    """Return the span groups that linkers and rerankers wrote on a doc, by their keys."""
     groups = doc.spans.data.items()
     return {key: group for key, group in groups if isinstance(group.attrs.get(PREDICTED), dict)}
 
 
 def current_spans(doc: Doc, key: str) -> list[Span]:
-    """Return a group's spans by their characters, as a merge leaves their tokens stale.
+    """Return the spans of `doc.spans[key]` by their characters, as merges leave tokens stale.
 
     A span whose offsets are no longer tokens' edges is dropped.
     """
@@ -92,7 +92,16 @@ def packed_spans(group: SpanGroup) -> list[tuple[int, ...]]:
 
 
 def span_at(doc: Doc, span_id: int, kb_id: int, label: int, start: int, end: int) -> Span | None:
-    """Rebuild a span from one of the `packed_spans`. Return None if its edges are inside tokens."""
+    """Return the span with these attributes, or None if its edges are inside tokens.
+
+    Args:
+        doc: Its doc.
+        span_id: The hash of its `Span.id_`.
+        kb_id: The hash of its entity's id.
+        label: The hash of its label.
+        start: Its first character.
+        end: The character after its last.
+    """
     if start < end:
         return doc.char_span(start, end, label, kb_id, span_id=span_id)
     place = bisect_left(range(len(doc)), start, key=lambda i: doc[i].idx)
@@ -100,12 +109,12 @@ def span_at(doc: Doc, span_id: int, kb_id: int, label: int, start: int, end: int
 
 
 def gold_groups(reference: Doc) -> dict[str, SpanGroup]:
-    """Return the span groups, less any that a linker left on a doc whose `ents` were corrected."""
+    """Return a reference doc's span groups by key, less any that a linker left on it."""
     return {key: group for key, group in reference.spans.items() if PREDICTED not in group.attrs}
 
 
 def gold_mentions(reference: Doc) -> list[Span]:
-    """Return `doc.ents`, `LINKS`, and the spans with an id in the user's groups, in text order."""
+    """Return a reference doc's `ents`, its `LINKS` and the user's spans with ids, in text order."""
     groups = gold_groups(reference)
     custom = [span for key in groups if key not in (LINKS, IMPLIED, WEAK) for span in groups[key]]
     found = [*groups.get(LINKS, ()), *reference.ents, *(span for span in custom if span.kb_id)]
@@ -115,7 +124,7 @@ def gold_mentions(reference: Doc) -> list[Span]:
 
 
 def is_picked(reference: Doc) -> bool:
-    """Return whether only chosen mentions of a doc were labelled, and the rest is unannotated.
+    """Return whether a reference doc has only chosen mentions labelled, and is else unannotated.
 
     Those are mostly hard ones, and so say which candidate is right, but not how often there is a
     mention or a NIL.

@@ -95,12 +95,15 @@ def characters_of(doc: Doc, mention: Mention) -> Edges:
 
 
 def described(mention: Mention, kb: KnowledgeBase) -> Mention:
-    """Add the best candidate's name and URL to a mention, and label a detected one by its type."""
+    """Return a mention with its best candidate's name and URL in `kb`, and if detected its type."""
     return all_described([mention], kb)[0]
 
 
 def all_described(mentions: Sequence[Mention], kb: KnowledgeBase) -> list[Mention]:
-    """Apply `described` to each mention, with one look-up in the KB for all."""
+    """Return the mentions, each with its best candidate's name and URL in `kb`.
+
+    A detected mention also takes that entity's type as its label.
+    """
     ids = [*{mention.best for mention in mentions}]
     rows = {
         kb_id: row for kb_id, row in zip(ids, kb.entities.rows(ids), strict=True) if row != NO_ROW
@@ -116,7 +119,14 @@ def _with_facts(mention: Mention, kind: str, name: str, url: str) -> Mention:
 
 
 def narrowed(doc: Doc, mention: Mention, allowed: Restriction, kb: KnowledgeBase) -> Mention:
-    """Return a mention with only the allowed candidates, and unsettled if it lost the best one."""
+    """Return a mention with only the allowed candidates.
+
+    Args:
+        doc: The mention's doc.
+        mention: The mention. If it loses its best candidate, an earlier pipe's answer is dropped.
+        allowed: The ids and types that may be linked.
+        kb: The KB that has the candidates.
+    """
     candidates = allowed.narrowed(mention.candidates, doc[mention.start : mention.end].text, kb)
     if candidates[:1] == mention.candidates[:1]:
         return replace(mention, candidates=candidates)
@@ -136,14 +146,17 @@ def disjoint(items: Iterable[Key], edges: Callable[[Key], Edges]) -> list[Key]:
 
 
 def best_first(candidates: Iterable[tuple[str, float]]) -> Candidates:
-    """Sort pairs of an id and a score by falling score, and equal scores by id."""
+    """Sort candidates, which are pairs of an id and a score, by falling score and then by id."""
     return sorted(candidates, key=lambda candidate: (-candidate[1], candidate[0]))
 
 
 def noisy_or(
     first: Sequence[tuple[Key, float]], second: Sequence[tuple[Key, float]]
 ) -> list[tuple[Key, float]]:
-    """Merge two independent rankings by noisy-or, best first. A missing key has the score 0."""
+    """Merge the (key, score) pairs of `first` and `second` by noisy-or, best first.
+
+    A key that one of them lacks has the score 0 there.
+    """
     scores = {key: score for key, score in first if score}
     for key, score in second:
         scores[key] = 1 - (1 - scores.get(key, 0.0)) * (1 - score)

@@ -19,7 +19,7 @@ class Rejections:
     counts: Mapping[str, int] = field(default_factory=dict)  # by exact form, so case counts
 
     def with_links(self, links: Iterable[tuple[str, str]]) -> "Rejections":
-        """Return a copy that also counts the NIL labels among these (text, id) pairs.
+        """Return a copy that also counts the NIL labels among the `links`, each a (text, id).
 
         A label on "Apple Inc." also holds for "Apple", but not the other way round.
         """
@@ -44,10 +44,10 @@ class Rejections:
         return Rejections({key: n for key, n in self.counts.items() if loose_form(key) not in new})
 
     def applied(self, doc: Doc, mention: Mention, kb: KnowledgeBase) -> Mention:
-        """Cap the scores of a mention whose text was labelled NIL.
+        """Return a doc's mention with its scores capped, if its text was labelled NIL.
 
-        A candidate's cap is links / (links + NIL labels), so one that the text was never linked to
-        is dropped.
+        A candidate's cap is links / (links + NIL labels), by the counts in `kb`, so one that the
+        text was never linked to is dropped.
         """
         if not self.counts:
             return mention

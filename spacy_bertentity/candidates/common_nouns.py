@@ -25,7 +25,7 @@ _SMALL_CATALOGUE = 30  # in which a name's own vote counts for about as much as 
 
 
 def term_votes(spellings: Table, names: Phrases, analyzer: Analyzer) -> Array:
-    """Score each name by itself, from -1 for a proper name to 1 for a term.
+    """Score each name from -1 for a proper name to 1 for a term, by the analyzer's language.
 
     `spellings` has each name's `entity`, its `type`, and whether it `is_description`.
     """

@@ -62,7 +62,7 @@ class Forms(NamedTuple):
     vocabulary: pa.Table
 
     def only(self, is_kept: Array) -> "Forms":
-        """Return a copy with the forms that the mask keeps, and the same vocabulary."""
+        """Return a copy with the forms that the mask `is_kept` marks, and the same vocabulary."""
         return self if is_kept.all() else self._replace(forms=self.forms.filter(is_kept))
 
     def followed_by(self, *others: "Forms") -> "Forms":
@@ -81,7 +81,7 @@ class _Spelling(NamedTuple):
 
 
 def build_forms(kb: KnowledgeBase, rows: Sequence[int], lang: str) -> Forms:
-    """Derive the forms of the entities in these rows of the KB, which ascend."""
+    """Derive the surface forms of the entities in these ascending KB rows, in language `lang`."""
     analyzer = analyzer_for(lang)
     aliases, owners = kb.aliases.table, numbers(kb.aliases.table, "entity")
     is_listed = (numbers(aliases, "is_name") == DECLARED) | (numbers(aliases, "links") > 0)
@@ -97,7 +97,14 @@ def build_forms(kb: KnowledgeBase, rows: Sequence[int], lang: str) -> Forms:
 
 
 def edited_forms(before: Forms, kb: KnowledgeBase, changed: Sequence[int], lang: str) -> Forms:
-    """Update the forms of an earlier KB for one that differs in the `changed` rows."""
+    """Return the surface forms of an edited KB, deriving only those that have changed.
+
+    Args:
+        before: The forms before the edit.
+        kb: The KB after it.
+        changed: The rows of the entities that were added, changed or removed.
+        lang: spaCy's code for the language.
+    """
     is_kept = ~np.isin(numbers(before.forms, "entity"), changed)
     new = build_forms(kb, np.intersect1d(changed, kb.aliases.declared).astype(int).tolist(), lang)
     return before.only(is_kept).followed_by(new)

@@ -52,9 +52,15 @@ class _ArrowColumns(Table):
 
 
 class NameIndex:
-    """Look-ups and statistics of a catalogue's forms.
+    """Look-ups and statistics of the surface forms of a catalogue's entities.
 
     It is immutable. Only its `tables` are stored, and the rest is derived when first needed.
+
+    Args:
+        kb: The KB, whose added entities are the catalogue.
+        analyzer: Splits texts into words.
+        vectors: Embeds words and names.
+        tables: The forms, and their vocabulary.
     """
 
     def __init__(
@@ -184,7 +190,7 @@ class NameIndex:
         return KeyIndex(keys), Table(form=rows[owners], word=words)
 
     def interchangeability(self, stems: Array, others: Array) -> Array:
-        """Score each pair of stems from 0 to 1, by how many entities' terms differ only in it."""
+        """Score `stems` against `others` from 0 to 1, by how many synonyms differ only so."""
         known, shares = self._substitutions
         return shares[positions(known, paired(stems, others))]
 
@@ -254,7 +260,10 @@ class NameIndex:
         return matrix, unit(self.vectors.of_words(self.strings("vocabulary", "text", distinct)))
 
     def topic_vectors(self, entities: Array) -> Array:
-        """Return a unit vector for each entity, from the weighted sum of its `topic_words`."""
+        """Return unit vectors of the entities in these KB rows, from their descriptions' words.
+
+        An entity without a description has its names' words.
+        """
         matrix, vectors = self.topic_words(entities)
         return unit(matrix @ vectors)
 
@@ -278,7 +287,7 @@ class NameIndex:
         return float(ramp(mean_cosine, *_SHARED_SUBJECT))
 
     def sample(self, size: int) -> Array:
-        """Return the rows of `size` entities, chosen by id hash so that an edit changes few."""
+        """Return the KB rows of `size` entities, chosen by id hash so that an edit changes few."""
         rows = self.kb.aliases.declared
         return rows[np.argsort(paired(self.entities.id_key[rows], rows * 0))[:size]]
 

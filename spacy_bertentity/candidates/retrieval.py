@@ -53,7 +53,7 @@ class Route(IntEnum):
 
 
 class PhraseQueries(Phrases):
-    """The distinct phrases of a batch, with their words' normal forms and vectors."""
+    """A batch's distinct `lookups` as phrases, analysed and embedded as the index's names are."""
 
     def __init__(self, index: NameIndex, lookups: list[PhraseQuery]) -> None:
         texts = [lookup.text for lookup in lookups]
@@ -70,12 +70,12 @@ class PhraseQueries(Phrases):
         return chosen, places[found]
 
     def normals(self, places: Array) -> list[Normal]:
-        """Return the normal forms of these rows of `words`."""
+        """Return the normal forms of the words at these places in `words`."""
         strings, normal = self.words.strings, self.index.analyzer.normal
         return [normal(strings[place]) for place in places.tolist()]
 
     def word_vectors(self, places: Array) -> Array:
-        """Return the static vectors of these rows of `words`."""
+        """Return the static vectors of the words at these places in `words`."""
         return self.index.vectors.of_words([normal.plain for normal in self.normals(places)])
 
     def vectors(self, phrases: Array) -> Array:
@@ -87,13 +87,13 @@ class PhraseQueries(Phrases):
 
 
 class Retriever:
-    """Gives phrases their candidate forms. Each step costs more, and sees fewer phrases."""
+    """Finds phrases' candidate names in an index. Each step costs more, and sees fewer phrases."""
 
     def __init__(self, index: NameIndex) -> None:
         self.index = index
 
     def find(self, queries: PhraseQueries) -> Table:
-        """Return a row for each `phrase` and `form`, with its `route` and any `trigrams` cosine.
+        """Return a table of the queries' matches: `phrase`, `form`, `route`, `trigrams` cosine.
 
         Only a phrase that is no entity's name is compared with names that differ from it.
         """

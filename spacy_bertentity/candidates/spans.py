@@ -61,7 +61,14 @@ class WordPassages:
     def __init__(
         self, words: Words, index: NameIndex, abbreviations: Abbreviations, senses: pa.Table | None
     ) -> None:
-        """`senses` has the fitted sense vectors of ambiguous names, if there are any."""
+        """Look the words up, and find their abbreviations and misspellings.
+
+        Args:
+            words: The batch's words.
+            index: The catalogue's names.
+            abbreviations: Finds the uses of short forms.
+            senses: The fitted sense vectors of ambiguous names, if there are any.
+        """
         self.words, self.index, self.senses = words, index, senses
         self.uses = index.uses(words.stem)
         definitions = find_definitions(words, index.analyzer)
@@ -121,7 +128,7 @@ class WordPassages:
 
 
 def propose_spans(passages: WordPassages, given: Sequence[GivenSpan], *, variants: bool) -> Table:
-    """Return the `given` spans, and then each other run of words that may be a mention.
+    """Return the `given` spans, and then each other run of the passages that may be a mention.
 
     With `variants`, those include runs that are no listed name. `after` is the word after a span
     and its legal form. A span `is_variant` if it is to be compared with names that differ from it.
@@ -147,7 +154,10 @@ def propose_spans(passages: WordPassages, given: Sequence[GivenSpan], *, variant
 def phrase_lookups(
     passages: WordPassages, spans: Table, given: Sequence[GivenSpan]
 ) -> tuple[Table, list[PhraseQuery]]:
-    """Return a row for each `span` and `reading` with its `phrase`, and the distinct phrases."""
+    """Return a table of each `span`, `reading` and `phrase` number, and the distinct phrases.
+
+    The spans are runs of the passages' words, and the first of them are the `given` mentions.
+    """
     words, rules = passages.words, passages.index.analyzer.rules
     written = words.surfaces(spans.start, spans.after)
     written[: len(given)] = [words.texts[text][start:end] for text, start, end, _ in given]

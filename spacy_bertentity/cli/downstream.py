@@ -94,7 +94,7 @@ def downstream(
 
 
 def prepare_trainer(gpu_id: int) -> None:
-    """Check that the `downstream` extra is installed, and hide every GPU but the chosen one.
+    """Check that the `downstream` extra is installed, and hide every GPU but `gpu_id`.
 
     Call this before importing torch, as transformers' Trainer takes every GPU that it can see.
     """

@@ -66,7 +66,7 @@ class Command(TyperCommand):
         self.help = "\n\n".join(paragraph.replace("\n", " ") for paragraph in paragraphs)
 
     def get_params(self, ctx: Any) -> list[Any]:
-        """Return the command's parameters, with no metavar for those that are flags."""
+        """Return the command's parameters in Click's `ctx`, with no metavar for flags."""
         return _with_bare_flags(super().get_params(ctx))
 
 
@@ -74,7 +74,7 @@ class Group(TyperGroup):
     """A group of commands whose help shows no type beside a flag."""
 
     def get_params(self, ctx: Any) -> list[Any]:
-        """Return the group's parameters, with no metavar for those that are flags."""
+        """Return the group's parameters in Click's `ctx`, with no metavar for flags."""
         return _with_bare_flags(super().get_params(ctx))
 
 
@@ -88,7 +88,7 @@ def _with_bare_flags(parameters: list[Any]) -> list[Any]:
 
 
 def read_columns(values: list[str] | None) -> dict[str, str | list[str]]:
-    """Turn each --column FIELD=HEADING into the `columns` of `read_entries`."""
+    """Turn the values of --column, each FIELD=HEADING, into each field's heading or headings."""
     headings: dict[str, list[str]] = {}
     for value in values or []:
         field, equals, heading = (part.strip() for part in value.partition("="))
@@ -99,7 +99,7 @@ def read_columns(values: list[str] | None) -> dict[str, str | list[str]]:
 
 
 def read_overrides(context: Context, **variables: Any) -> dict[str, Any]:
-    """Return the config's overrides: extra arguments such as --paths.corpus, and `variables`.
+    """Return config overrides: the context's extra arguments, as --paths.corpus, and `variables`.
 
     Those go to the config's `[vars]`, unless they are empty.
     """

@@ -42,9 +42,14 @@ def write_jsonl(
     field: str,
     fields: EntityFields | None = None,
 ) -> None:
-    """Write each record as it came, on one line, with its mentions added under `field`.
+    """Write each record as it came, on one line, with its mentions added.
 
-    A text that is too long gets null there, and the cause under `FIELD_error`.
+    Args:
+        linked: Each doc with its record. A text that is too long has no doc, and gets null for its
+            mentions and the cause under `FIELD_error`.
+        out: The stream to write to.
+        field: The key for the mentions.
+        fields: The entity's fields to add to each mention.
     """
     for doc, origin in linked:
         added: dict[str, Any] = {field: None if doc is None else mention_records(doc, fields)}
@@ -55,13 +60,13 @@ def write_jsonl(
 
 
 def mention_records(doc: Doc, fields: EntityFields | None = None) -> list[dict[str, Any]]:
-    """Return a dict of JSON values for each mention, with its entity's `fields` under "entity"."""
+    """Return a JSON object for each of a doc's mentions, with any `fields` under "entity"."""
     records = [*map(_as_json, _reported(doc))]
     return [x | {"entity": fields.of(x["kb_id"])} for x in records] if fields else records
 
 
 def write_table(linked: Linked, out: TextIO, is_terminal: bool = False) -> None:
-    """Write a table for people to read, with each mention's place, entity, score and runners-up."""
+    """Write the linked docs' mentions to `out` as a table to read, styled if it `is_terminal`."""
     console = Console(
         file=out, force_terminal=is_terminal or None, markup=False, emoji=False, highlight=False
     )
@@ -87,7 +92,7 @@ def page_ends() -> tuple[str, str]:
 
 
 def write_sections(linked: Linked, out: TextIO, kb: KnowledgeBase) -> None:
-    """Write each doc as a section of displaCy HTML, whose entities link to their URLs in `kb`."""
+    """Write each linked doc to `out` as displaCy HTML, with its entities' URLs in `kb`."""
     section = TEMPLATES.get_template("section.html")
     for doc, origin in linked:
         text = f"{NOT_LINKED}: {TOO_LONG}" if doc is None else _rendered(doc, kb)

@@ -24,7 +24,7 @@ class DisplayedEntity(NamedTuple):
 
     @classmethod
     def of(cls, kb_id: str, kb: KnowledgeBase) -> "DisplayedEntity":
-        """Look an id up in a KB. A URL that is not http or https is left out."""
+        """Look `kb_id` up in a KB. A URL that is not http or https is left out."""
         (row,) = kb.entities.rows([kb_id])
         if row == NO_ROW:
             return cls(kb_id, "", "")

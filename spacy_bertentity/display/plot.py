@@ -26,7 +26,7 @@ class Axis(NamedTuple):
 
     @classmethod
     def around(cls, title: str, values: Sequence[float]) -> "Axis":
-        """Create an axis with round ticks that reach past the values on both sides."""
+        """Create an axis with a title, and round ticks that reach past the values on both sides."""
         least = (max(values) - min(values) or 1) / (_MOST_TICKS - 1)
         power = 10 ** floor(log10(least))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
@@ -39,7 +39,7 @@ class Axis(NamedTuple):
 
 
 def render_plot(points: Sequence[Point], x_title: str, y_title: str) -> str:
-    """Return a scatter plot of the points as an SVG document."""
+    """Return an SVG scatter plot of the points, with `x_title` and `y_title` on its axes."""
     return TEMPLATES.get_template("plot.svg").render(
         points=points,
         across=Axis.around(x_title, [point.x for point in points]),

@@ -39,8 +39,16 @@ def render_report(
 ) -> str:
     """Return an evaluation as one HTML page, without scripts or outside files.
 
-    It has the `tables` of scores, precision against recall, the calibration, accuracy by an
-    entity's link count, and the first errors of each kind in context.
+    It has the scores, precision against recall, the calibration, accuracy by an entity's link
+    count, and the first errors of each kind in context.
+
+    Args:
+        title: The page's title.
+        tables: The header and the rows of each table of scores.
+        model: The pipeline's answers.
+        dictionary: The dictionary baseline's answers.
+        kb: The pipeline's KB.
+        calibration: The calibration scores of "given" and of any "detected" mentions.
     """
     by_model, by_dictionary = hits_by_frequency(model, kb), hits_by_frequency(dictionary, kb)
     bands = [

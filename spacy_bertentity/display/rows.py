@@ -17,9 +17,9 @@ _UNLINKED: dict[str, Any] = {"label": NOT_LINKED}
 
 
 def header(kind: str, kept: Sequence[str], entity_fields: Sequence[str] = ()) -> str:
-    """Return the header row of a "csv" or "tsv" file, with the records' `kept` fields.
+    """Return the header row for the `kind` "csv" or "tsv", with `kept` and `entity_fields` added.
 
-    A kept field gets the prefix `record_` if one of our columns has its name.
+    `kept` are fields of the input records. One gets the prefix `record_` if its name is taken.
     """
     last = [*_MENTION, *(f"entity_{field}" for field in entity_fields)]
     kept_titles = [f"record_{field}" if field in (*_PLACE, *last) else field for field in kept]
@@ -30,9 +30,16 @@ def header(kind: str, kept: Sequence[str], entity_fields: Sequence[str] = ()) ->
 def write_rows(
     linked: Linked, out: TextIO, kind: str, kept: Sequence[str], fields: EntityFields | None = None
 ) -> None:
-    """Write a "csv" or "tsv" row for each mention, which repeats its record's `kept` fields.
+    """Write a CSV or TSV row for each mention.
 
     A text without mentions has no row, and one that is too long has one, labelled `NOT_LINKED`.
+
+    Args:
+        linked: Each doc with its input record.
+        out: The stream to write to.
+        kind: "csv" or "tsv".
+        kept: The record's fields to repeat in each row.
+        fields: The entity's fields to add to each row.
     """
     for doc, origin in linked:
         record = [origin.file, origin.line, *_kept_cells(origin, kept)]

@@ -23,10 +23,11 @@ _LINKED = ("spans", "user_data")
 
 
 def score_dictionary(examples: Sequence[Example], kb: KnowledgeBase) -> dict[str, Any]:
-    """Link the longest alias matches to their most linked entities, and return `score_links`.
+    """Link the examples' longest aliases in `kb` to their top entities, and return the scores.
 
-    This overwrites the predicted docs' entities. The `threshold` is the best for these very
-    examples, which flatters the baseline: one chosen on a wiki's incomplete labels would wrong it.
+    It returns the `link_*` scores, and overwrites the predicted docs' entities. The `threshold` is
+    the best for these very examples, which flatters the baseline: one chosen on a wiki's incomplete
+    labels would wrong it.
     """
     for example in examples:
         write_mentions(example.predicted, _match(example.predicted, kb), Thresholds())
@@ -39,12 +40,12 @@ def score_dictionary(examples: Sequence[Example], kb: KnowledgeBase) -> dict[str
 
 
 def look_up_aliases(examples: Sequence[Example], kb: KnowledgeBase) -> list[list[Mention]]:
-    """Link each example's gold mentions to the entities that their texts link to most often."""
+    """Link each example's gold mentions to the entities that their texts link to most in `kb`."""
     return [[_look_up(span, kb) for span in gold_spans(eg.reference)] for eg in examples]
 
 
 def look_up_titles(spans: Sequence[Span], kb: KnowledgeBase) -> list[Mention]:
-    """Link each span to the entity that has its text as a title, or of several the most linked.
+    """Link each span to the entity of `kb` that has its text as a title, or the most linked such.
 
     Failing that, the title may differ by a bracketed suffix, letter case or punctuation.
     """
@@ -87,7 +88,7 @@ def is_catalogue(kb: KnowledgeBase) -> bool:
 
 
 def match_folded_names(examples: Sequence[Example], kb: KnowledgeBase, detects: bool) -> Answers:
-    """Link listed names in any letter case, each to the commonest of its entities.
+    """Link the KB's names in the examples, in any letter case, each to its commonest entity.
 
     With `detects`, the longest names in the plain texts are linked as well as the given mentions.
     """
@@ -105,7 +106,7 @@ def match_folded_names(examples: Sequence[Example], kb: KnowledgeBase, detects: 
 
 
 def look_up_nearest(examples: Sequence[Example], kb: KnowledgeBase) -> Answers:
-    """Link each given mention to the entity with the nearest name, by letter trigrams."""
+    """Link the examples' gold mentions to the KB's nearest names, by letter trigrams."""
     search = NameSearch(kb)
 
     def nearest(text: str) -> Candidates:

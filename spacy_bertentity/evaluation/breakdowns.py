@@ -23,7 +23,7 @@ from spacy_bertentity.mentions import Mention, Thresholds
 
 
 def score_types(answers: Answers, kb: KnowledgeBase) -> dict[str, dict[str, Any]]:
-    """Return the accuracy, precision, recall and F1 for each type of entity, the commonest first.
+    """Return the answers' accuracy, precision, recall and F1 by entity type, commonest first.
 
     They are over all gold, and a link counts under the type of the entity that it names. That is
     the KB's type, or else the annotations' label.
@@ -68,6 +68,12 @@ def score_overshadowed(
 
     A mention is overshadowed if its text links more often to another entity than to the right one,
     so that a dictionary gets it wrong.
+
+    Args:
+        examples: The annotated texts.
+        given: For each example, the answers for its gold mentions.
+        thresholds: The least scores of a link.
+        kb: The KB whose link counts decide what is overshadowed.
     """
     hits: dict[bool, list[bool]] = {True: [], False: []}
     for example, mentions in zip(examples, given, strict=True):

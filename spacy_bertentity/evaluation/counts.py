@@ -52,7 +52,7 @@ class Counts:
 
 
 class Truth:
-    """One text's gold mentions, and the stretches of it that nobody annotated."""
+    """One text's gold mentions, and the `missing` character ranges that nobody annotated."""
 
     def __init__(self, mentions: Sequence[Link], missing: Iterable[tuple[int, int]] = ()) -> None:
         self.mentions = mentions
@@ -84,12 +84,15 @@ class Truth:
         return truth
 
     def strong(self, predicted: Iterable[Link], vocabulary: Container[str] | None = None) -> Counts:
-        """Count strong matches, where a link is right if its offsets and its id are."""
+        """Count predicted links against gold in the vocabulary. Offsets and id must be right."""
         gold, found = self.links(vocabulary), set(filter(self.judges, predicted))
         return Counts(len(found & gold), len(found - gold), len(gold - found))
 
     def weak(self, predicted: Iterable[Link], vocabulary: Container[str] | None = None) -> Counts:
-        """Count weak matches: links that overlap a gold one with their id, which serves once."""
+        """Count predicted links against gold in the vocabulary. The id and an overlap suffice.
+
+        Each gold link serves once.
+        """
         gold, found = self.links(vocabulary), set(filter(self.judges, predicted))
         unused = defaultdict(list)
         for link in sorted(gold - found):

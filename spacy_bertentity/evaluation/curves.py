@@ -27,7 +27,7 @@ def detected_curve(
     vocabulary: Container[str],
     mentions: Sequence[Sequence[Mention]] | None = None,
 ) -> Curve:
-    """Count the strong matches of detected mentions at each threshold.
+    """Count the examples' strong matches with gold in the vocabulary, at each threshold.
 
     `mentions` are read from the predicted docs, unless they are passed.
     """
@@ -36,7 +36,7 @@ def detected_curve(
 
 
 def given_curve(answers: Answers, vocabulary: Container[str]) -> Curve:
-    """Count the given mentions' right, wrong and missed links at each threshold."""
+    """Count the answers for given mentions at each threshold, against gold in the vocabulary."""
     n_gold = sum(kb_id in vocabulary for kb_id, _ in given_pairs(answers))
     return curve_of(given_outcomes(answers), n_gold)
 
@@ -46,10 +46,10 @@ def detected_outcomes(
     vocabulary: Container[str],
     mentions: Sequence[Sequence[Mention]] | None = None,
 ) -> list[Outcome]:
-    """Return the score of each mention that the gold can judge, and whether its link is right.
+    """Return the score of each judged mention of the examples, and whether its link is right.
 
-    A mention that no threshold for detected ones can change has a score of 1. `mentions` are read
-    from the predicted docs, unless they are passed.
+    Only an id in the vocabulary can be right. A mention that no threshold for detected ones can
+    change has a score of 1. `mentions` are read from the predicted docs, unless they are passed.
     """
     mentions = mentions or [read_mentions(example.predicted) for example in examples]
     outcomes = []
@@ -66,14 +66,14 @@ def detected_outcomes(
 
 
 def given_outcomes(answers: Answers) -> list[Outcome]:
-    """Return the score of each given mention that has candidates, and whether the best is right."""
+    """Return (score, is right) for each of the answers for given mentions that has a candidate."""
     return [(m.score, m.best == kb_id) for kb_id, m in given_pairs(answers) if m.best != NIL]
 
 
 def curve_of(
     outcomes: Sequence[Outcome], n_gold: int, thresholds: Sequence[float] = _THRESHOLDS
 ) -> Curve:
-    """Count the right, wrong and missed links that each threshold gives, of `n_gold` to find."""
+    """Count right, wrong and missed links at each threshold, from outcomes and `n_gold` links."""
     scores, is_right = np.array(outcomes, float).reshape(-1, 2).T
     curve = {}
     for threshold in thresholds:
@@ -84,7 +84,7 @@ def curve_of(
 
 
 def score_calibration(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    """Return the expected calibration `error`, and those of ten equal `bins` that have links.
+    """Return the outcomes' expected calibration `error`, and its `bins`: up to ten equal ones.
 
     The error is the mean distance, over links, between their bin's mean score and its share of
     right links. It is `None` without links.

@@ -38,12 +38,12 @@ class Mistake(NamedTuple):
 
 
 def detected_mistakes(answers: Answers, kb: KnowledgeBase) -> list[Mistake]:
-    """Return the errors of finding and linking in the plain texts."""
+    """Return the answers' errors in the plain texts. `kb` tells which ids could be linked."""
     return [mistake for example in answers.examples for mistake in _in_doc(example, kb)]
 
 
 def given_mistakes(answers: Answers, kb: KnowledgeBase) -> list[Mistake]:
-    """Return the errors of linking the gold mentions when they are given."""
+    """Return the answers' errors on given mentions. `kb` tells which ids could be linked."""
     mistakes = []
     for example, mentions in zip(answers.examples, answers.given, strict=True):
         text = example.reference.text
@@ -57,7 +57,7 @@ def given_mistakes(answers: Answers, kb: KnowledgeBase) -> list[Mistake]:
 
 
 def hits_by_frequency(answers: Answers, kb: KnowledgeBase) -> dict[str, list[bool]]:
-    """Return whether each given mention was linked rightly, in bands of its entity's link count."""
+    """Return whether each given mention's answer is right, in bands of its links in `kb`."""
     truths = [read_truth(example.reference) for example in answers.examples]
     bands = defaultdict(list)
     for mention, kb_id in given_answers(truths, answers.given, kb.entities):

@@ -47,7 +47,7 @@ class OperatingPoint:
 
 
 def for_best_f1(curve: Curve, present: float) -> OperatingPoint:
-    """Return the point with the best F1, or of about equal ones the nearest to `present`."""
+    """Return a curve's point with the best F1, or of about equal ones the nearest to `present`."""
     best = max(counts.f1 for counts in curve.values())
     equals = [x for x, counts in curve.items() if counts.f1 >= best - _F1_NOISE]
     threshold = min(equals, key=lambda x: abs(x - present))
@@ -55,7 +55,7 @@ def for_best_f1(curve: Curve, present: float) -> OperatingPoint:
 
 
 def for_precision(curve: Curve, precision: float, present: float) -> OperatingPoint:
-    """Return the point with the best F1 that reaches `precision` with a standard error to spare.
+    """Return a curve's point of best F1 that reaches `precision` with a standard error to spare.
 
     The first threshold to reach it without one mostly does so by luck. Failing those points, it is
     the one that is surest to come near. Of equals, the nearest to the `present` threshold wins.

@@ -54,7 +54,7 @@ def _score_reranker(
 def score_ranks(
     examples: Sequence[Example], given: Sequence[Sequence[Mention]], thresholds: Thresholds
 ) -> dict[str, Any]:
-    """Score the ranking of the given mentions that have an entity.
+    """Score how the examples' gold entities were ranked, and whether they pass the thresholds.
 
     `given` holds, for each example, what its `gold_spans` were linked to. The keys:
         recall_K: The share whose entity is among the first stage's top K.
@@ -83,7 +83,7 @@ def score_ranks(
 def outcomes_of(
     examples: Sequence[Example], given: Sequence[Sequence[Mention]], thresholds: Thresholds
 ) -> Iterator[RankOutcome]:
-    """Yield the outcome of each gold mention that is not NIL, from its answer in `given`."""
+    """Yield how each gold entity of the examples ranks in `given`, and fares by the thresholds."""
     for example, mentions in zip(examples, given, strict=True):
         data = example.reference.user_data
         for span, mention in zip(gold_spans(example.reference), mentions, strict=True):

@@ -103,7 +103,7 @@ def given_answers(
     given: Sequence[Sequence[Mention]],
     vocabulary: Container[str] | None,
 ) -> Iterator[tuple[Mention, str]]:
-    """Yield the answer for each gold link in the vocabulary, with the right id."""
+    """Yield (answer in `given`, right id) for each gold link of the truths in the vocabulary."""
     for truth, mentions in zip(truths, given, strict=True):
         for (_, _, kb_id), mention in zip(truth.mentions, mentions, strict=True):
             if kb_id != NIL and (vocabulary is None or kb_id in vocabulary):
@@ -118,7 +118,11 @@ def accuracy(
 ) -> float:
     """Return the share of gold links in the vocabulary that get their id when they are given.
 
-    Without `thresholds`, the best candidate counts, whatever its score.
+    Args:
+        truths: Each text's gold.
+        given: For each text, the answers for its gold mentions.
+        vocabulary: The ids that count, or `None` for all.
+        thresholds: The least scores of a link. With `None`, the best candidate always counts.
     """
     hits = [
         kb_id == (thresholds.decide(mention) if thresholds else mention.best)
@@ -133,7 +137,7 @@ def to_link(span: Span) -> Link:
 
 
 def prf(counts: Counts) -> dict[str, float]:
-    """Return precision, recall and F1 under spaCy's keys for them."""
+    """Return the counts' precision, recall and F1, under the keys "p", "r" and "f"."""
     return {"p": counts.precision, "r": counts.recall, "f": counts.f1}
 
 
@@ -146,7 +150,7 @@ def given_pairs(answers: Answers) -> Iterator[tuple[str, Mention]]:
 
 
 def score_given(answers: Answers) -> dict[str, Any]:
-    """Score the given mentions over all gold, in the KB or not. A share of nothing is `None`.
+    """Score the answers for given mentions, over all gold. A share of nothing is `None`.
 
     `accuracy` is over the `gold` links, and `precision` over the `links` that were made, where one
     on a gold NIL is wrong. Of the `nil_gold` NILs, `nil_accuracy` is the share that get no link
@@ -168,7 +172,7 @@ def score_given(answers: Answers) -> dict[str, Any]:
 
 
 def share(hits: list[bool]) -> float | None:
-    """Return the share of true values, or `None` for an empty list."""
+    """Return the share of the hits that are true, or `None` for an empty list."""
     return sum(hits) / len(hits) if hits else None
 
 

@@ -30,10 +30,16 @@ def choose_thresholds(
     vocabulary: Container[str],
     mentions: Sequence[Sequence[Mention]] | None = None,
 ) -> Thresholds:
-    """Choose both thresholds from the `given` gold mentions and the predicted docs' `mentions`.
+    """Return the thresholds for detected and for given mentions that suit some dev data.
 
     That for given mentions is never above that for detected ones. If no given mention's best
     candidate is right, the defaults are returned.
+
+    Args:
+        examples: The predicted docs with their references.
+        given: For each example, the answers for its gold mentions.
+        vocabulary: The ids that can be linked to.
+        mentions: Each predicted doc's mentions, which by default are read from it.
     """
     if not _right_scores(examples, given, vocabulary):
         return Thresholds()
@@ -42,7 +48,7 @@ def choose_thresholds(
 
 
 def nil_threshold(examples: Sequence[Example], given: Sequence[Sequence[Mention]]) -> float:
-    """Return the highest threshold for given mentions that turns next to no right link into NIL."""
+    """Return the highest threshold that keeps nearly all of the examples' right `given` answers."""
     right = _right_scores(examples, given) or [Thresholds().given]
     return float(np.quantile(right, _RIGHT_LINKS_LOST_TO_NIL, method="lower"))
 
@@ -50,8 +56,8 @@ def nil_threshold(examples: Sequence[Example], given: Sequence[Sequence[Mention]
 def best_margin(gains: Sequence[tuple[float, int]]) -> float:
     """Return the reranker's margin that gains the most right links on given mentions.
 
-    `gains` has each mention's lead, and its gain if it is reread: 1, 0 or -1. Of margins that gain
-    about as much, the nearest to the usual one is taken.
+    `gains` has each mention's lead (its best score less the next), and its gain if it is reranked:
+    1, 0 or -1. Of margins that gain about as much, the nearest to the usual one is taken.
     """
     totals = [sum(gain for lead, gain in gains if lead <= margin) for margin in MARGINS]
     enough = max(totals) - int(_ACCURACY_NOISE * len(gains))
@@ -62,8 +68,9 @@ def best_margin(gains: Sequence[tuple[float, int]]) -> float:
 def paying_margin(gains: Sequence[tuple[float, int]]) -> float | None:
     """Return the margin whose significant gain most exceeds the cost of reading, or `NO_MARGIN`.
 
-    `gains` has each mention's lead, and how many errors fewer there are if it is reread. If they
-    are too few to show a gain, and show no loss, the result is `None`: reading then costs little.
+    `gains` has each mention's lead (its best score less the next), and the errors that reranking it
+    saves. If they are too few to show a gain, and show no loss, the result is `None`: reading then
+    costs little.
     """
     profits = {NO_MARGIN: 0.0}
     for margin in MARGINS:
@@ -82,10 +89,16 @@ def rereading_gains(
     thresholds: Thresholds,
     leaked: Container[str],
 ) -> list[tuple[float, int]]:
-    """Return the lead of each detected mention that was reread, and how many errors that saved.
+    """Return each reranked detected mention's earlier lead, and the errors that reranking saved.
 
-    `before` and `after` are the example's mentions around the reranker. Those that the gold cannot
-    judge are left out, and so are answers among the `leaked` ids, which the KB has from the gold.
+    A lead is the best score less the next. Mentions that the gold cannot judge are skipped.
+
+    Args:
+        example: A predicted doc with its reference.
+        before: Its mentions before the reranker.
+        after: The same mentions after it.
+        thresholds: The least scores of a link.
+        leaked: Ids that the KB has only from the gold. An answer among them is skipped.
     """
     truth, gains = read_truth(example.reference), []
     gold = truth.links(None)
@@ -120,7 +133,7 @@ def best_threshold(
     vocabulary: Container[str],
     mentions: Sequence[Sequence[Mention]] | None = None,
 ) -> float:
-    """Return the threshold for detected mentions with the best strong F1.
+    """Return the detection threshold with the best strong F1 on the examples' in-vocabulary gold.
 
     Of about equal ones, the nearest to the default is taken. `mentions` are read from the predicted
     docs, unless they are passed.

@@ -37,10 +37,15 @@ _ON_TOPIC = 0.06, 0.12  # from unrelated to related
 
 
 class Context(Table):
-    """Pairs of a `span` and a candidate's `match`, with what the rest of their text says.
+    """Pairs of a span and a candidate entity, with what the rest of their text says.
 
-    Each row's `share` is the probability of the link by its own words alone, and 0 unless the span
-    is likely to be a mention.
+    Args:
+        passages: The batch's words.
+        spans: Its given and proposed spans.
+        matches: The names that were found for their phrases.
+        pairs: Each pair's `span` and `match`, as rows of those two.
+        share: Each pair's probability by its own words alone, or 0 unless the span is likely to be
+            a mention.
     """
 
     def __init__(

@@ -21,11 +21,17 @@ _LONGEST_PHRASE = 4  # words after a determiner
 
 
 def kind_conflicts(index: NameIndex, words: Words, spans: Table, matches: Table) -> Array:
-    """Score from 0 to 1 how far a noun beside each span contradicts its match's description.
+    """Return from 0 to 1 how far a noun beside each span contradicts its entity's description.
 
     A noun in apposition says what a name is: "the yacht Aurora", or "Aurora, a yacht,". One that
     follows does so for a landscape, as in "Delta river", and where the name is itself a plant, an
     animal or a food, as in "Orange groves".
+
+    Args:
+        index: The catalogue's names and descriptions.
+        words: The batch's words.
+        spans: The spans to judge.
+        matches: One candidate for each span.
     """
     conflicts, kinds = np.zeros(len(spans.start)), [*index.analyzer.rules.kinds]
     is_selected = matches.is_name & words.is_title[spans.start]

@@ -18,7 +18,7 @@ _ENCODED = 20  # of the entities that a search finds for a phrase
 
 
 class NameMatches(Table):
-    """Rows of a `phrase` and a `form` that a retriever found for it."""
+    """The pairs of a `phrase` of the queries and a catalogue's `form` that a retriever `found`."""
 
     def __init__(self, queries: PhraseQueries, found: Table) -> None:
         self.phrase, self.form, self.route = found.phrase, found.form, found.route
@@ -45,7 +45,7 @@ class NameMatches(Table):
 
     @cached_property
     def facts(self) -> Table:
-        """Each row's entity, with the columns of `NameIndex.entities`."""
+        """Each row's entity: its prior, link count and forms, as in `NameIndex.entities`."""
         return self.index.entities[self.entity]
 
     @cached_property
@@ -243,7 +243,7 @@ _PRIOR_SCORER = Scorer(priors(NAME_FEATURES, SIMILAR_FEATURES))
 
 
 def shortlisted(queries: PhraseQueries, found: Table) -> tuple[NameMatches, Evidence]:
-    """Return the retrieved matches and their features, keeping only a search's best entities.
+    """Return the matches `found` for the queries, and their features. A search keeps its best.
 
     Only those few are compared by the encoder.
     """

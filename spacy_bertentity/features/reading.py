@@ -43,7 +43,14 @@ class Sentences:
     def __init__(
         self, index: NameIndex, texts: Sequence[str], mentions: Table, pairs: Table
     ) -> None:
-        """`mentions` has each one's `place` and whether it `is_given`."""
+        """Decide which mentions need their sentences read.
+
+        Args:
+            index: The catalogue's names and descriptions.
+            texts: The batch's texts.
+            mentions: Each mention's `place` in them, and whether it `is_given`.
+            pairs: Each candidate's `mention` number, `entity` row and `score`.
+        """
         self.index, self.texts, self.places, self.pairs = index, texts, mentions.place, pairs
         self.size, self.mention = len(self.places), pairs.mention
         self.names = [texts[x.text][x.start : x.end] for x in self.places]

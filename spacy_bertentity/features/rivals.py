@@ -9,7 +9,14 @@ from spacy_bertentity.model.scorer import Feature, Features
 
 
 class OverlappingSpans:
-    """Spans in text order, with their `confidence` so far and their best candidates' `context`."""
+    """Detected spans, each with those that contain it and those that it contains.
+
+    Args:
+        spans: The spans, in text order.
+        confidence: The probability so far that each is a mention.
+        match: The matched name of each one's best candidate.
+        context: What the rest of the text says of that candidate.
+    """
 
     def __init__(self, spans: Table, confidence: Array, match: Table, context: Table) -> None:
         self.span, self.confidence, self.match, self.context = spans, confidence, match, context

@@ -40,7 +40,7 @@ class AlignedWords(Table):
 
 
 class Alignment:
-    """Word alignments of pairs of a phrase (the `written` side) and a form (the `listed` one)."""
+    """Word alignments of the matches between queries (`written`) and names (`listed`)."""
 
     def __init__(self, queries: PhraseQueries, matches: Table) -> None:
         self.queries, self.matches, self.index = queries, matches, queries.index

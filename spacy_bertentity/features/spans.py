@@ -39,7 +39,15 @@ class SpanFacts(Phrases):
         best: Table,
         evidence: Evidence,
     ) -> None:
-        """`evidence` is that of the `matches`."""
+        """Gather what the features of mention detection read.
+
+        Args:
+            passages: The batch's words.
+            spans: The detected spans.
+            matches: The names that were found for the batch's phrases.
+            best: Each span's best candidate, with its row of `matches` as `match`.
+            evidence: The features of the `matches`.
+        """
         super().__init__(passages.words, spans.start, spans.end)
         self.passages, self.index, self.span, self.best = passages, passages.index, spans, best
         self.matches, self.match, self._evidence = matches, matches[best.match], evidence

@@ -31,7 +31,10 @@ _PAIRS_AT_ONCE = 2048
 
 
 def usualness(index: NameIndex, words: Sequence[str], entities: Array) -> Array:
-    """Score from 0 to 1 how far each described entity is what its word means without context."""
+    """Score from 0 to 1 how far each word, without context, means the entity paired with it.
+
+    `entities` are rows of the KB that have a description in the `index`.
+    """
     if not (len(words) and index.vectors.encoder):
         return np.zeros(len(words))
     described = index.strings("forms", "text", index.entities.description[entities])
@@ -40,12 +43,12 @@ def usualness(index: NameIndex, words: Sequence[str], entities: Array) -> Array:
 
 
 def sense_keys(matches: Table) -> Array:
-    """Return a key for each pair of a phrase and an entity, which outlasts edits of the KB."""
+    """Return a key for each of the matches of a phrase and an entity, which outlasts KB edits."""
     return paired(matches.bag, matches.facts.id_key)
 
 
 def learnt_logits(senses: pa.Table, keys: Array, contexts: Array) -> Array:
-    """Return the fitted logit of each sense in its context vector, or NaN for an unknown key."""
+    """Return the logit of each key's fitted sense in its context vector, or NaN if unknown."""
     rows = positions(numbers(senses, "key"), keys)
     vectors = whole_column(senses, "vector").flatten().to_numpy().reshape(len(senses), -1)
     logits = numbers(senses, "bias")[rows] + row_products(
@@ -55,7 +58,7 @@ def learnt_logits(senses: pa.Table, keys: Array, contexts: Array) -> Array:
 
 
 class ContextWords:
-    """The content words on both sides of some spans, each weighted by its rarity and nearness."""
+    """The content words around some spans, by rarity and nearness, with an index's vectors."""
 
     def __init__(self, index: NameIndex, words: Words, spans: Table) -> None:
         self.index, size = index, len(spans.start)
@@ -91,9 +94,11 @@ class ContextWords:
         return self._telling / (self._telling + _FEW_WORDS + _AGAINST_USUAL * usualness)
 
     def affinity(self, spans: Array, entities: Array) -> Array:
-        """Return the root mean square of the cosines of each span's context words with an entity's.
+        """Return how well each span's context fits the description of its entity, from 0 to 1.
 
-        Unlike the cosine of two sums, this lets one close pair of words count among many others.
+        `spans` (numbers of this object's spans) and `entities` (KB rows) form pairs. The score is
+        the weighted root mean square of the positive cosines between the two sides' words. Unlike
+        the cosine of two sums, this lets one close pair of words count among many others.
         """
         squares = np.zeros(len(spans))
         for start in range(0, len(spans), _PAIRS_AT_ONCE):
@@ -110,9 +115,10 @@ class ContextWords:
         return np.sqrt(squares).round(5)  # whose last digits would depend on the batch
 
     def encoder_cosines(self, spans: Array, entities: Array) -> Array:
-        """Return the cosine of each span's context with an entity's description, by the encoder.
+        """Return the encoder's cosine of each span's context with its entity's description.
 
-        Each word passes the encoder alone and once, which distils it into a static vector.
+        `spans` (numbers of this object's spans) and `entities` (KB rows) form pairs. Each word
+        passes the encoder alone and once, which distils it into a static vector.
         """
         index, (around, used) = self.index, _compact(self._shares[spans])
         if not (len(used) and index.vectors.encoder):

@@ -13,14 +13,14 @@ _TERMHOOD_STEPS = 0, 2, 4, 6
 
 
 def phrase_features(facts: SpanFacts) -> list[list[str]]:
-    """Return the names of each span's features that raw texts teach: its neighbours and itself."""
+    """Name three features of each span in `facts`: the words before and after it, and itself."""
     beside = neighbours(facts.words, facts.index.analyzer, facts.start, facts.span.after)
     pairs = zip(beside, _stems(facts), strict=True)
     return [[*pair, f"phrase:{' '.join(phrase)}"] for pair, phrase in pairs]
 
 
 def word_features(facts: SpanFacts) -> list[list[str]]:
-    """Return each span's `phrase_features`, and the features that only annotations teach."""
+    """Name all lexical features of each span in `facts`, such as its words, entity and shape."""
     ids, kinds = facts.index.kb.entities.values("id", facts.match.entity), _kinds(facts)
     columns = phrase_features(facts), _stems(facts), ids, kinds, _form_features(facts, kinds)
     return [
@@ -74,7 +74,14 @@ def _form_features(facts: SpanFacts, kinds: list[str]) -> list[tuple[str, ...]]:
 def neighbours(
     words: Words, analyzer: Analyzer, starts: Array, ends: Array
 ) -> list[tuple[str, str]]:
-    """Return two feature names for each run of words: the word or mark before it, and after it."""
+    """Return two feature names for each run of words: the word or mark before it, and after it.
+
+    Args:
+        words: The batch's words.
+        analyzer: Normalises them.
+        starts: Each run's first word.
+        ends: The word after each run's last.
+    """
     is_parted, strings, gaps, normal = (
         words.after_break.tolist(),
         words.strings,

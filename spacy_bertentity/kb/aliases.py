@@ -78,7 +78,7 @@ class AliasMatches(NamedTuple):
 
 
 def leftmost_longest(starts: Array, ends: Array, allowed: Array) -> list[int]:
-    """Return the indices of disjoint allowed runs, preferring the leftmost, then the longest."""
+    """Return the indices of disjoint allowed runs `starts:ends`: leftmost, then longest."""
     chosen, reached = [], 0
     order = np.lexsort((-ends, starts))
     order = order[allowed[order]]
@@ -92,7 +92,7 @@ def leftmost_longest(starts: Array, ends: Array, allowed: Array) -> list[int]:
 
 
 class AliasTable:
-    """Rows for each alias and entity, sorted by the alias's exact key."""
+    """An Arrow table with a row for each alias and entity, sorted by the alias's exact key."""
 
     def __init__(self, table: pa.Table) -> None:
         self.table = table
@@ -184,7 +184,7 @@ class AliasTable:
         return next((x for x in exact if x.named), None) or self.loose(loose_keys([text]))[0]
 
     def likeliest(self, keys: Keys) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-        """Return the most linked entity of each of these known aliases, and its p(e|m)."""
+        """Return the most linked entity's row and its p(e|m), for known aliases' exact keys."""
         owners, rows = self.rows(keys)
         best = rows[group_best(owners, self.links[rows])]
         totals = group_sum(owners, self.links[rows], len(keys))
@@ -210,10 +210,13 @@ class AliasTable:
         longest: int = MAX_ALIAS_TOKENS,
         limits: Array | None = None,
     ) -> AliasMatches:
-        """Find every run of at most `longest` words that spells an alias.
+        """Return every run of words that spells an alias, with the alias's counts.
 
-        `may_start` marks the words at which a run may start. `limits` has for each word the end of
-        its text, if the words are those of several.
+        Args:
+            words: The tokens' texts.
+            may_start: A mask of the words at which a run may start.
+            longest: The most words in a run.
+            limits: For each word, the end of its text, if the words are those of several.
         """
         runs = RunKeys(words)
         firsts = np.arange(len(words)) if may_start is None else np.flatnonzero(may_start)
@@ -255,7 +258,7 @@ class AliasTable:
 
 
 def alias_rows(rows: Iterable[tuple[str, int, int, int]]) -> pa.Table:
-    """Build a table of `ALIAS_SCHEMA` from (alias, entity, links, is_name) tuples."""
+    """Build a table of `ALIAS_SCHEMA` from rows of (alias, entity, links, is_name)."""
     records = pa.array([(*row, 0) for row in rows], pa.struct(ALIAS_SCHEMA))
     return pa.Table.from_struct_array(records)
 

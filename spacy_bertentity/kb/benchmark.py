@@ -8,7 +8,7 @@ from spacy_bertentity.kb.knowledge_base import KnowledgeBase
 
 
 class BenchmarkEntities:
-    """The ids that a benchmark's file links to.
+    """The ids that the benchmark in `file_name` links to.
 
     It is not a dataclass, which spaCy would hand to `initialize` as a dict.
     """
@@ -30,7 +30,7 @@ class BenchmarkEntities:
 
 
 def current_id(kb: KnowledgeBase, kb_id: str) -> str:
-    """Return the KB's id for a benchmark's, or the same id if no single entity has that title.
+    """Return the KB's id for a benchmark's `kb_id`, or the same if no one entity has that title.
 
     A benchmark's ids are the page titles of its day, and many of those redirect by now.
     """

@@ -70,7 +70,7 @@ def without(kb: KnowledgeBase, ids: Sequence[str]) -> Change:
 
 
 def with_links(kb: KnowledgeBase, links: Iterable[tuple[str, str]]) -> KnowledgeBase:
-    """Return a KB that also counts these (anchor, id) pairs.
+    """Return a copy of the KB that also counts these links, each an (anchor, id) pair.
 
     An id that the KB lacks counts against the anchor's senses.
     """
@@ -85,19 +85,19 @@ def with_links(kb: KnowledgeBase, links: Iterable[tuple[str, str]]) -> Knowledge
 
 
 def surviving_rows(kb: KnowledgeBase, entries: Sequence[Entry]) -> list[int]:
-    """Return the rows, ascending, of the entities whose id and name an entry still has."""
+    """Return the KB's rows, ascending, whose id and name one of the entries still has."""
     rows = kb.entities.rows([entry.entity.id for entry in entries])
     known = [(row, entry) for row, entry in zip(rows, entries, strict=True) if row != NO_ROW]
     return sorted(row for row, entry in known if _goes_by(entry, kb.entities[row].name))
 
 
 def survivors(kb: KnowledgeBase | None, entries: Sequence[Entry]) -> KnowledgeBase:
-    """Return the part of a KB that stays when the entries replace it: its `surviving_rows`."""
+    """Return a KB of only those entities whose id and name one of the entries still has."""
     return kb.only(surviving_rows(kb, entries)) if kb else KnowledgeBase.from_entities([])
 
 
 def added_entries(kb: KnowledgeBase | None) -> list[Entry]:
-    """Return the entities that a user added, as entries again."""
+    """Return the entities that a user added to a KB, as entries again."""
     if kb is None:
         return []
     aliases: defaultdict[int, dict[str, int]] = defaultdict(dict)

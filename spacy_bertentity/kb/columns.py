@@ -14,13 +14,13 @@ from spacy_bertentity.storage import reading, replacing
 
 
 def write_table(table: pa.Table, path: Path) -> None:
-    """Write a table as an Arrow file, which replaces any old one whole or not at all."""
+    """Write a table as an Arrow file, which replaces any at `path` whole or not at all."""
     with replacing(path) as draft, pa.OSFile(str(draft), "wb") as sink:
         _write(table, sink)
 
 
 def map_table(path: Path) -> pa.Table:
-    """Memory-map an Arrow file as a table. Raise `InputError` if it is missing or damaged."""
+    """Memory-map the Arrow file at `path`. Raise `InputError` if it is missing or damaged."""
     with reading(path):
         try:
             return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
@@ -36,29 +36,29 @@ def table_to_bytes(table: pa.Table) -> bytes:
 
 
 def table_from_bytes(data: bytes) -> pa.Table:
-    """Read a table in Arrow's file format from bytes, without copying them."""
+    """Read a table from `data` in Arrow's file format, without copying it."""
     return pa.ipc.open_file(pa.py_buffer(data)).read_all()
 
 
 def numbers(table: pa.Table, name: str) -> NDArray[Any]:
-    """Return a numeric column as an array: a view of the file, if the table is memory-mapped."""
+    """Return a table's named numeric column as an array: a view, if it is memory-mapped."""
     return table[name].to_numpy()
 
 
 def whole_column(table: pa.Table, name: str) -> pa.Array:
-    """Return a column as one Arrow array, without the copy that `combine_chunks` always makes."""
+    """Return a table's named column as one Arrow array, copied only if it has several chunks."""
     return table[name].chunk(0) if table[name].num_chunks == 1 else table[name].combine_chunks()
 
 
 def with_index(table: pa.Table, name: str, keys: Keys) -> pa.Table:
-    """Add the two columns by which `SortedIndex` finds rows from their `keys`."""
+    """Return the table with the columns `NAME_key` and `NAME_row`, which index its rows' keys."""
     order = np.argsort(keys, kind="stable")
     table = table.append_column(f"{name}_key", pa.array(keys[order]))
     return table.append_column(f"{name}_row", pa.array(order.astype(np.int32)))
 
 
 class SortedIndex:
-    """Finds rows by binary search in the two columns that `with_index` added under a name."""
+    """Finds a table's rows by binary search in the columns that `with_index` added for a name."""
 
     def __init__(self, table: pa.Table, name: str) -> None:
         self._keys = numbers(table, f"{name}_key")

@@ -66,7 +66,7 @@ class EntityList:
 
     @classmethod
     def build(cls, rows: pa.Table) -> "EntityList":
-        """Index a table with the columns of `ENTITY_SCHEMA`, of which the last two are optional."""
+        """Index `rows` with the columns of `ENTITY_SCHEMA`, of which the last two are optional."""
         table = _without_index(_completed(rows))
         return cls(with_index(table, "id", keys_of(table["id"].to_pylist())))
 
@@ -76,7 +76,7 @@ class EntityList:
         return cls.build(_as_table(entities))
 
     def edited(self, changes: Mapping[int, Entity]) -> "EntityList":
-        """Return a copy with these rows replaced, or appended if they continue the numbering."""
+        """Return a copy with the entities of `changes` in their rows, which may be new ones."""
         order = np.arange(max(len(self), max(changes, default=0) + 1))
         order[list(changes)] = len(self) + np.arange(len(changes))
         parts = _without_index(self.table), _as_table(changes.values())
@@ -124,11 +124,11 @@ class EntityList:
         return np.where(keys == 0, NO_ROW, self._by_id.first(keys)).tolist()  # 0 is a blank id's
 
     def text(self, column: str, row: int) -> str:
-        """Return one entity's value in a text column, such as "name"."""
+        """Return a row's value in a text column, such as "name"."""
         return self.table[column][row].as_py()
 
     def values(self, column: str, rows: Sequence[int] | NDArray[Any]) -> list[str]:
-        """Return these entities' values in a column, such as "id"."""
+        """Return these rows' values in a column, such as "id"."""
         if len(rows) <= _FEW_ROWS:
             return [cell.as_py() for cell in map(self.table[column].__getitem__, rows)]
         return self.table[column].take(pa.array(rows, pa.int64())).to_pylist()

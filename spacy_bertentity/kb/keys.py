@@ -61,12 +61,12 @@ def initials(name: str) -> str:
 
 
 def exact_keys(texts: Iterable[str]) -> Keys:
-    """Hash the `exact_form` of each text."""
+    """Return a 64-bit hash of each text, ignoring spacing and Unicode form."""
     return keys_of([exact_form(text) for text in texts])
 
 
 def loose_keys(texts: Iterable[str]) -> Keys:
-    """Hash the `loose_form` of each text."""
+    """Return a 64-bit hash of each trimmed text, ignoring spacing, case, accents and dots."""
     return keys_of([loose_form(text) for text in texts])
 
 

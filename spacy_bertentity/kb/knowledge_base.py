@@ -63,7 +63,7 @@ class KnowledgeBase:
 
     @classmethod
     def from_entities(cls, entities: Sequence[Entity], **settings: Any) -> "KnowledgeBase":
-        """Build a KB without counts, whose aliases are the names, with and without a final bracket.
+        """Build a KB of the entities, whose aliases are their names, with and without a bracket.
 
         `settings` are further fields of the KB.
         """
@@ -77,7 +77,7 @@ class KnowledgeBase:
 
     @classmethod
     def from_links(cls, links: Iterable[tuple[str, str]]) -> "KnowledgeBase":
-        """Build a KB from (anchor, id) pairs. An entity's name is its commonest anchor."""
+        """Build a KB from (anchor, id) links. An entity's name is its commonest anchor."""
         pairs = Counter(links)
         totals = Counter(entity_id for _, entity_id in pairs.elements())
         names = {entity_id: anchor for (anchor, entity_id), _ in reversed(pairs.most_common())}
@@ -106,7 +106,10 @@ class KnowledgeBase:
         )
 
     def with_long_tail(self, limit: int = 0) -> "KnowledgeBase":
-        """Return a KB with `limit` linkable entities (0: all), and the others as its `tail`."""
+        """Return a KB in which the top `limit` entities (0: all) get learnt embeddings.
+
+        A wiki's other entities stay, as the `tail` that a linker reaches by their aliases.
+        """
         size, n_named = self.vocabulary_size(limit), max(self.n_named, self.n_linkable)
         if not self.n_named:  # no wiki's, so all that follows was added, and will be again
             entities, aliases = self.entities.first(n_named), self.aliases.within(n_named)
@@ -117,7 +120,7 @@ class KnowledgeBase:
         return replace(kb, n_linkable=size, n_named=n_named, worlds={})
 
     def held_out_rows(self) -> Array:
-        """Return the rows of a wiki's missing pages that only dev or test pages link.
+        """Return the rows of entities that have no page, and that only dev or test pages link to.
 
         The KB has their titles from those very links, so finding one gives an answer away.
         """
@@ -137,12 +140,15 @@ class KnowledgeBase:
         return range(self.n_named, self.n_reached)
 
     def are_concepts(self, rows: Array) -> Array:
-        """Return whether each entity is among the `concepts`, and no user has declared it."""
+        """Return whether each row is a wiki's common noun or date that no user has declared."""
         is_inside = (rows >= self.n_named) & (rows < self.n_reached)
         return is_inside & (positions(self.aliases.declared, rows) < 0)
 
     def without_concepts(self, matches: AliasMatches) -> AliasMatches:
-        """Drop the matches that can mean only concepts, and count no concept's title as a name."""
+        """Return the alias matches that can mean more than a linker's common nouns and dates.
+
+        A match's `is_name` is set anew, so that the title of such a concept does not count.
+        """
         if not self.concepts:
             return matches
         (owners, rows), size = self.aliases.rows(matches.keys), len(matches.keys)
@@ -169,11 +175,11 @@ class KnowledgeBase:
         )
 
     def url(self, row: int) -> str:
-        """Return an entity's URL, or "". A wiki's entity has its page's, or Wikidata's."""
+        """Return the URL of a row's entity, or "". A wiki's has its page's, or Wikidata's."""
         return self.urls([row])[0]
 
     def urls(self, rows: Sequence[int]) -> list[str]:
-        """Return the `url` of the entity in each row."""
+        """Return the URL of each row's entity, or "". A wiki's has its page's, or Wikidata's."""
         columns = (self.entities.values(column, rows) for column in ("id", "name", "url"))
         return list(map(self._url, rows, *columns))
 
@@ -191,7 +197,7 @@ class KnowledgeBase:
         return bool(place < len(added) and added[place] == row)
 
     def is_added_id(self, kb_id: str) -> bool:
-        """Return whether the KB has an entity with this id, and a user declared it."""
+        """Return whether the KB has the entity `kb_id`, and a user declared it."""
         return self.is_added(self.entities.rows([kb_id])[0])
 
     def is_concept(self, row: int) -> bool:
@@ -216,25 +222,26 @@ class KnowledgeBase:
         return names
 
     def link_probability(self, links: ArrayLike, unlinked: ArrayLike) -> NDArray[np.float64]:
-        """Return how likely each alias is to be a mention, by the Nil discount of Broscheit (2019).
+        """Return how likely each alias is to be a mention, from its `links` and `unlinked` uses.
 
-        Editors leave even "United States" unlinked most of the time. The discount takes that share
-        of unlinked uses off every alias, so that the best-known names come out near 1.
+        Editors leave even "United States" unlinked most of the time. The Nil discount of Broscheit
+        (2019) takes that share of unlinked uses off every alias, so that the best-known names come
+        out near 1.
         """
         links = np.asarray(links, float)
         discount = self.nil_rate / (1 - self.nil_rate) * links
         return links / np.maximum(links + np.maximum(unlinked - discount, 0), 1e-9)
 
     def expected_uses(self, log_probabilities: ArrayLike) -> NDArray[np.float64]:
-        """Estimate how often the wiki's text has phrases that are this likely in the language."""
+        """Estimate how often the wiki has phrases with these log probabilities in the language."""
         return np.exp(log_probabilities) * _WORDS_A_LINK * max(self.aliases.n_links, 1)
 
     def weak_label(self, text: str) -> dict[int, float]:
-        """Return p(e|m) by row for an unlinked use of an alias. What is missing from 1 is Nil's."""
+        """Return p(e|m) by entity row for an unlinked text. What is missing from 1 is Nil's."""
         return self.weak_labels([text])[0]
 
     def weak_labels(self, texts: Sequence[str]) -> list[dict[int, float]]:
-        """Return the `weak_label` of each text, with one look-up for all."""
+        """Return p(e|m) by entity row for each unlinked text. What is missing from 1 is Nil's."""
         found = self.aliases.exact(exact_keys(texts))
         linked = self.link_probability([x.total for x in found], [x.unlinked for x in found])
         concepts = self.concepts
@@ -244,7 +251,7 @@ class KnowledgeBase:
         ]
 
     def to_disk(self, path: Path) -> None:
-        """Write the KB's files to a folder, which is made if it is missing."""
+        """Write the KB's files to the folder `path`, which is made if it is missing."""
         path.mkdir(parents=True, exist_ok=True)
         write_table(self.entities.table, path / ENTITIES)
         write_table(self.aliases.table, path / ALIASES)
@@ -254,7 +261,7 @@ class KnowledgeBase:
 
     @classmethod
     def from_disk(cls, path: Path | str) -> "KnowledgeBase":
-        """Memory-map a KB's folder. Raise `InputError` if it is damaged or of a later format."""
+        """Memory-map the KB at `path`. Raise `InputError` if it is damaged or of a later format."""
         path = Path(path)
         if not (path / "kb.json").is_file():
             raise InputError(f"{path} is not a KB folder: it has no kb.json.")
@@ -274,7 +281,7 @@ class KnowledgeBase:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "KnowledgeBase":
-        """Load what `to_dict` returned, in this format or an earlier one."""
+        """Load the `data` that `to_dict` returned, in this format or an earlier one."""
         check_version(data, FORMAT, "The KB")
         return cls._assemble(data, *(table_from_bytes(data[n]) for n in _PARTS if n in data))
 
@@ -309,7 +316,7 @@ _PARTS = ("entities", "aliases", "neighbours")
 
 
 def finish_folder(path: Path, **settings: Any) -> KnowledgeBase:
-    """Write `kb.json` with these settings to a folder that has its tables, and load the KB."""
+    """Write `kb.json` with these settings beside the tables in `path`, and return the KB."""
     write_meta(path / "kb.json", {"format": FORMAT, **settings})
     return KnowledgeBase.from_disk(path)
 

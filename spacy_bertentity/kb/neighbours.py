@@ -18,7 +18,7 @@ _Places = NDArray[np.int64]
 
 
 class Neighbours:
-    """For each entity, pages that link to it, and entities that its own page links to."""
+    """A table of the pages that link to each entity, and the entities that its page links to."""
 
     def __init__(self, table: pa.Table) -> None:
         self.table = table

@@ -12,7 +12,7 @@ Names = frozenset[str] | None  # None allows any
 
 
 def names_of(values: Any, setting: str) -> Names:
-    """Turn a user's list of ids or types into a set. Numbers become text, as in an entity file.
+    """Turn a user's `values`, ids or types, into a set. Numbers become text, as in a catalogue.
 
     Raise `InputError`, which names the `setting`, if it is no list.
     """
@@ -37,7 +37,7 @@ class Restriction:
         return Restriction(_both(self.ids, other.ids), _both(self.types, other.types))
 
     def allows(self, kb_id: str, kind: str) -> bool:
-        """Return whether an entity with this id and this type may be linked."""
+        """Return whether the entity `kb_id`, whose type is `kind`, may be linked."""
         return (self.ids is None or kb_id in self.ids) and (
             self.types is None or kind in self.types
         )
@@ -53,7 +53,7 @@ class Restriction:
     ) -> list[tuple[str, float]]:
         """Return the allowed candidates of a mention's text, best first.
 
-        The text's allowed senses share the scores of its other senses.
+        The text's allowed senses in `kb` share the scores of its other senses.
         """
         scores, ids = dict(candidates), [kb_id for kb_id, _ in candidates]
         kept = {kb_id: scores[kb_id] for kb_id in self.allowed_ids(kb, ids)}

@@ -23,7 +23,7 @@ class Spool:
         self._columns: dict[str, _SpooledColumn] = {}
 
     def add(self, parts: Iterable[pa.RecordBatch], schema: pa.Schema) -> None:
-        """Append whole columns to the table, from their parts in order."""
+        """Append the schema's columns to the table, from all of their parts in order."""
         for field in schema:
             values, ends = (TemporaryFile(dir=self._path.parent) for _ in range(2))  # noqa: SIM115
             self._columns[field.name] = _SpooledColumn(

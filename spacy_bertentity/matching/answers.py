@@ -40,7 +40,12 @@ def answers(
 ) -> list[ScoredSpan]:
     """Return the given mentions in order, and then the detected ones in text order.
 
-    `allowed` has each text's restriction. With `every_span`, unlikely and overlapping spans stay.
+    Args:
+        ranking: A batch's scored spans and candidates.
+        n_candidates: The most candidates of a mention.
+        detect: Whether detected mentions are returned.
+        allowed: For each text, the ids and types that may be linked.
+        every_span: Whether unlikely and overlapping spans stay.
     """
     spans, pairs, detected = ranking.spans, ranking.pairs, ranking.detected
     n_given, logits, confidence = ranking.candidates.n_given, pairs.logit, spans.is_given * 1.0

@@ -49,7 +49,7 @@ class StoredMatcher(NamedTuple):
     fitted_state: FittedState
 
     def to_disk(self, path: Path) -> None:
-        """Write the JSON file and the Arrow tables to a folder."""
+        """Write the JSON file and the Arrow tables to the folder `path`."""
         path.mkdir(parents=True, exist_ok=True)
         write_meta(path / "matcher.json", self._meta())
         for name, table in self._tables().items():
@@ -57,7 +57,7 @@ class StoredMatcher(NamedTuple):
 
     @classmethod
     def from_disk(cls, path: Path) -> "StoredMatcher":
-        """Load a folder of this format or an earlier one, with its tables memory-mapped."""
+        """Load the folder `path`, of this format or an earlier one, memory-mapping its tables."""
         meta = read_meta(path / "matcher.json", FORMAT)
         return cls._assemble(meta, lambda name: map_table(path / f"{name}.arrow"))
 
@@ -68,7 +68,7 @@ class StoredMatcher(NamedTuple):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "StoredMatcher":
-        """Load what `to_dict` returned, in this format or an earlier one."""
+        """Load the `data` that `to_dict` returned, in this format or an earlier one."""
         meta = check_version(json.loads(data["meta"]), FORMAT, "The matcher")
         return cls._assemble(meta, lambda name: table_from_bytes(data[name]))
 

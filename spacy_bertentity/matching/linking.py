@@ -26,10 +26,16 @@ def match_mentions(
     allowed: Sequence[Restriction] = (),
     always: Array | None = None,
 ) -> list[list[Mention]]:
-    """Return each doc's given mentions in order and then the detected, with their candidates.
+    """Return each doc's given mentions in order and then its detected ones, with candidates.
 
-    `allowed` has each doc's restriction. `always` marks, by KB row, the entities whose listed names
-    are mentions wherever they stand.
+    Args:
+        matcher: Finds and ranks the catalogue's entities.
+        docs: The docs, which are not changed.
+        given: Each doc's mentions to link.
+        n_candidates: The most candidates of a mention.
+        detect: Whether to find further mentions.
+        allowed: For each doc, the ids and types that may be linked.
+        always: A mask over KB rows, of the entities whose names are mentions wherever they stand.
     """
     if not (docs and (detect or any(given))):
         return [[] for _ in docs]

@@ -35,7 +35,16 @@ class Matcher:
         *,
         like: "Matcher | None" = None,
     ) -> None:
-        """`like` is a matcher with the same encoder, whose caches are kept where they hold."""
+        """Index the KB's added entities.
+
+        Args:
+            kb: The KB.
+            lang: spaCy's code for the language.
+            encoder: Embeds names. Without one, words are compared by their letters.
+            forms: The entities' surface forms, which by default are derived from the KB.
+            fitted_state: What fitting has taught, if anything.
+            like: A matcher with the same encoder, whose caches are kept where they hold.
+        """
         self.kb, self.lang, self.encoder, self.fitted_state = (
             kb,
             lang,
@@ -94,7 +103,11 @@ class Matcher:
     ) -> Ranking | None:
         """Return the texts' spans with their scored candidates, or None if there is no span.
 
-        `always` marks, by KB row, the entities whose names are always mentions.
+        Args:
+            texts: The batch's texts.
+            given: The mentions to link, by their text's number and character offsets.
+            detect: Whether phrases that are no listed name are proposed too.
+            always: A mask over KB rows, of the entities whose names are always mentions.
         """
         passages, spans = self._propose(texts, given, detect)
         if not len(spans.start):

@@ -37,7 +37,7 @@ def nil_discounts(ranking: Ranking, shares: Array) -> Array:
 
 
 def sense_discount(listed: Array) -> Array:
-    """Return a factor for an everyday word's scores, by how likely its sense is to be listed."""
+    """Return a factor for an everyday word's scores, from the chance that its sense is `listed`."""
     return expit(_STEEPNESS * (listed - _WORD))
 
 

@@ -44,7 +44,14 @@ class CandidatePool:
     def __init__(
         self, passages: WordPassages, spans: Table, given: Sequence[GivenSpan], retriever: Retriever
     ) -> None:
-        """The first of the proposed `spans` are the `given` ones."""
+        """Retrieve each span's candidate names, and compute their features.
+
+        Args:
+            passages: The batch's words.
+            spans: The given spans, and then the proposed ones.
+            given: The given mentions' offsets and labels.
+            retriever: Finds the names for a phrase.
+        """
         self.passages, self.spans, self.given, self.n_given = passages, spans, given, len(given)
         readings, lookups = phrase_lookups(passages, spans, given)
         is_expanded = readings.reading == SpanReading.EXPANDED
@@ -77,7 +84,14 @@ class Ranking:
         always: Array | None = None,
         least_logit: float = _PRUNING_LOGIT,
     ) -> None:
-        """`always` marks the entities whose listed names are mentions wherever they stand."""
+        """Score the spans and their candidates.
+
+        Args:
+            candidates: The batch's spans, with their unscored candidates.
+            scorer: The weights.
+            always: A mask over KB rows, of the entities whose names are always mentions.
+            least_logit: The logit that a detected span must pass by itself, or be pruned.
+        """
         self.candidates, self.scorer = candidates, scorer
         self.spans, self.matches = candidates.spans, candidates.matches
         pairs = self._pairs(always)

@@ -40,7 +40,17 @@ def considered(
     allowed: Restriction,
     always: Array | None,
 ) -> Iterator[tuple[ScoredSpan, list[Reason]]]:
-    """Yield each span that has a candidate or was given, however unlikely, with its reasons."""
+    """Yield each span that has a candidate or was given, however unlikely, with its reasons.
+
+    Args:
+        matcher: Finds and ranks the catalogue's entities.
+        text: The text.
+        given: Its mentions to link.
+        n_candidates: The most candidates of a span.
+        detect: Whether to find further mentions.
+        allowed: The ids and types that may be linked.
+        always: A mask over KB rows, of the entities whose names are always mentions.
+    """
     candidates = matcher.candidates([text], given, detect=detect)
     ranking = Ranking(candidates, matcher.scorer, always, least_logit=-np.inf)
     for answer in answers(ranking, n_candidates, detect=detect, allowed=[allowed], every_span=True):

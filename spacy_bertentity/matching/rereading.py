@@ -21,7 +21,15 @@ def sentences_of(
     ranked: Sequence[Candidates],
     is_given: Sequence[bool],
 ) -> Sentences:
-    """Gather mentions and their `ranked` candidates, which are all added entities, for `reread`."""
+    """Return mentions in their sentences, ready for the reranker to rescore their candidates.
+
+    Args:
+        index: The catalogue's names and descriptions.
+        texts: The batch's texts.
+        places: Each mention's text number and character offsets.
+        ranked: Each mention's candidates, which are all in the catalogue.
+        is_given: Whether each mention was given, and not detected.
+    """
     flat = [pair for candidates in ranked for pair in candidates]
     pairs = Table(
         mention=np.arange(len(ranked)).repeat([*map(len, ranked)]),
@@ -32,7 +40,7 @@ def sentences_of(
 
 
 def reread(sentences: Sentences, scorer: Scorer) -> dict[int, Candidates]:
-    """Rescore the open mentions by their sentences. Return their candidates by mention number."""
+    """Return the ambiguous mentions' candidates by number, as a scorer rates their sentences."""
     mention, logits = sentences.mention, scorer.logits(sentences.evidence())
     listed = expit(scorer.logits(sentences.listed_evidence()))
     totals = np.where(sentences.may_be_unlisted, listed * sense_discount(listed), sentences.total)

@@ -24,9 +24,13 @@ def discount_lookalikes(
 
     An unknown first name makes another person: "Marta Pippen" is not Scottie Pippen.
 
-    A search (`is_searched`) also brings up each page that just uses the words. That is worth a
-    guess for a given mention, but a detected one must be an alias of the entity, share a word with
-    its name, or have had it proposed by the linker.
+    Args:
+        doc: The mention's doc.
+        mention: The mention, with its candidates.
+        kb: The KB that has their names.
+        is_searched: Whether a search found them, which also brings up each page that just uses the
+            words. A detected mention must then be an alias of the entity, share a word with its
+            name, or have had it proposed by the linker.
     """
     text, analyzer = doc[mention.start : mention.end].text, analyzer_for(doc.lang_)
     whole_text = doc[with_first_name(doc, mention) : mention.end].text
@@ -42,7 +46,7 @@ def discount_lookalikes(
 
 
 def with_first_name(doc: Doc, mention: Mention) -> int:
-    """Return a mention's first token, or the one before if that may be its first name.
+    """Return a mention's first token in its doc, or the one before if that may be a first name.
 
     A detector may cut an unknown first name off a surname.
     """

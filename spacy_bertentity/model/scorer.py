@@ -33,7 +33,7 @@ Features = Mapping[str, Mapping[str, Feature]]  # by group, and then by name
 
 
 class Evidence(NamedTuple):
-    """A row of values for each feature, with a column for each thing that is scored."""
+    """A row of values for each feature, with a column for each span or candidate to score."""
 
     names: Sequence[str]
     values: Array
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of(cls, features: Features, subject: Any, term_probability: Array) -> "Evidence":
-        """Compute a table of features on a subject, with a value for each `term_probability`."""
+        """Compute the features on the batch `subject`, with a column for each term probability."""
         named = named_features(features)
         values = np.empty((len(named), len(term_probability)), np.float32)
         for row, feature in enumerate(named.values() if len(term_probability) else ()):
@@ -49,7 +49,7 @@ class Evidence(NamedTuple):
         return cls([*named], values, term_probability)
 
     def at(self, columns: Array) -> "Evidence":
-        """Return the evidence for only these of the scored things."""
+        """Return the evidence of only these columns."""
         return Evidence(self.names, self.values[:, columns], self.term_probability[columns])
 
     def __add__(self, other: Any) -> "Evidence":
@@ -67,13 +67,19 @@ class Scorer:
         self._matrices: dict[tuple[str, ...], Array] = {}
 
     def logits(self, evidence: Evidence) -> Array:
-        """Return each thing's weighted sum of features, mixing the weights for names and terms."""
+        """Return the weighted sum of the features in each column of the evidence.
+
+        The column's `term_probability` mixes the weights for proper names with those for terms.
+        """
         # In float64, or a score would depend in its last digits on the rest of the batch.
         for_names, for_terms = self._matrix(evidence.names) @ evidence.values
         return for_names + evidence.term_probability * (for_terms - for_names)
 
     def word_logits(self, features: Sequence[Sequence[str]], term_probability: Array) -> Array:
-        """Return what each thing's list of word `features` adds to its logit."""
+        """Return the sum of the weights of each span's lexical `features`, which are names.
+
+        The span's `term_probability` mixes the weights for proper names with those for terms.
+        """
         weights = self.word_weights
         known = [
             (at, *weights[x]) for at, names in enumerate(features) for x in names if x in weights
@@ -114,7 +120,7 @@ def probabilities(groups: Array, logits: Array, size: int) -> Array:
 
 
 def group_softmax(groups: Array, logits: Array, size: int) -> Array:
-    """Take a softmax within each of `size` groups."""
+    """Return the softmax of the logits within each of `size` groups, which `groups` numbers."""
     weights = np.exp(logits - group_max(groups, logits, size, -np.inf)[groups])
     return weights / group_sum(groups, weights, size)[groups]
 

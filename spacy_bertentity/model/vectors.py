@@ -44,7 +44,7 @@ class Vectors:
         return np.array(self._names.many(names))
 
     def in_context(self, passages: Sequence[tuple[str, str, str]]) -> tuple[Array, Array]:
-        """Encode (before, span, after) texts. Return unit vectors of the wholes and the spans."""
+        """Return unit vectors of (before, span, after) passages, and those of their spans."""
         vectors = np.array(self._passages.many(passages))
         return vectors[:, 0], vectors[:, 1]
 
@@ -105,15 +105,15 @@ def _letter_pairs(words: Sequence[str]) -> list[list[int]]:
 
 
 def unit(vectors: Array) -> Array:
-    """Scale each row to length 1, unless it is all zeros."""
+    """Scale each row of `vectors` to length 1, unless it is all zeros."""
     return vectors / np.maximum(np.sqrt(row_products(vectors, vectors)), 1e-9)[:, None]
 
 
 def row_products(first: Array, second: Array) -> Array:
-    """Return the dot product of each row with the same row of the other matrix."""
+    """Return the dot product of each row of `first` with the same row of `second`."""
     return np.einsum("ij,ij->i", first, second)
 
 
 def rarity(log_probabilities: Array) -> Array:
-    """Return each word's weight in the vector of a text, after Arora et al. (2017)."""
+    """Turn words' log probabilities into the smooth inverse frequencies of Arora et al. (2017)."""
     return _RARE_WORD / (_RARE_WORD + np.exp(log_probabilities))

@@ -16,7 +16,7 @@ from spacy_bertentity.reranker.pipe import MprReranker
 
 
 def answer(nlp: Language, examples: Sequence[Example], name: str = "The pipeline") -> Answers:
-    """Run a pipeline on the examples, both with their gold mentions given and on the plain texts.
+    """Return the answers of `nlp` for the examples, with gold mentions given and on plain texts.
 
     The examples are not changed. `name` stands for the pipeline in an error.
     """
@@ -26,7 +26,10 @@ def answer(nlp: Language, examples: Sequence[Example], name: str = "The pipeline
 def answer_in_steps(
     nlp: Language, examples: Sequence[Example], name: str
 ) -> tuple[Mentions, Answers]:
-    """Return what the linker alone makes of the gold mentions, and the pipeline's `Answers`."""
+    """Run `nlp` on the examples. Return the linker's given mentions, and the final answers.
+
+    `name` stands for the pipeline in an error.
+    """
     last, batches = last_trained(nlp, name), list(minibatch(examples, 64))
     linker, reranker = find_trained(nlp, BertEntityLinker), find_trained(nlp, MprReranker)
     shown = tqdm(batches, "Linking given mentions", leave=False, unit="batch", disable=None)
@@ -39,14 +42,14 @@ def answer_in_steps(
 
 
 def with_predictions(nlp: Language, examples: Sequence[Example]) -> list[Example]:
-    """Return new examples whose predicted docs have passed through the pipeline."""
+    """Return new examples whose predicted docs have passed through `nlp`."""
     docs = nlp.pipe(example.predicted.copy() for example in examples)
     shown = tqdm(docs, "Linking", len(examples), leave=False, unit="text", disable=None)
     return [Example(doc, eg.reference) for doc, eg in zip(shown, examples, strict=True)]
 
 
 def enabled_pipes(nlp: Language) -> list[LinkingPipe]:
-    """Return the pipeline's enabled linkers and rerankers that have entities, in order."""
+    """Return the enabled linkers and rerankers of `nlp` that have entities, in order."""
     return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, LinkingPipe) and pipe.kb]
 
 

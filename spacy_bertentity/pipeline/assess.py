@@ -70,7 +70,7 @@ class Assessment:
 def assess(
     pipeline: str, data: Path, *, gpu_id: int = -1, selection: EvaluationSample | None = None
 ) -> Assessment:
-    """Load a pipeline, and score it beside the baselines on the annotations in `data`.
+    """Return a saved pipeline's scores and answers on annotated texts, beside the baselines'.
 
     Scoring changes no threshold. The scores have these sections:
         model, dictionary: `score_links` and the `threshold`, if the pipeline finds mentions.
@@ -82,6 +82,12 @@ def assess(
         unseen: With both components, the accuracy on given mentions whose entity the linker lacks,
             beside that of looking their text up among the titles.
         from_benchmarks: How many entities each benchmark's file added to the linker, if any did.
+
+    Args:
+        pipeline: Its folder or package name.
+        data: The annotations' file or folder.
+        gpu_id: The GPU to use, or -1.
+        selection: The gold mentions to score, which by default are all.
     """
     if not data.exists():
         raise InputError(f"{data} does not exist.")
@@ -123,9 +129,13 @@ def assess(
 def select_examples(
     data: Path, nlp: Language, selection: EvaluationSample, known: Container[str] = ()
 ) -> list[Example]:
-    """Read annotations as examples to score, or one example for each mention of a sample.
+    """Return annotated texts as examples to score, or one example for each sampled mention.
 
-    `known` has the KB's ids, which win where a format leaves a choice of ids.
+    Args:
+        data: The annotations' file or folder.
+        nlp: The pipeline that tokenizes them.
+        selection: The sample's size and seed, and whether the data's candidate lists are kept.
+        known: The KB's ids, which win where a format leaves a choice of ids.
     """
     examples = read_examples(data, nlp, known=known)
     spans = [span for example in examples for span in gold_spans(example.reference)]

@@ -11,7 +11,7 @@ _LEAST_TORCH_WITH_CUPY = "2.9"  # that reads the DLPack capsules of CuPy 14
 
 
 def use_device(gpu_id: int) -> None:
-    """Compute on this CUDA device, or on a Mac's own GPU. -1 leaves the CPU in use.
+    """Compute on the CUDA device `gpu_id`, or on a Mac's own GPU. -1 leaves the CPU in use.
 
     Our components need only torch. With CuPy, a pipeline's other components use CUDA too.
     """

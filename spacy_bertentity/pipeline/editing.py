@@ -97,7 +97,7 @@ def warn_of_unknown_ids(pipes: Iterable["LinkingPipe"], ids: list[str]) -> None:
 
 
 class KnownIds:
-    """The ids that a pipeline will have once the entries are added."""
+    """The ids that the pipeline `nlp` will have once the entries are added."""
 
     def __init__(self, nlp: "Language", entries: Iterable["Entry"]) -> None:
         from spacy_bertentity.pipe import LinkingPipe
@@ -113,7 +113,7 @@ class KnownIds:
 
 
 def our_pipes(nlp: "Language | LinkingPipe") -> list["LinkingPipe"]:
-    """Return a pipeline's linkers and rerankers, or a list of the one pipe that is passed.
+    """Return the linkers and rerankers of `nlp`, or a list of it alone if it is such a pipe.
 
     Disabled ones count, as their KBs must not fall behind. Raises `InputError` if there are none.
     """

@@ -12,7 +12,7 @@ from spacy_bertentity.storage.encoders import is_written_by, mark_encoder
 
 
 def export_encoder(pipeline: str, output: Path) -> None:
-    """Write a saved linker's encoder and tokenizer to `output`, without the entity table.
+    """Write the encoder and tokenizer of a saved pipeline's linker to the folder `output`.
 
     A folder that has files is refused, unless they are an earlier export.
     """

@@ -19,7 +19,7 @@ DEFAULT_NAMES = ("bert_entity_linker", "mpr_reranker")  # of the components
 
 
 def load_pipeline(name: str | Path) -> Language:
-    """Call `spacy.load`, raising `InputError` so that the command line shows no traceback."""
+    """Load a pipeline by its package name or folder, or raise `InputError`."""
     folder = last_whole(Path(name))
     try:
         return spacy.load(name if folder == Path(name) else folder)
@@ -30,7 +30,7 @@ def load_pipeline(name: str | Path) -> Language:
 
 
 def last_trained(nlp: Language, name: str | Path) -> LinkingPipe:
-    """Return the enabled reranker that has entities, or else such a linker.
+    """Return the enabled reranker of `nlp` that has entities, or else such a linker.
 
     Without either, it raises an `InputError` that calls the pipeline `name`.
     """
@@ -41,12 +41,12 @@ def last_trained(nlp: Language, name: str | Path) -> LinkingPipe:
 
 
 def find_trained(nlp: Language, kind: type[_Pipe]) -> _Pipe | None:
-    """Return the first enabled component of this class that has entities, or `None`."""
+    """Return the first enabled component of `nlp` that is a `kind` and has entities, or `None`."""
     return next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, kind) and pipe.kb), None)
 
 
 def choose_mentions(nlp: Language, only_given: bool) -> None:
-    """With `only_given`, stop the pipeline finding mentions. Else check that it can find some."""
+    """With `only_given`, stop `nlp` finding mentions. Else check that it can find some."""
     linking = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, LinkingPipe)]
     others = [name for name, pipe in nlp.pipeline if pipe not in linking]
     if only_given:

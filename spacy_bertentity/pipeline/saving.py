@@ -37,7 +37,7 @@ def save_pipeline(nlp: "Language", path: str | PathLike[str]) -> None:
 
 
 def save_beside_earlier(nlp: "Language", output: Path) -> None:
-    """Do as `save_pipeline`, but keep a pipeline that was there as `OUTPUT.earlier-N`."""
+    """Save `nlp` to `output` atomically, and keep a pipeline there as `OUTPUT.earlier-N`."""
     whole = output.resolve()
     beside = whole.parent if access(whole.parent, W_OK) else whole
     kept = unused(beside / f"{whole.name}.earlier") if pipeline_entries(output) else None
@@ -47,7 +47,7 @@ def save_beside_earlier(nlp: "Language", output: Path) -> None:
 
 
 def save_assembled(nlp: "Language", output: Path) -> None:
-    """Save a pipeline that can be made again, over an earlier one that nobody has changed since.
+    """Save an assembled `nlp` to `output`, over an earlier one that nobody has changed since.
 
     Any other pipeline in the folder may hold a user's edits, and is kept as `OUTPUT.earlier-N`.
     """

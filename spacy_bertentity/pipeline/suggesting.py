@@ -38,7 +38,7 @@ class _PhraseUse(NamedTuple):
 
 
 def suggest_mentions(nlp: Language, docs: Iterable[Doc], count: int) -> list[Suggestion]:
-    """Link the docs, and return up to `count` mentions to label, the most useful first.
+    """Link the docs with `nlp`, and return up to `count` mentions to label, most useful first.
 
     Phrases come first whose score is near a half and that many texts use. Each is shown once, in
     one of its clearest uses. One counts for less after another with the same best entity, or from

@@ -50,7 +50,7 @@ class ThresholdChoice(NamedTuple):
 def choose(
     nlp: Language, examples: Sequence[Example], precision: float | None = None
 ) -> dict[str, ThresholdChoice]:
-    """Choose the thresholds with the best F1 on the examples, or those that reach `precision`.
+    """Return the thresholds of `nlp` with the best F1 on the examples, or that reach `precision`.
 
     The result has a choice for "given" mentions, and one for "detected" ones if the pipeline finds
     any. It is empty if the examples have too few links. The pipeline is not changed.
@@ -75,14 +75,14 @@ def choose(
 
 
 def set_thresholds(nlp: Language, choices: dict[str, ThresholdChoice]) -> None:
-    """Write the chosen thresholds to each enabled pipe's settings, which override tuned values."""
+    """Write the choices to the settings of each enabled pipe of `nlp`, over tuned values."""
     for pipe in enabled_pipes(nlp):
         for kind, choice in choices.items():
             setattr(pipe, _SETTINGS[kind], choice.after.threshold)
 
 
 def retune(nlp: Language, examples: Sequence[Example]) -> None:
-    """Replace each pipe's tuned thresholds where the examples clearly favour others.
+    """Replace the tuned thresholds in `nlp` where the examples clearly favour others.
 
     Thresholds in the settings stay in force. Picked mentions alone never move the threshold for
     detected ones, as they are mostly hard cases.

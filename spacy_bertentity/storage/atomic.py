@@ -241,7 +241,7 @@ def _hidden(path: Path, suffix: str) -> Path:
 
 
 def exchange(first: Path, second: Path) -> bool:
-    """Give each path the other's contents at once. False if the system or the disk cannot."""
+    """Swap the paths `first` and `second` at once. Return False if the system or disk cannot."""
     if sys.platform == "win32":
         return False
     libc, one, other = ctypes.CDLL(None), os.fsencode(first), os.fsencode(second)

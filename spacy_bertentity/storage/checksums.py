@@ -49,12 +49,12 @@ def verify_checksums(folder: Path, *, fully: bool = False) -> str:
 
 
 def listed_digest(folder: Path) -> str:
-    """Return the digest that `verify_checksums` would, without reading the listed files."""
+    """Return the digest of a folder's list of checksums, without reading the listed files."""
     return _digest(read_meta(folder / CHECKSUMS, _FORMAT).get("files"))
 
 
 def digests(paths: Iterable[Path]) -> list[str]:
-    """Return the SHA-256 of each file's contents. Folders and missing files are passed over."""
+    """Return the SHA-256 of the file at each path. Folders and missing files are passed over."""
     found = []
     for path in filter(Path.is_file, paths):
         with path.open("rb") as file:

@@ -43,7 +43,7 @@ class Stored(NamedTuple):
 class ComponentFormat:
     """The layout of one kind of component, by which it is saved and loaded.
 
-    In its methods, `meta` is the JSON object, and `values` has a value for some of the `parts`.
+    A component is stored as a JSON object, and a value for some of the `parts`, such as its KB.
     """
 
     meta_file: str
@@ -52,7 +52,7 @@ class ComponentFormat:
     parts: Mapping[str, StoredPart]
 
     def write(self, path: Path, meta: Mapping[str, Any], values: Mapping[str, Any]) -> str:
-        """Replace the folder whole or not at all, and return the digest of its files."""
+        """Save JSON `meta` and the parts' `values` to `path` atomically. Return their digest."""
         with updating_folder(path, self._earlier_save) as folder:
             # First, so that even a folder which is written in place must pass its checksums.
             write_meta(folder / self.meta_file, {"format": self.version, **meta})
@@ -62,7 +62,7 @@ class ComponentFormat:
 
     @contextmanager
     def read(self, path: Path) -> Iterator[Stored]:
-        """Yield a folder whose checksums hold. It must stay the same until the block ends."""
+        """Yield the component at `path` if its checksums hold. It must not change meanwhile."""
         folder = last_whole(path)
         digest = self._digest(folder, verify_checksums)
         with reading(folder):
@@ -76,13 +76,13 @@ class ComponentFormat:
             raise InputError(f"{path} was saved again while it was loading. Load it once more.")
 
     def dump(self, meta: Mapping[str, Any], values: Mapping[str, Any]) -> bytes:
-        """Serialize the component as one msgpack message."""
+        """Return the JSON object `meta` and the `values` of parts, by name, as msgpack bytes."""
         parts = {name: self.parts[name].dump(value) for name, value in values.items()}
         return srsly.msgpack_dumps({"format": self.version, **meta, **parts})
 
     @contextmanager
     def parse(self, data: bytes, source: str) -> Iterator[Stored]:
-        """Yield what `dump` wrote. Errors inside the block name `source`."""
+        """Yield the component in msgpack `data`. Errors inside the block name `source`."""
         with reading(source):
             message = check_version(srsly.msgpack_loads(data), self.version, source)
             has_vocab = {"has_vocab": "vocab" in message}

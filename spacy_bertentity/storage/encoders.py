@@ -35,7 +35,7 @@ def is_written_by(folder: Path, command: str) -> bool:
 
 
 def check_encoder_output(folder: Path, command: str) -> None:
-    """Raise `InputError` if saving a model would replace files that the command did not write."""
+    """Raise `InputError` if a folder has a model's files that the command did not write."""
     folder = folder.resolve()
     taken = [path for pattern in _FILES for path in folder.glob(pattern)]
     if taken and not is_written_by(folder, command):

@@ -48,9 +48,10 @@ def saved_entries(folder: Path) -> tuple[str, ...]:
 
 
 def check_pipeline_output(folder: Path, components: Iterable[str] = ()) -> None:
-    """Raise `InputError` if saving a pipeline would write over what is no part of an earlier one.
+    """Raise `InputError` if saving these components' pipeline to a folder would overwrite others.
 
-    Saving checks this too, file by file, but only once the work is done.
+    Only an earlier pipeline's files may be replaced. Saving checks this too, file by file, but only
+    once the work is done.
     """
     folder = _real(folder)
     if folder.exists() and not folder.is_dir():
@@ -64,7 +65,7 @@ def check_pipeline_output(folder: Path, components: Iterable[str] = ()) -> None:
 
 
 def in_the_way(path: Path) -> InputError:
-    """Make the error for a file of the user's that a save would overwrite."""
+    """Return the error for a user's file at `path` that a save would overwrite."""
     return InputError(
         f"Saving would overwrite {path}, which is no part of an earlier save. "
         "Move it, or name another output."
@@ -77,7 +78,7 @@ def files_at_top(folder: Path) -> list[str]:
 
 
 def is_same_file(first: Path, second: Path) -> bool:
-    """Return whether two paths lead to one file or folder, or will once it is written.
+    """Return whether `first` and `second` lead to one file or folder, or will once it is written.
 
     A device such as /dev/null keeps nothing, and so is the same as nothing.
     """

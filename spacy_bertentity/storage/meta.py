@@ -32,14 +32,14 @@ def reading(source: Path | str) -> Iterator[None]:
 
 
 def write_meta(path: Path, meta: Mapping[str, Any]) -> None:
-    """Write a mapping as a JSON file, which replaces any old one whole or not at all."""
+    """Write `meta` as a JSON file, which replaces any at `path` whole or not at all."""
     with replacing(path) as draft:
         # Unlike srsly's, the standard library's JSON gives floats back unchanged.
         draft.write_text(json.dumps(dict(meta), indent=2, ensure_ascii=False), "utf-8")
 
 
 def read_meta(path: Path, version: int) -> dict[str, Any]:
-    """Load a JSON file. Raise `InputError` unless its format is `version` or an earlier one."""
+    """Load the JSON at `path`. Raise `InputError` unless its format is `version` or earlier."""
     with reading(path):
         try:
             meta = json.loads(path.read_bytes())
@@ -51,7 +51,7 @@ def read_meta(path: Path, version: int) -> dict[str, Any]:
 def check_version(meta: Any, version: int, source: Path | str) -> dict[str, Any]:
     """Return a copy of `meta`, or raise `InputError` unless its format is from 1 to `version`.
 
-    Whoever reads an earlier format supplies what it lacks.
+    The error names `source`. Whoever reads an earlier format supplies what it lacks.
     """
     found = meta.get("format") if isinstance(meta, dict) else None
     if type(found) is not int or not 1 <= found <= version:

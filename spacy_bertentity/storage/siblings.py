@@ -45,12 +45,12 @@ def saved_before(component: Path, loaded: Digests) -> Digests:
 
 
 def note_save(component: Path, digest: str) -> None:
-    """Remember a save that followed `saved_before`, for the components that come next."""
+    """Remember the digest of a component's folder, for those that are saved next beside it."""
     _last.digests[component.name] = digest
 
 
 def check_same_save(component: Path, expected: Digests, loaded: Digests) -> None:
-    """Refuse a component unless those before it are the ones that it was saved with.
+    """Raise `InputError` unless the components before this one have the `expected` digests.
 
     `loaded` has the digest of each folder that the pipeline has loaded so far, by its path.
     """

@@ -32,7 +32,7 @@ _LOW_BITS = np.uint64(2**24 - 1)
 
 
 def write_vocab(vocab: "Vocab", path: Path, needed: Iterable[str] = ()) -> None:
-    """Save a vocab as `Vocab.to_disk` does, with only the strings `needed` or with a vector."""
+    """Save a vocab to the folder `path`, with only the strings `needed` or with a vector."""
     vocab.to_disk(path, exclude=["strings"])
     srsly.write_json(path / _STRINGS, sorted({*needed, *_vector_keys(vocab)}))
 
@@ -44,7 +44,7 @@ def dump_vocab(vocab: "Vocab") -> bytes:
 
 
 def write_without_texts(nlp: "Language", folder: Path) -> None:
-    """Save a pipeline to an empty folder, with only the strings that it needs."""
+    """Save `nlp` to an empty folder, with only the vocab's strings that it needs."""
     seen = set(nlp.vocab.strings)
     nlp.to_disk(folder, exclude=["vocab"])
     parts = (folder / name for name in ("tokenizer", *nlp.component_names))

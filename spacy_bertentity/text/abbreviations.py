@@ -51,7 +51,7 @@ def long_form_length(short: str, before: Sequence[Normal]) -> int:
 
 
 def find_definitions(words: Words, analyzer: Analyzer) -> list[Definition]:
-    """Return each bracket that defines a short form, in text order."""
+    """Return each bracket that defines a short form, in the words that an analyzer has split."""
     found = []
     for start in np.flatnonzero(words.after_bracket & ~words.is_first & ~words.is_end).tolist():
         text, end = words.texts[words.text[start]], start
@@ -73,7 +73,7 @@ def find_definitions(words: Words, analyzer: Analyzer) -> list[Definition]:
 
 
 class Abbreviations:
-    """Finds the uses of short forms: those that a text defines, and those `known` beforehand."""
+    """Finds short forms in an analyzer's words: those that a text defines, and the `known` ones."""
 
     def __init__(self, analyzer: Analyzer, known: Mapping[str, str]) -> None:
         known = {**analyzer.clipped_names, **known}
@@ -82,7 +82,7 @@ class Abbreviations:
         self._known, self._long_forms = keys[order], np.array([*known.values()], object)[order]
 
     def uses(self, words: Words, definitions: Sequence[Definition]) -> Rewrites:
-        """Return each occurrence of a short form, with its long form.
+        """Return each occurrence of a short form among the words, with its long form.
 
         It takes the latest definition before it, or else the first in its text.
         """

@@ -69,12 +69,12 @@ class Rules:
         return word
 
     def first_conjunct(self, phrase: str) -> str:
-        """Return "palmar pits" for "palmar and plantar pits", or "" if nothing is coordinated."""
+        """Return "palmar pits" for the phrase "palmar and plantar pits", or "" if it joins none."""
         found = self.coordination and len(phrase) < 200 and re.fullmatch(self.coordination, phrase)
         return " ".join(found.groups()) if found else ""
 
     def are_opposites(self, first: str, second: str) -> bool:
-        """Return whether two words mean the reverse, as "hypotension" and "hypertension" do."""
+        """Return whether `first` and `second` are opposites, as "hypotension", "hypertension"."""
         starts, found = self._opposite_starts
         if not (start := found.match(first)):
             return False

@@ -26,7 +26,7 @@ class Phrases(Table):
 
     @classmethod
     def of_names(cls, analyzer: Analyzer, names: Sequence[str]) -> "Phrases":
-        """Split names into words, and return a phrase for each, less its article and legal form."""
+        """Return each name as a phrase of the analyzer's words, less its article and legal form."""
         words = analyzer.split(names, are_names=True)
         return cls(words, *words.bounds()).trimmed()
 
@@ -54,7 +54,7 @@ class Phrases(Table):
         return sums[self.end] - sums[self.start]
 
     def least(self, column: Array) -> Array:
-        """Return the smallest value that a content word of each phrase has, and at most 1."""
+        """Return each phrase's smallest value of a column over its content words, at most 1."""
         owners, places = self.content
         return -group_max(owners, -column[places], len(self), -1.0)
 

@@ -31,13 +31,13 @@ def blank_pipeline(lang: str) -> Language:
 
 
 def token_edges(doc: Doc) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Return where each token starts and ends, in characters."""
+    """Return where each token of a doc starts and ends, in characters."""
     starts, lengths = doc.to_array([IDX, LENGTH]).astype(np.int64).reshape(-1, 2).T
     return starts, starts + lengths
 
 
 def sentence_starts(doc: Doc) -> NDArray[np.bool_]:
-    """Mark the tokens that come first in a line or after a full stop and any quote."""
+    """Mark a doc's tokens that come first in a line or after a full stop and any quote."""
     words = doc.to_array(ORTH)
     is_end = np.isin(words, _SENTENCE_ENDS)
     is_end[1:] |= is_end[:-1] & np.isin(words[1:], _QUOTES)

@@ -72,7 +72,8 @@ class Normal(NamedTuple):
 class Words(Table):
     """The words of some texts, with the columns `text` (its number), `start` and `end`.
 
-    The other columns are keys and traits of the word (`_WORD_COLUMNS`), and of the gap before it
+    It is made of `parts`, which are gaps and words by turns, and their `records`. Those give the
+    other columns: keys and traits of the word (`_WORD_COLUMNS`), and of the gap before it
     (`_GAP_COLUMNS`). A function word's `stem` is 0.
     """
 
@@ -100,13 +101,13 @@ class Words(Table):
         return np.append(0, ends + 1)[:-1], ends
 
     def cover(self, texts: Array, start_chars: Array, end_chars: Array) -> tuple[Array, Array]:
-        """Return the start and end rows of the words that each range of characters touches."""
+        """Return the start and end rows of the words at `start_chars:end_chars` of the `texts`."""
         offsets, wanted = self.text_starts[self.text], self.text_starts[texts]
         starts = (self.end + offsets).searchsorted(start_chars + wanted, "right")
         return starts, np.maximum(starts, (self.start + offsets).searchsorted(end_chars + wanted))
 
     def surfaces(self, starts: Array, ends: Array) -> list[str]:
-        """Return the text of each run of words, as it is written."""
+        """Return the text of each run of words `starts:ends`, as it is written."""
         columns = self.text[starts], self.start[starts], self.end[ends - 1] * (ends > starts)
         rows = zip(*(column.tolist() for column in columns), strict=True)
         return [self.texts[text][start:end] for text, start, end in rows]
@@ -148,12 +149,12 @@ class Words(Table):
 
 
 def previous(column: Array) -> Array:
-    """Return, for each word, the value of the one before. The first follows the last `END`."""
+    """Return each word's predecessor's value in a column. The first follows the last `END`."""
     return np.concatenate([column[-1:], column[:-1]])
 
 
 class Analyzer:
-    """Splits texts into `Words`, by a language's rules and its word frequencies."""
+    """Splits texts into `Words`, by the rules and frequencies of `lang` and any `word_counts`."""
 
     def __init__(self, lang: str, word_counts: Mapping[str, int]) -> None:
         self.lang, self.rules = lang, rules_for(lang)

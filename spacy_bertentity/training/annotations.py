@@ -30,7 +30,7 @@ class Gain(NamedTuple):
 def split(
     examples: Sequence[Example], seed: int, share: float = USUAL_SHARE
 ) -> tuple[list[Example], list[Example]]:
-    """Shuffle the examples, and return those to learn from and those that are held out.
+    """Shuffle the examples by `seed`, and return those to learn from and those held out.
 
     `share` of the texts are held out, up to a limit. None is if they would be too few to choose a
     threshold. Examples of one text stay together.

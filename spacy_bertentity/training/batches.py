@@ -39,7 +39,7 @@ class Batches:
     def read(
         self, nlp: Language, start: Position, as_excerpts: bool = False
     ) -> Iterator[tuple[Position, list[Any]]]:
-        """Yield each batch from `start` on, with its position.
+        """Yield each batch from `start` on, with its position. `nlp` makes the corpus's docs.
 
         The epoch's earlier batches are made again and dropped. So are all earlier epochs, if the
         batch size follows a schedule or a streamed reader cannot seek an epoch. With `as_excerpts`,

@@ -97,7 +97,7 @@ class RunFolder:
         return kept if kept.exists() else None
 
     def save(self, trainer: Trainer, is_best: bool) -> None:
-        """Write `model-last` with a checkpoint, and also `model-best` if `is_best`.
+        """Write a trainer's `model-last` with a checkpoint, and also `model-best` if `is_best`.
 
         The best model goes first, so that a run which stops between the two saves it again.
         """

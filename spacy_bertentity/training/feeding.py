@@ -40,7 +40,7 @@ class Step(NamedTuple):
 
     @classmethod
     def of(cls, position: Position, batch: Sequence[Any], numbers: range) -> "Step":
-        """Cut a batch into `numbers.stop` parts, and keep those whose number is in `numbers`.
+        """Make the step at `position`: cut a batch into `numbers.stop` parts, and keep `numbers`.
 
         The parts are as equal in size as can be, and each has texts of like length.
         """
@@ -61,7 +61,14 @@ class SearchedBatch(NamedTuple):
 def prepared_steps(
     steps: Iterable[Step], preparer: Preparer, kb: KnowledgeBase, workers: int
 ) -> Iterator[Step]:
-    """Yield the steps in order, with each part's excerpts turned into a `PreparedBatch`."""
+    """Yield a linker's training steps in order, with each part as a `PreparedBatch`.
+
+    Args:
+        steps: Steps whose parts are excerpts of pages.
+        preparer: Turns examples into the linker's inputs and targets.
+        kb: The linker's KB.
+        workers: The number of processes.
+    """
     waiting: deque[Step] = deque()
 
     def jobs() -> Iterator[dict[int, list[Excerpt]]]:
@@ -76,7 +83,10 @@ def prepared_steps(
 
 
 def searched_steps(steps: Iterable[Step], reranker: MprReranker, workers: int) -> Iterator[Step]:
-    """Yield the steps in order, with each part as a `SearchedBatch` if the reranker can search."""
+    """Yield the steps in order, with the reranker's candidates found by `workers` processes.
+
+    Each part becomes a `SearchedBatch`, unless the reranker cannot search.
+    """
     searcher, search, waiting = reranker.searcher(), reranker.search, deque[Step]()
     if not (searcher and search):
         yield from steps

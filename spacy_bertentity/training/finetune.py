@@ -53,11 +53,16 @@ def finetune_and_measure(
     settings: FinetuneSettings,
     held_share: float = USUAL_SHARE,
 ) -> tuple[dict[str, int], list[Gain]]:
-    """Add the entries to `nlp`, and train its components on the examples, in place.
+    """Add entities to a pipeline, and train its components on annotated texts, in place.
 
-    A pipeline without our components gets both. An annotated id that is in no KB becomes an entity,
-    named after its commonest mention. `held_share` of the texts are held out, to measure the gain
-    and to tune the thresholds, and their mentions then become aliases too.
+    Args:
+        nlp: The pipeline. One without a linker or a reranker gets both.
+        entries: The entities to add.
+        examples: Annotated texts. An id that is in no KB becomes an entity, named after its
+            commonest mention.
+        settings: The steps, the seed, and whether the encoders learn.
+        held_share: The share of the texts that measures the gain and tunes the thresholds. Their
+            mentions then become aliases too.
 
     Returns:
         The counts of what it learnt from, by their titles, and the held-out scores.
@@ -129,10 +134,14 @@ def teach(
     taught: Container[str],
     settings: FinetuneSettings,
 ) -> None:
-    """Count the examples' mentions as aliases, and train a pipe's matcher and network on them.
+    """Count annotated mentions as aliases, and train a pipe's matcher and network on them.
 
-    `taught` has the ids that the user added or annotated. A linker rehearses its present links to
-    other entities, so as not to forget them.
+    Args:
+        pipe: A linker or a reranker, which is changed in place.
+        examples: The annotated texts.
+        taught: The ids that the user added or annotated. A linker rehearses its present links to
+            other entities, so as not to forget them.
+        settings: The steps, the seed, and whether the encoders learn.
     """
     links = links_of(examples)
     if trains_network := pipe.trains_network_on(links):

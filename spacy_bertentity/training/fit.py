@@ -99,7 +99,7 @@ def fit_pipeline(
 
 
 def new_pipeline(settings: FitSettings) -> Language:
-    """Create a blank pipeline with a linker and a reranker that have no entities yet."""
+    """Create a blank pipeline by the settings, whose linker and reranker have no entities yet."""
     try:
         nlp = spacy.blank(settings.lang.lower())
     except ImportError as error:

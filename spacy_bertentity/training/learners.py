@@ -19,7 +19,7 @@ _ARRAYS, _COUNTS = ("mom1", "mom2", "averages"), ("nr_update", "last_seen")
 
 
 class Learners:
-    """The pipes that are being trained, with Thinc's optimiser and their shims' torch optimisers.
+    """The pipes of `nlp` that are not `frozen`, with Thinc's `optimizer` and their torch ones.
 
     Thinc's ids differ from process to process, so the saved state numbers nodes and shims by their
     places in the models.

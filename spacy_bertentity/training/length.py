@@ -43,7 +43,7 @@ def of_steps(config: Config, max_steps: int) -> dict[str, Any]:
 
 
 def of_epochs(config: Config) -> dict[str, Any]:
-    """Return the overrides for a run of `vars.epochs`.
+    """Return the overrides that make a config's run last for its `vars.epochs`.
 
     This reads a whole epoch, as only that tells how many fragments the corpus's rule keeps.
     """

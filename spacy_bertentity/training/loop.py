@@ -47,7 +47,7 @@ class Progress:
 
 
 class Trainer:
-    """Trains an initialised pipeline as its config's `[training]` block says.
+    """Trains the initialised `nlp` as its `[training]` block says, as one process of `ranks`.
 
     A batch is cut into `accumulate_gradient` parts, rounded up to a multiple of the ranks. Each
     part mines its own negatives and has its own mean loss, so two ranks equal one process with
@@ -79,7 +79,7 @@ class Trainer:
         self.learners.restore(state, progress.steps)
 
     def write_pipeline(self, path: Path) -> None:
-        """Save the pipeline to a folder, with averaged weights if the optimiser keeps those."""
+        """Save the pipeline to `path`, with averaged weights if the optimiser keeps those."""
         before_to_disk = loop.create_before_to_disk_callback(self.settings["before_to_disk"])
         with self.nlp.use_params(self.learners.optimizer.averages):
             save_pipeline(before_to_disk(self.nlp), path)

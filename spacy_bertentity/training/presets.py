@@ -34,7 +34,7 @@ class Preset:
 
     @classmethod
     def read(cls, path: Path) -> "Preset":
-        """Read a config file and those that it extends, or raise `InputError`."""
+        """Read the config at `path` and those that it extends, or raise `InputError`."""
         merged, layers = _parser(), _layers(path, ())
         for layer in layers.values():
             _lay_over(merged, layer)
@@ -47,7 +47,7 @@ class Preset:
         return self.about().get("title", self.path.stem)
 
     def config(self, overrides: Mapping[str, Any] | None = None) -> Config:
-        """Return the spaCy config, without `[preset]` and with its variables not yet filled in."""
+        """Return the spaCy config with the overrides, uninterpolated and without `[preset]`."""
         config = self._parsed(overrides)
         config.pop(_PRESET_BLOCK, None)
         return config

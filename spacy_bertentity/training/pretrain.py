@@ -61,10 +61,18 @@ def pretrain_encoder(
     *,
     first_stage: bool = True,
 ) -> list[list[float]]:
-    """Train an encoder as a masked language model, and write it to the folder `output`.
+    """Train an encoder as a masked language model, and save it.
 
-    The first stage reads all of the corpus, unless `first_stage` is off. A second one reads the
-    `worlds`, if there are any. Returns each stage's loss at each step.
+    Args:
+        corpus: A converted corpus's folder.
+        encoder: The Hugging Face model or folder to start from.
+        output: The folder to write.
+        worlds: The domains of the corpus that a second stage reads, if any.
+        settings: The masking and the hyperparameters.
+        first_stage: Whether to read all of the corpus first.
+
+    Returns:
+        A list of losses for each stage that ran.
     """
     require_manifest(corpus)
     kb = KnowledgeBase.from_disk(corpus / "kb")

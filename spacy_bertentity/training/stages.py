@@ -24,11 +24,16 @@ from spacy_bertentity.training.pretrain import PretrainSettings, pretrain_encode
 def pretrained_encoder(
     preset: Preset, overrides: Mapping[str, Any], runs: Path, max_steps: int | None
 ) -> Path:
-    """Pre-train the preset's `vars.encoder`, and return the folder of the result.
+    """Return the folder of a preset's `vars.encoder`, pre-trained as a masked language model.
 
-    The first stage reads all of the corpus, and the second the target worlds: by default, those of
-    dev and test. Finished stages are kept in `runs/encoders`, and an interrupted one starts again.
-    `max_steps` caps each stage.
+    The first stage reads all of the corpus. The second reads the domains that
+    `preset.pretrain.worlds` lists, or by default those of the dev and test splits.
+
+    Args:
+        preset: A config with a `[preset.pretrain]` block.
+        overrides: Values for the config, by dotted name.
+        runs: The folder whose `encoders` keeps finished stages. An interrupted one starts again.
+        max_steps: The most steps of each stage, if there is a limit.
     """
     config, asked = preset.config(overrides).interpolate(), preset.about(overrides)["pretrain"]
     corpus, worlds = Path(config["paths"]["corpus"]), asked.pop("worlds", None)

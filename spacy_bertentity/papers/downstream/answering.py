@@ -30,7 +30,14 @@ class QuestionWindow(NamedTuple):
 def answering_job(
     task: Task, encoders: Sequence[str], train: list[TaskRow], settings: Settings
 ) -> TrainerJob:
-    """Set up an ensemble with a question-answering head, to train on windows of the contexts."""
+    """Return a job that trains a question-answering head on windows of the contexts.
+
+    Args:
+        task: Unused, as all kinds of job take the same arguments.
+        encoders: The ensemble's Hugging Face models or folders.
+        train: The training rows.
+        settings: The hyperparameters.
+    """
     model, tokenizer = build_ensemble(BertForQuestionAnswering, encoders, settings.length, 2)
     cut = partial(cut_windows, tokenizer, settings.length)
     collate = partial(_collate, tokenizer)
@@ -38,7 +45,7 @@ def answering_job(
 
 
 def cut_windows(tokenizer: Any, length: int, rows: Sequence[TaskRow]) -> Iterator[QuestionWindow]:
-    """Yield overlapping windows of at most `length` word pieces, which cover each row's context."""
+    """Yield overlapping windows over each row's context, of up to `length` tokenizer pieces."""
     for number, row in enumerate(rows):
         pair = tokenizer(
             *([text] for text in row.texts), return_offsets_mapping=True, verbose=False

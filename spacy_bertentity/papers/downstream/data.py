@@ -74,7 +74,7 @@ def task_folder(task: Task, data: str) -> Path:
 
 
 def split_files(folder: Path, split: str) -> list[Path]:
-    """Return a split's JSON Lines or Parquet files, which may be shards such as `train-0.jsonl`."""
+    """Return a split's JSON Lines or Parquet files in a folder, such as `train-0.jsonl`."""
     name = re.compile(rf"{split}(-.*)?\.(jsonl|parquet)", re.I)
     files = sorted(path for path in folder.glob("*") if name.fullmatch(path.name))
     if not files:
@@ -85,7 +85,7 @@ def split_files(folder: Path, split: str) -> list[Path]:
 
 
 def read_split(task: Task, folder: Path, split: str) -> list[TaskRow]:
-    """Read all rows of a split. A faulty one raises `InputError` with its file and line."""
+    """Read a task's split from its folder. A faulty row raises `InputError` with its line."""
     files = split_files(folder, split)
     rows = [row for path in files for row in _read(task, path)]
     if not rows:

@@ -24,14 +24,14 @@ _FORMAT = 1
 
 
 class Ensemble(nn.Module):
-    """Several encoders side by side, which stand in for the `bert` of a transformers head."""
+    """Several encoders (`members`) side by side, in place of the `bert` of a transformers head."""
 
     def __init__(self, members: Sequence[Any]) -> None:
         super().__init__()
         self.members = nn.ModuleList(members)
 
     def forward(self, input_ids: Tensor, **inputs: Any) -> BaseModelOutputWithPooling:
-        """Run every encoder, and concatenate their hidden states and their pooled outputs."""
+        """Run every encoder on `input_ids` and the other inputs, and concatenate the outputs."""
         given = {name: value for name, value in inputs.items() if isinstance(value, Tensor)}
         given.pop("num_items_in_batch", None)  # Trainer's note for the loss
         outputs = [member(input_ids, **given) for member in self.members]
@@ -41,7 +41,7 @@ class Ensemble(nn.Module):
 
 
 def load_encoder(name: str, length: int) -> tuple[Any, Any]:
-    """Load an encoder and its tokenizer, and check that it takes `length` pieces in all."""
+    """Return the named encoder and its tokenizer, after checking that it takes `length` pieces."""
     if Path(name, "config.cfg").exists():
         raise InputError(f"{name} is a pipeline. Give what `bertentity export` makes of it.")
     if Path(name, RESULT).exists():
@@ -54,9 +54,13 @@ def load_encoder(name: str, length: int) -> tuple[Any, Any]:
 
 
 def build_ensemble(head: Any, names: Sequence[str], length: int, n_labels: int) -> tuple[Any, Any]:
-    """Put a new `head`, such as `BertForMultipleChoice`, on the encoders.
+    """Return a model with a new head on several encoders, and the tokenizer that they share.
 
-    Returns the model, and the tokenizer that they must share.
+    Args:
+        head: A transformers class, such as `BertForMultipleChoice`.
+        names: The encoders' Hugging Face models or folders.
+        length: The most word pieces in an input.
+        n_labels: The number of the head's outputs.
     """
     members, tokenizers = zip(*(load_encoder(name, length) for name in names), strict=True)
     if any(other.get_vocab() != tokenizers[0].get_vocab() for other in tokenizers[1:]):

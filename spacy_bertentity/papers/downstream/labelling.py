@@ -17,7 +17,14 @@ from spacy_bertentity.papers.downstream.tasks import Scores, Settings, Task
 def labelling_job(
     task: Task, encoders: Sequence[str], train: list[TaskRow], settings: Settings
 ) -> TrainerJob:
-    """Set up an ensemble with a classification, regression or multiple-choice head."""
+    """Return a job that trains a classification, regression or multiple-choice head.
+
+    Args:
+        task: The task, whose kind decides the head.
+        encoders: The ensemble's Hugging Face models or folders.
+        train: The training rows.
+        settings: The hyperparameters.
+    """
     head = BertForMultipleChoice if task.kind == "choice" else BertForSequenceClassification
     model, tokenizer = build_ensemble(head, encoders, settings.length, task.n_labels)
     encode = partial(

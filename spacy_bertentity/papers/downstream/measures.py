@@ -18,7 +18,7 @@ def _accuracy(predicted: _Values, gold: _Values) -> float:
 
 
 def f1(predicted: _Values, gold: _Values) -> float:
-    """Return the F1 of class 1, for labels that are 0 or 1."""
+    """Return the F1 of class 1, for predicted and gold labels that are 0 or 1."""
     return float(2 * (predicted * gold).sum() / max(predicted.sum() + gold.sum(), 1))
 
 
@@ -28,7 +28,7 @@ def _pearson(predicted: _Values, gold: _Values) -> float:
 
 
 def spearman(predicted: _Values, gold: _Values) -> float:
-    """Return Spearman's correlation, in which tied values share their mean rank."""
+    """Return Spearman's correlation of predicted and gold values. Ties share their mean rank."""
     return _pearson(_mean_ranks(predicted), _mean_ranks(gold))
 
 
@@ -42,7 +42,7 @@ OF_LABELS: dict[str, Callable[[_Values, _Values], float]] = {
 
 
 def answer_scores(predicted: str, gold: Sequence[str]) -> tuple[float, float]:
-    """Return SQuAD's exact match and word F1, each against the gold answer that suits it best."""
+    """Return a predicted answer's SQuAD exact match and word F1, each by its best gold answer."""
     words, wanted = _words(predicted), [x for x in map(_words, gold) if x] or [[]]
     return float(words in wanted), max(_overlap(words, x) for x in wanted)
 

@@ -36,10 +36,16 @@ def settings_for(task: Task, **changes: Any) -> Settings:
 def run_task(
     task: Task, encoders: Sequence[str], data: Path, output: Path, settings: Settings, on_gpu: bool
 ) -> Scores:
-    """Train the encoders on a task, write the model to `output`, and return its scores.
+    """Return a task's scores by measure, after training a model on it.
 
-    If this very run is there already, its scores are returned. An interrupted one starts again, and
-    another is moved aside.
+    Args:
+        task: The task.
+        encoders: The ensemble's Hugging Face models or folders.
+        data: The folder of the task's splits.
+        output: The model's folder. This very run is reused if it is there, an interrupted one
+            starts again, and another is moved aside.
+        settings: The hyperparameters.
+        on_gpu: Whether to train on a GPU.
     """
     if task.kind == "translation" and len(encoders) != 1:
         raise InputError("Translation takes one encoder, not an ensemble.")

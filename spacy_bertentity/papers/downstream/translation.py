@@ -43,7 +43,14 @@ class _FrozenAtFirst(TrainerCallback):
 def translation_job(
     task: Task, encoders: Sequence[str], train: list[TaskRow], settings: Settings
 ) -> TrainerJob:
-    """Set up an encoder with a new decoder. The encoder is frozen for the first epoch."""
+    """Return a job that trains a new decoder on an encoder, which is frozen for one epoch.
+
+    Args:
+        task: Unused, as all kinds of job take the same arguments.
+        encoders: One Hugging Face model or folder.
+        train: The pairs of a source and a target text.
+        settings: The hyperparameters.
+    """
     encoder, source = load_encoder(encoders[0], settings.length)
     target = _target_tokenizer(train)
     model = EncoderDecoderModel(encoder=encoder, decoder=_decoder(encoder, target, settings.length))

@@ -29,9 +29,10 @@ class _Measured(NamedTuple):
 
 
 def compare(runner: StudyRunner, names: Sequence[str], selection: EvaluationSample) -> Tables:
-    """Train the named presets, and tabulate dev and test scores with changes from the first.
+    """Train the named presets by a runner, and return tables of their dev and test scores.
 
-    Each run's last model is scored, so that all have had the same budget.
+    Each run's last model is scored on the `selection` of mentions, so that all have had the same
+    budget, and is compared with the first.
     """
     presets = [runner.preset(name) for name in names]
     if len({tuple(preset.config()["nlp"]["pipeline"]) for preset in presets}) != 1:

@@ -15,7 +15,7 @@ _MEASURES = {"strong F1": "link_f", "weak F1": "link_weak_f", "ED": "link_top1"}
 
 
 def table_1(runner: StudyRunner, benchmark: Path, add_entities: bool) -> Tables:
-    """Train the paper's five systems, and tabulate their AIDA scores and their vocabularies.
+    """Train five systems by a runner, and return Table 1 of Broscheit (2019) and their sizes.
 
     `benchmark` is AIDA's file. With `add_entities`, its entities join Setting II's vocabulary.
     """

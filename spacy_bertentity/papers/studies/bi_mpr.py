@@ -78,10 +78,11 @@ class _Study:
 
 
 def bi_mpr_tables(runner: StudyRunner, selection: EvaluationSample, together: bool) -> Tables:
-    """Train the paper's systems on a corpus with worlds, and return its Tables 1 to 4.
+    """Train the systems of Tang et al. (2021) by a runner, and return their Tables 1 to 4.
 
-    With `together`, one model serves all target worlds, and not one each. No model indexes the
-    descriptions, so in a pipeline they search by names alone.
+    They are scored on the `selection` of mentions. With `together`, one model serves all dev and
+    test worlds (Zeshel's domains), and not one each. No model indexes the descriptions, so in a
+    pipeline they search by names alone.
     """
     splits = {split: _by_world(runner.corpus, split, selection) for split in _SPLITS}
     study, tables = _Study(runner, splits, together), dict[str, list[ResultRow]]()

@@ -13,10 +13,16 @@ PLAIN_BERT = "google-bert/bert-base-uncased"
 def table_3(
     plain: str, exported: str, data: str, output: Path, on_gpu: bool, **changes: Any
 ) -> Tables:
-    """Train each task that `data` has with the `plain` encoder and with the `exported` one.
+    """Return Table 3 of Broscheit (2019): each task's scores with and without entity training.
 
-    Each joins the plain encoder in an ensemble, except for translation. `changes` replace the
-    paper's settings. Returns the table of both scores.
+    Args:
+        plain: The encoder that the linker started from. Except in translation, each of the two
+            encoders forms an ensemble with it.
+        exported: The linker's encoder.
+        data: A folder with a folder for each task to run, or "hub" for all.
+        output: The folder for the runs.
+        on_gpu: Whether to train on a GPU.
+        **changes: Hyperparameters that replace the paper's.
     """
     rows: list[ResultRow] = []
     for task, folder in tasks_in(data).items():

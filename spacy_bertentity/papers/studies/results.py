@@ -39,7 +39,7 @@ def shown(rows: Sequence[ResultRow]) -> tuple[list[str], list[list[str]]]:
 
 
 def write_tables(tables: Tables, options: dict[str, Any], path: Path) -> None:
-    """Write tables and their options as JSON. A file made with other options is moved aside."""
+    """Write tables and their options to `path` as JSON. A file of other options is moved aside."""
     if path.exists() and read_meta(path, _FORMAT).get("options") != options:
         print(f"The earlier tables are now in {path.rename(unused(f'{path}.earlier'))}")
     plain = {
@@ -60,9 +60,10 @@ def _text(cell: Cell) -> str:
 
 
 def estimate(tally: Tally, seed: int, less: Tally | None = None) -> Estimate:
-    """Return a tally's percentage, with an interval from bootstrap draws of whole pages.
+    """Return a tally's percentage, with an interval from a seeded bootstrap over whole pages.
 
-    With `less`, it is the difference from that system's, on the same draws.
+    A tally has each page's numerator and denominator. With `less`, the result is the difference
+    from that tally's percentage, on the same draws.
     """
     random, pages = np.random.default_rng(seed), len(tally)
 

@@ -24,7 +24,7 @@ _ENTITY_ATTRIBUTES = [field.name for field in fields(KbEntity)]
 
 
 def entity_fields(nlp: Language, names: Sequence[str]) -> EntityFields | None:
-    """Return the look-up of these attributes or `meta` keys of an entity, if any is named."""
+    """Return a look-up of the named attributes or `meta` keys of the entities of `nlp`, if any."""
     return EntityFields(names, partial(_values, get_kb(nlp), names)) if names else None
 
 
@@ -73,7 +73,7 @@ class Chunk(NamedTuple):
 
 
 def output_ends(settings: LinkSettings) -> tuple[str, str]:
-    """Return the text that goes before all chunks, such as a CSV header, and that which follows."""
+    """Return the text before all chunks and that after them, in the settings' output format."""
     if settings.output_format in rows.SEPARATORS:
         return rows.header(settings.output_format, settings.kept, settings.entity_fields), ""
     return links.page_ends() if settings.output_format == "html" else ("", "")
@@ -104,7 +104,7 @@ def link_chunk(chunk: Chunk) -> str:
 
 @lru_cache(maxsize=1)
 def loaded(settings: LinkSettings) -> tuple[Language, KnowledgeBase]:
-    """Load and set up the pipeline, once a process, and return it with its last component's KB."""
+    """Load the settings' pipeline, once a process, and return it with its last component's KB."""
     if settings.threads:
         torch.set_num_threads(settings.threads)
     use_device(settings.gpu_id)

@@ -52,7 +52,7 @@ class Journal:
             self._output.truncate(self._length)
 
     def add(self, digest: str, data: bytes) -> None:
-        """Append a chunk's bytes to the output, and then list it under its digest."""
+        """Append a chunk's `data` to the output, and then list it under its digest."""
         self.cut()
         self._length += self._output.write(data)
         self._output.flush()

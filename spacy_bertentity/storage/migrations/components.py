@@ -13,13 +13,13 @@ REMOVED_SETTINGS = frozenset({"matching"})
 
 
 def pass_over_matching(component: str, matching: str | None) -> None:
-    """Take the removed setting from a stored config. Saving the component takes it out."""
+    """Warn if a stored component has the removed setting `matching` at "exact"."""
     if matching == "exact":
         logger.warning("'%s' ignores matching = \"exact\", and finds variants of names.", component)
 
 
 def upgraded_meta(meta: Mapping[str, Any]) -> dict[str, Any]:
-    """A linker's or a reranker's JSON object of any format, as the present format has it."""
+    """Return a linker's or a reranker's stored `meta`, of any format, in the present one."""
     changed = meta.get("settings", {})
     lacking = {
         "has_matcher": False,
@@ -37,7 +37,7 @@ def upgraded_meta(meta: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def upgraded_usage(usage: Mapping[str, Any]) -> dict[str, Any]:
-    """An encoder's pooling and prefix. With `pools_first`, it knew only the mean and [CLS]."""
+    """Return an encoder's stored `usage` with the pooling and prefix that old formats lack."""
     return {"pooling": "cls" if usage.get("pools_first") else "mean", "prefix": "", **usage}
 
 

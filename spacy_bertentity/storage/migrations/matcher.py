@@ -9,9 +9,10 @@ _AFFINITIES = {"before": (0, 0.3), "after": (0, 0.3), "phrase": (1.8, 0)}
 
 
 def upgraded_matcher(meta: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Its forms had other keys, so they are left out, to be built from the KB again.
+    """Return a matcher's stored `meta` in the present format.
 
-    Its general weights were of other features, and do harm if they are moved over one by one.
+    Format 1's forms had other keys, so they are dropped, to be built from the KB again. Its general
+    weights were of other features, and do harm if they are moved over one by one.
     """
     if meta["format"] > 1:
         return meta

@@ -9,6 +9,6 @@ _K1 = 1.2  # of BM25, as those releases had it
 
 
 def term_counts(weights: NDArray[Any]) -> NDArray[np.uint16]:
-    """Estimated from the weights of formats 1 and 2, as if each text had the usual length."""
+    """Estimate term counts from old BM25 weights, as if each text had the usual length."""
     weights = np.minimum(weights.astype(np.float32), 0.999)
     return np.rint(_K1 * weights / (1 - weights)).clip(1).astype(np.uint16)

@@ -44,6 +44,6 @@ FIRST_STAGE_COUNTS = ("prior", "alias_links", "links")
 
 
 def touched_moments(moments: Tensor) -> tuple[Tensor, Tensor]:
-    """The rows that have learnt, and their moments. Format 1 has moments for every row."""
+    """Return the rows with any non-zero optimiser moments, and those. Format 1 stored all."""
     rows = moments.any(2).any(0).nonzero()[:, 0]
     return rows, moments[:, rows]

@@ -20,7 +20,7 @@ _MOST_TEXTS = 3000
 
 
 def links_of(examples: Sequence[Example]) -> list[tuple[str, str]]:
-    """Return the text and the id of each gold mention, NILs included, but not a wiki's concepts."""
+    """Return the examples' gold mentions as (text, id), with NILs but not a wiki's concepts."""
     spans = (span for example in examples for span in gold_spans(example.reference))
     return [(span.text, span.kb_id_) for span in spans if span.label_ != CONCEPT]
 

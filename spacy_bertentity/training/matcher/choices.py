@@ -25,7 +25,7 @@ _CANDIDATES = 8  # among which a span must have the right entity, to count as a 
 
 
 class AnnotatedCandidates:
-    """Annotated texts with a matcher's candidates, from which each model's `Choices` are made.
+    """Annotated examples with a matcher's candidates, which give the data to fit its weights.
 
     `given` has the candidates of the gold mentions, and `bare` those of the spans that the matcher
     proposes in the plain texts. Without `detect`, the texts teach only how to link.
@@ -49,7 +49,7 @@ class AnnotatedCandidates:
         )
 
     def link_choices(self, scorer: Scorer) -> Choices:
-        """Return the choices among each gold mention's candidates.
+        """Return the choices among each gold mention's candidates, as the scorer ranks them.
 
         Only fully annotated texts teach how often the answer is NIL, as picked mentions are mostly
         hard cases.
@@ -77,14 +77,14 @@ class AnnotatedCandidates:
         )
 
     def reading_choices(self, scorer: Scorer) -> Choices:
-        """Return the choices among namesakes, with the sentence encoder's evidence for each."""
+        """Return the choices among the scorer's best namesakes, with their sentences' features."""
         sentences = self.sentences(scorer)
         is_right, _ = self._judged(sentences.mention, sentences.pairs.entity)
         weight, may_be_none = sentences.has_namesakes, np.zeros(sentences.size, bool)
         return Choices(sentences.evidence(), sentences.mention, is_right, weight * 1.0, may_be_none)
 
     def listed_choices(self, scorer: Scorer) -> Choices:
-        """Return the choices of whether an everyday word is used in a sense that the KB lists."""
+        """Return the choices of whether an everyday word means one of the scorer's candidates."""
         sentences, size = self.sentences(scorer), self.given.n_given
         is_right, _ = self._judged(sentences.mention, sentences.pairs.entity)
         is_listed = group_max(sentences.mention, is_right, size) > 0
@@ -105,7 +105,7 @@ class AnnotatedCandidates:
     def mention_choices(
         self, scorer: Scorer, keeps: Callable[[str], bool] | None = None
     ) -> Choices:
-        """Return the choices of whether each proposed span is a mention of one of its candidates.
+        """Return the choices of whether each span is a mention of one of the scorer's candidates.
 
         Lexical features are added if there is a `keeps`, which says by its name whether one may be
         learnt.

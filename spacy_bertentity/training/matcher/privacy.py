@@ -8,7 +8,7 @@ from spacy_bertentity.text.normalizing import WORD
 
 
 class StorableWords:
-    """The words that may be saved: those of the frequency table, the catalogue or the `mentions`.
+    """The words of the `texts` that a matcher may save: common, catalogued or in the `mentions`.
 
     How often the texts have a word is no guide, as an address or a patient's name recurs.
     """

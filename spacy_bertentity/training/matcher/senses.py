@@ -17,7 +17,7 @@ _PSEUDO_COUNT = 3  # of uses, which draws a rare sense's context to the name's m
 
 
 def learn_senses(ranking: Ranking) -> pa.Table | None:
-    """Estimate a bias and a context embedding for each listed sense of a much used name.
+    """Estimate a bias and a context embedding for each sense of a ranking's much used names.
 
     This is expectation-maximisation from the matcher's scores, in which a use never votes for
     itself. Returns a table of `key`, `bias` and `vector`, or `None` if no name is used enough.
