@@ -77,7 +77,7 @@ class EntityList:
 
     def edited(self, changes: Mapping[int, Entity]) -> "EntityList":
         """Return a copy with the entities of `changes` in their rows, which may be new ones."""
-        order = np.arange(max(len(self), max(changes, default=0) + 1))
+        order = np.arange(max(len(self), max(changes, default=-1) + 1))
         order[list(changes)] = len(self) + np.arange(len(changes))
         parts = _without_index(self.table), _as_table(changes.values())
         return self.build(pa.concat_tables(parts, promote_options="default").take(order))

@@ -151,9 +151,10 @@ def add_entries(
         return Edit(change, forms, changes.surviving_rows(pipe.kb, entries) if pipe.kb else [])
 
     if entries:
-        for pipe in pipes:
-            pipe.rejections = pipe.rejections.without_new_names(entries, pipe.kb)
-        _edit(pipes, prepare)
+        kept = [pipe.rejections.without_new_names(entries, pipe.kb) for pipe in pipes]
+        _edit(pipes, prepare)  # which may raise, and must then have changed nothing
+        for pipe, rejections in zip(pipes, kept, strict=True):
+            pipe.rejections = rejections
 
 
 def remove_ids(pipes: Sequence[EntityPipe], ids: Sequence[str]) -> None:
