@@ -35,8 +35,8 @@ def test_a_wheel_writes_out_the_project(bertentity, tmp_path):
     assert (tmp_path / "mine" / "project.yml").read_text() == "edited"
 
 
-def test_the_walk_through_runs_as_written(bertentity, encoder, tmp_path, monkeypatch, capsys):
-    page, site = (ROOT / "docs/walkthrough.md").read_text("utf-8"), tmp_path / "site"
+def test_the_quick_start_runs_as_written(bertentity, encoder, tmp_path, monkeypatch, capsys):
+    page, site = (ROOT / "docs/quickstart.md").read_text("utf-8"), tmp_path / "site"
     monkeypatch.chdir(tmp_path)
     for line in "".join(re.findall(r"```bash\n(.*?)```", page, re.S)).splitlines():
         match shlex.split(line):
@@ -45,13 +45,16 @@ def test_the_walk_through_runs_as_written(bertentity, encoder, tmp_path, monkeyp
             case ["cd", folder]:
                 monkeypatch.chdir(folder)
                 stand_in_for_encoders(encoder, Path.cwd())
+            case ["printf", text, ">", name]:
+                Path(name).write_text(text.replace("\\n", "\n"))
             case ["spacy", *arguments]:
                 python("-m", "spacy", *arguments)
             case ["pip", "install", wheel]:
                 monkeypatch.syspath_prepend(unpack(wheel, site))
             case _:
                 pytest.fail(f"This test cannot run: {line}")
-    assert "too small to tell" in capsys.readouterr().out
+    missed, mended = re.findall(r"^ *FG +(.*?)  ", capsys.readouterr().out, re.M)
+    assert (missed, mended) == ("under the threshold", "linked")
     assert '"Kestrel K2","PRODUCT","007"' in Path("mentions.csv").read_text("utf-8")
     assert "spacy-bertentity" in next(site.glob("*/METADATA")).read_text().replace("_", "-")
     monkeypatch.chdir(site)
