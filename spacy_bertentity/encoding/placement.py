@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from thinc.api import NumpyOps, Ops, get_current_ops, get_torch_default_device, torch2xp, xp2torch
+from torch.utils._pytree import tree_leaves, tree_map
 
 from spacy_bertentity.errors import InputError
 
@@ -56,6 +57,15 @@ def upload(arrays: Sequence[Any], device: torch.device) -> list[torch.Tensor]:
         return tensors
     buffer = torch.empty(sum(_sizes(tensors)), dtype=torch.uint8)
     return _views(_filled(buffer, tensors).to(device, non_blocking=device.type == "cuda"), tensors)
+
+
+def upload_nested(nested: Any, device: torch.device) -> Any:
+    """Move the arrays in nested lists, tuples and dicts to `device`, in one transfer.
+
+    They become tensors, and any `None` among them stays.
+    """
+    tensors = iter(upload([leaf for leaf in tree_leaves(nested) if leaf is not None], device))
+    return tree_map(lambda leaf: None if leaf is None else next(tensors), nested)
 
 
 def download(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:

@@ -8,12 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from spacy_bertentity.encoding.placement import upload_nested
 from spacy_bertentity.encoding.precision import autocast
 from spacy_bertentity.encoding.sequences import (
     Batching,
     encode_sequences,
     pad,
-    upload_nested,
     with_ready_mask,
 )
 from spacy_bertentity.encoding.shim import TransformerShim

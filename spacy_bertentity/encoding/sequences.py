@@ -1,20 +1,18 @@
 """Running a Hugging Face model over many short sequences, in batches of a piece budget."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils._pytree import tree_flatten, tree_unflatten
 
 from spacy_bertentity.encoding.pieces import Pieces
-from spacy_bertentity.encoding.placement import upload
+from spacy_bertentity.encoding.placement import upload_nested
 from spacy_bertentity.encoding.precision import Precision, autocast
 from spacy_bertentity.encoding.windows import batch_by_size
 
 Inputs = dict[str, Tensor]  # a model's keyword arguments
-Nested = TypeVar("Nested")
 
 _TAKE_READY_MASKS = "bert", "roberta", "xlm-roberta", "distilbert", "electra"
 
@@ -64,12 +62,6 @@ def encode_sequences(
     """
     padded = PaddedSequences.of(sequences, transformer.config, batching.piece_budget)
     return upload_nested(padded, transformer.device).encode(batching.precision, pool)
-
-
-def upload_nested(tensors: Nested, device: torch.device) -> Nested:
-    """Move the tensors in nested lists, tuples and dicts to `device`, in one transfer."""
-    leaves, structure = tree_flatten(tensors)
-    return tree_unflatten(upload(leaves, device), structure)
 
 
 def with_ready_mask(inputs: Inputs, transformer: Any) -> Inputs:

@@ -74,12 +74,10 @@ class MentionBatch:
         """
         lengths = self.end[rows] - self.start[rows]
         words = ranges(self.start[rows], lengths)[1], prefix_sums(lengths)[:-1]
-        members, firsts, *columns, is_rowless = upload(
-            [*words, *self._features(rows, names)], device
-        )
+        members, firsts, *columns = upload([*words, *self._features(rows, names)], device)
         features = PriorFeatures(*columns)
-        if self.layout.tail:
-            features.pair_is_rowless = is_rowless
+        if not self.layout.tail:
+            features = features._replace(pair_is_rowless=None)
         return Bags(members, firsts), features
 
     def _features(self, rows: Array, names: Iterable[Name]) -> list[Array]:

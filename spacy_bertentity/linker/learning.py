@@ -1,17 +1,15 @@
 """The linker's training step: from a prepared batch to the head's and the encoder's gradients."""
 
 import logging
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import torch
 from thinc.api import set_dropout_rate
 from thinc.types import Floats2d
 from torch import Tensor
 
 from spacy_bertentity.encoding.encoder import Encoder, embedded_shim
-from spacy_bertentity.encoding.placement import split_rows, upload
+from spacy_bertentity.encoding.placement import split_rows, upload_nested
 from spacy_bertentity.linker.head import Head
 from spacy_bertentity.linker.listening import is_listener
 from spacy_bertentity.linker.loss import backprop_entities, backprop_gate
@@ -78,8 +76,7 @@ def _backprop_head(head: Head, tokens: Tensor, batch: PreparedBatch) -> tuple[Te
         logger.info("%d gold mention(s) cut a token and were widened to its edges", widened)
     device = head.table.rows.device
     parts = batch.word_tokens, batch.gate, batch.entities
-    uploaded = iter(upload([*_arrays(parts)], device))
-    word_tokens, gate, entities = (_rebuilt(part, uploaded) for part in parts)
+    word_tokens, gate, entities = upload_nested(parts, device)
     tokens = tokens.detach().to(device).requires_grad_()
     words, loss = tokens.index_select(0, word_tokens), tokens.new_zeros(())
     if gate is not None and head.gate is not None:
@@ -90,22 +87,3 @@ def _backprop_head(head: Head, tokens: Tensor, batch: PreparedBatch) -> tuple[Te
         queries = words if mentions is None else mentions.means(words)
         loss += backprop_entities(head, queries, priors, targets)
     return loss, torch.zeros_like(tokens) if tokens.grad is None else tokens.grad
-
-
-def _arrays(value: Any) -> Iterator[Any]:
-    """Yield the arrays in nested tuples, and in their attributes."""
-    if isinstance(value, tuple):
-        for part in (*value, *getattr(value, "__dict__", {}).values()):
-            yield from _arrays(part)
-    elif isinstance(value, Tensor | np.ndarray):
-        yield value
-
-
-def _rebuilt(value: Any, tensors: Iterator[Tensor]) -> Any:
-    """An array or a named tuple, with the next `tensors` in place of its `_arrays`."""
-    if not isinstance(value, tuple):
-        return next(tensors) if isinstance(value, Tensor | np.ndarray) else value
-    rebuilt = type(value)(*(_rebuilt(part, tensors) for part in value))
-    for name, part in getattr(value, "__dict__", {}).items():
-        setattr(rebuilt, name, _rebuilt(part, tensors))
-    return rebuilt

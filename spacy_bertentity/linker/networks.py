@@ -23,21 +23,18 @@ class Bags(NamedTuple):
         return embedding_bag(self.members, vectors, self.firsts, mode="mean")
 
 
-class _PriorFeatureFields(NamedTuple):
-    query_features: Tensor
-    pair_features: Tensor
-    pair_query: Tensor
-    pair_entity: Tensor
-
-
-class PriorFeatures(_PriorFeatureFields):
+class PriorFeatures(NamedTuple):
     """What the alias table and the document say about some queries, and about listed entities.
 
     A pair is a query with one of the entities that its aliases or longer names suggest.
     """
 
+    query_features: Tensor
+    pair_features: Tensor
+    pair_query: Tensor
+    pair_entity: Tensor
     # Whether the features alone score a pair. Only a head with a long tail has it.
-    pair_is_rowless: Tensor | None = None
+    pair_is_rowless: Tensor | None
 
 
 class Gate(nn.Module):

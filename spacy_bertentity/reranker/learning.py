@@ -11,7 +11,7 @@ from spacy.util import minibatch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, pad
 
-from spacy_bertentity.encoding.sequences import upload_nested
+from spacy_bertentity.encoding.placement import upload_nested
 from spacy_bertentity.kb import NIL
 from spacy_bertentity.reranker.model import ReaderInputs, RerankerModules
 from spacy_bertentity.reranker.paragraphs import BriefReading, ReaderTexts

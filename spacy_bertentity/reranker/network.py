@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from spacy_bertentity.encoding.sequences import upload_nested
+from spacy_bertentity.encoding.placement import upload_nested
 from spacy_bertentity.reranker.features import COUNT_FEATURES, TEXT_FEATURES
 from spacy_bertentity.reranker.readers import READERS, Paragraphs
 from spacy_bertentity.reranker.settings import ReaderSettings

@@ -29,7 +29,7 @@ def evidence(text):
     batch = MentionBatch(
         passages, *passages.edges[:, None], SETTINGS, TableLayout(len(KB.entities))
     )
-    return [tensor.tolist() for tensor in batch.inputs(np.arange(1))[1]]
+    return [tensor.tolist() for tensor in batch.inputs(np.arange(1))[1] if tensor is not None]
 
 
 @settings(derandomize=True, deadline=None)
