@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from spacy_bertentity.arrays import ranges
 from spacy_bertentity.kb import KnowledgeBase
 from spacy_bertentity.kb.aliases import TITLE, AliasTable, alias_rows
 from spacy_bertentity.kb.columns import numbers
@@ -44,6 +45,6 @@ class Titles:
         least = rows.astype(np.int64) * _ENTITY
         starts = self._pairs.searchsorted(least)
         counts = self._pairs.searchsorted(least + _ENTITY) - starts
-        places = np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+        owners, places = ranges(starts, counts)
         titles = self._kb.aliases.table["alias"].take(self._pairs[places] % _ENTITY).to_pylist()
-        return zip(np.repeat(np.arange(len(rows)), counts).tolist(), titles, strict=True)
+        return zip(owners.tolist(), titles, strict=True)

@@ -9,6 +9,7 @@ import pyarrow as pa
 import torch
 from tqdm import trange
 
+from spacy_bertentity.arrays import prefix_sums, ranges
 from spacy_bertentity.kb.columns import numbers, whole_column
 from spacy_bertentity.search.quantised import Floats, Quantised
 from spacy_bertentity.search.segments import Segmented, places_among
@@ -113,8 +114,8 @@ class VectorTable(Segmented):
     def _cosines_at(self, query: Floats, rows: Rows) -> Scores:
         starts = self._entities.searchsorted(rows)
         counts = self._entities.searchsorted(rows, "right") - starts
-        firsts = counts.cumsum() - counts
-        vectors = self._vectors.take(np.repeat(starts - firsts, counts) + np.arange(counts.sum()))
+        firsts = prefix_sums(counts)[:-1]
+        vectors = self._vectors.take(ranges(starts, counts)[1])
         cosines = np.zeros(len(rows), np.float32)
         cosines[counts > 0] = np.maximum.reduceat(vectors.products(query), firsts[counts > 0])
         return cosines

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spacy_bertentity.arrays import prefix_sums
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.kb.changes import Entry
 from spacy_bertentity.kb.entities import Entity
@@ -41,7 +42,7 @@ class Entries(Sequence[Entry]):
         self._table = cleaned(fields)
         groups = np.asarray(fields.columns["id"].dictionary_encode().indices)
         self._order = np.argsort(groups, kind="stable")
-        self._edges = np.append(0, np.bincount(groups).cumsum())
+        self._edges = prefix_sums(np.bincount(groups))
         if len(self) < len(groups):
             self._check_synonyms(fields, groups, is_table)
             repeated = np.flatnonzero(np.diff(self._edges) > 1)

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from spacy_bertentity.arrays import prefix_sums
 from spacy_bertentity.errors import InputError
 from spacy_bertentity.readers.entities.records import MAX_NAME_LENGTH, TEXT, Fields, among
 from spacy_bertentity.readers.entities.source_file import EntityFormat, SourceFile
@@ -43,7 +44,7 @@ def _read(file: SourceFile) -> Fields:
     cuis = atoms["CUI"].combine_chunks().dictionary_encode()
     groups = np.asarray(cuis.indices)
     order = np.lexsort((np.asarray(atoms["rank"]), groups))
-    firsts = order[np.append(0, np.bincount(groups).cumsum()[:-1])]
+    firsts = order[prefix_sums(np.bincount(groups))[:-1]]
     texts, ids = atoms["STR"].combine_chunks(), cuis.dictionary
     names = texts.take(firsts)
     is_alias = np.asarray(pc.not_equal(texts, names.take(groups)))
@@ -137,7 +138,7 @@ def _first(table: pa.Table, heading: str, ids: pa.Array) -> pa.Array:
 
 
 def _lists(texts: pa.Array, groups: Sequence[int] | Any, n_groups: int) -> pa.Array:
-    edges = np.append(0, np.bincount(groups, minlength=n_groups).cumsum())
+    edges = prefix_sums(np.bincount(groups, minlength=n_groups))
     ordered = texts.take(np.argsort(groups, kind="stable"))
     return pa.ListArray.from_arrays(edges, ordered, mask=pa.array(np.diff(edges) == 0))
 
