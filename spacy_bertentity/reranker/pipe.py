@@ -464,7 +464,7 @@ class MprReranker(LinkingPipe):
 
     def _restore(self, stored: Stored) -> None:
         self.tuned_margin = stored.meta["margin"]
-        self.detected_margin = stored.meta.get("detected_margin")
+        self.detected_margin = stored.meta["detected_margin"]
         self._stored_cascade, self._knows_added = stored.meta["cascade"], stored.meta["knows_added"]
         self._load_model(stored)
         if stored.meta["has_entities"]:

@@ -30,6 +30,7 @@ def upgraded_meta(meta: Mapping[str, Any]) -> dict[str, Any]:
         # A reranker's
         "has_index": True,
         "cascade": False,
+        "detected_margin": None,
         "knows_added": meta.get("has_matcher", False),  # as it may have, and its learning stays
     }
     settings = {name: changed[name] for name in changed.keys() - REMOVED_SETTINGS}
