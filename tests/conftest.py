@@ -10,13 +10,23 @@ from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 from spacy_bertentity.corpora.wiki.convert import convert_wiki
 from spacy_bertentity.encoding.packed import PackedBert
+from spacy_bertentity.pipeline.devices import use_device
 from tests.helpers import DEMO_WIKI, SENTENCES, make_examples, make_nlp, overfit
+from tests.simulated_gpu import offline_gpu
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100)
 settings.load_profile("quick")
 
 # The tiny models here are slower on several threads than on one.
 torch.set_num_threads(1)
+
+
+@pytest.fixture
+def gpu():
+    """The simulated GPU, already in use."""
+    with offline_gpu() as simulated:
+        use_device(0)
+        yield simulated
 
 
 @pytest.fixture(scope="session")

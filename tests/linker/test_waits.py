@@ -8,16 +8,8 @@ from spacy_bertentity import remove_entities
 from spacy_bertentity.corpora.fragments import KeepCapped
 from spacy_bertentity.corpora.reader import FragmentReader
 from spacy_bertentity.encoding.placement import download, upload
-from spacy_bertentity.pipeline.devices import use_device
 from tests.helpers import LINKER, make_nlp
-from tests.simulated_gpu import GPU, offline_gpu
-
-
-@pytest.fixture
-def gpu():
-    with offline_gpu() as simulated:
-        use_device(0)
-        yield simulated
+from tests.simulated_gpu import GPU
 
 
 @pytest.fixture

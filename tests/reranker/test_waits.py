@@ -8,18 +8,10 @@ from spacy_bertentity.pipeline.devices import use_device
 from spacy_bertentity.search import coverage
 from tests.helpers import SENTENCES, make_examples
 from tests.reranker.helpers import ENTITIES, RERANKER, fit, given, make_reranker
-from tests.simulated_gpu import offline_gpu
 
 # So small a budget that a step has many passes of the encoder, and many backward passes.
 SMALL_PASSES = {"piece_budget": 128, "m": 4, "n": 6, "pipe": {"least_read_score": 0.0}}
 NAMESAKES = {"0:6": ["Jordan", "Michael_Jordan"]}
-
-
-@pytest.fixture
-def gpu():
-    with offline_gpu() as simulated:
-        use_device(0)
-        yield simulated
 
 
 @pytest.fixture
